@@ -1,0 +1,1 @@
+"""`make` for a corpus of media files that once broke a tool."""
