@@ -1,0 +1,1 @@
+"""The collections of one workspace, and what it takes to bring them up to date."""

@@ -1,0 +1,1 @@
+"""Hashes, the store, the lock, processes and containers. Knows no media."""

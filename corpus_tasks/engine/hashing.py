@@ -1,0 +1,51 @@
+"""blake3 of files and of keys."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+from blake3 import blake3
+
+from corpus_tasks.engine.supervision import refuse_if_stopping
+from corpus_tasks.errors import Incomplete
+
+# Read, not mapped: a mapped file that shrinks kills the process. This size stays in the CPU's cache.
+_CHUNK = 1 << 18
+
+
+def key_of(*parts: object) -> str:
+    """One key for any values that JSON can hold."""
+    return hash_bytes(json.dumps(parts, sort_keys=True).encode())
+
+
+def hash_bytes(content: bytes) -> str:
+    return blake3(content).hexdigest()
+
+
+def hash_file(path: Path) -> str:
+    hasher = blake3()
+    buffer = memoryview(bytearray(_CHUNK))
+    with path.open("rb", buffering=0) as stream:
+        while count := stream.readinto(buffer):
+            hasher.update(buffer[:count])
+            refuse_if_stopping()
+    return hasher.hexdigest()
+
+
+def signature(stat: os.stat_result) -> str:
+    """Changes whenever the content may have: no program can put the ctime back."""
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{stat.st_ino}"
+
+
+def settle(stat: os.stat_result) -> None:
+    """Wait out the file system's clock tick, within which a second write would go unseen."""
+    coarse = stat.st_ctime_ns % 10**9 == 0
+    tick = 2.0 if coarse else 0.011
+    if 0 < (remaining := stat.st_ctime + tick - time.time()) <= tick:
+        time.sleep(remaining)
+
+
+def require_unchanged(path: Path, before: str) -> None:
+    if signature(path.stat()) != before:
+        raise Incomplete("it changed while it was being read. Run again once it is complete.")

@@ -1,0 +1,119 @@
+"""The one place that starts processes: each in a group of its own, which dies as a whole."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from corpus_tasks.engine.supervision import Limits, refuse_if_stopping, supervised
+from corpus_tasks.errors import Incomplete, Unavailable
+
+Argv = Sequence[str | Path]
+
+# A file can cause these, and such files are what a corpus is for. Any other signal came from outside.
+CRASHES = frozenset(
+    {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP}
+)
+# How shells and runtimes pass on that they, or their child, were killed.
+_KILLED_BY_PROXY = {128 + number: number for number in (signal.SIGKILL, signal.SIGTERM)}
+
+# Messages must not depend on the user's language, and mkvmerge needs UTF-8 to open most names.
+LOCALE = {"LC_ALL": "C.UTF-8", "LANGUAGE": ""}
+
+
+@dataclass(frozen=True, slots=True)
+class Completed:
+    code: int
+    stdout: str
+    stderr: str
+
+
+def run(
+    argv: Argv, *, stdout: IO[bytes], stderr: IO[bytes], limits: Limits, cwd: Path | None = None
+) -> int:
+    """Run a program to its end. Gives its exit code, or minus the signal if it crashed."""
+    refuse_if_stopping()
+    _janitor.start()
+    try:
+        process = subprocess.Popen(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            cwd=cwd,
+            env=os.environ | LOCALE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise Unavailable(
+            f"cannot start {argv[0]}: {error.strerror}. Check that it is installed and executable."
+        ) from error
+
+    def kill_group() -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    _janitor.tell(process.pid)
+    try:
+        with supervised(kill_group, limits):
+            process.wait()
+    finally:
+        _janitor.tell(-process.pid)
+    return own_doing(process.returncode, argv[0])
+
+
+def capture(argv: Argv, *, seconds: float = 600, cwd: Path | None = None) -> Completed:
+    """Run a program whose output is small."""
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        code = run(argv, stdout=stdout, stderr=stderr, limits=Limits(seconds), cwd=cwd)
+        return Completed(code, _text(stdout), _text(stderr))
+
+
+def own_doing(code: int, program: str | Path) -> int:
+    """`code`, if the program ended by itself or crashed."""
+    number = _KILLED_BY_PROXY.get(code, -code)
+    if number > 0 and number not in CRASHES:
+        raise Incomplete(
+            f"{Path(program).name} was killed by signal {number:d}. If memory ran out, "
+            "run fewer files at once with `doit -n 1`."
+        )
+    return code
+
+
+def _text(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return stream.read().decode(errors="replace")
+
+
+class _Janitor:
+    """Our end of the pipe to `janitor.py`."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        with self._guard:
+            self._process = self._process or subprocess.Popen(
+                [sys.executable, "-I", "-S", Path(__file__).with_name("janitor.py")],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,
+            )
+
+    def tell(self, group: int) -> None:
+        if self._process and self._process.stdin:
+            with contextlib.suppress(BrokenPipeError):
+                self._process.stdin.write(b"%d\n" % group)
+
+
+_janitor = _Janitor()

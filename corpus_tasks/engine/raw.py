@@ -1,0 +1,109 @@
+"""What a run left behind, as it left it, and the cache of such outputs.
+
+Reading an output is separate from making it, so better parsing never reruns a subject. An output
+enters the cache by one rename, with the hash of each of its files: it is there whole, or not at all.
+"""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from corpus_tasks.engine.files import remove_tree, scratch_folder
+from corpus_tasks.engine.hashing import hash_file, key_of
+from corpus_tasks.engine.runner import View
+from corpus_tasks.model.shapes import FILE
+
+_RECORD = "run.json"
+# Longer lines are read in pieces, so that memory stays flat.
+_MAX_LINE = 1 << 20
+
+
+@dataclass(frozen=True)
+class RawOutput:
+    """Holds `STEP.stdout`, `STEP.stderr`, and what the subject wrote, under `out/`."""
+
+    folder: Path
+    view: View  # the paths that the programs saw
+    exit_codes: Mapping[str, int]  # by step; minus the signal for a crash
+    seconds: float
+
+    def lines(self, name: str) -> Iterator[str]:
+        """A file's lines, streamed. A file that was never written has none."""
+        if (path := self.folder / name).exists():
+            with path.open(encoding="utf-8-sig", errors="replace") as stream:
+                while line := stream.readline(_MAX_LINE):
+                    yield line.rstrip("\n")
+
+    def text(self, name: str) -> str:
+        return "\n".join(self.lines(name))
+
+    def masked(self, message: str) -> str:
+        """The message without the sample's name or the run's folders."""
+        return self._paths.sub(lambda path: FILE if path["file"] else "<DIR>", message)
+
+    @property
+    def crash(self) -> str | None:
+        """The state that stands for a crash, if a step ended in one."""
+        return next((f"signal {-code}" for code in self.exit_codes.values() if code < 0), None)
+
+    @cached_property
+    def _paths(self) -> re.Pattern[str]:
+        view = self.view
+        file, alias, name, media, out, config = (
+            re.escape(str(path).encode(errors="surrogateescape").decode(errors="replace"))
+            for path in (view.file, view.alias, view.name, view.media, view.out, view.config)
+        )
+        return re.compile(
+            rf"(?P<file>(?:file:)?(?:{file}|{alias})|(?<!\w){name}(?!\w))|(?:{media}|{out}|{config})\b"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class RawCache:
+    folder: Path
+
+    def get(self, key: str) -> RawOutput | None:
+        """The output, unless it is absent or damaged."""
+        folder = self.place(key)
+        try:
+            seal, record = json.loads((folder / _RECORD).read_bytes())
+            if seal != key_of(key, record, _hashes(folder)):
+                return None
+        except (OSError, ValueError, TypeError):
+            return None
+        media, out, config, name = record["view"]
+        view = View(Path(media), Path(out), Path(config), name)
+        return RawOutput(folder, view, record["exit_codes"], record["seconds"])
+
+    def put(self, key: str, raw: RawOutput) -> RawOutput:
+        """Move an output in, in place of any other."""
+        view, folder = raw.view, self.place(key)
+        record = {
+            "view": [str(view.media), str(view.out), str(view.config), view.name],
+            "exit_codes": raw.exit_codes,
+            "seconds": raw.seconds,
+        }
+        seal = key_of(key, record, _hashes(raw.folder))
+        (raw.folder / _RECORD).write_text(json.dumps([seal, record]))
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # Scratch may be on another file system, from which a move is a slow copy.
+        with scratch_folder(self.folder / "arriving") as arriving:
+            arrived = Path(shutil.move(raw.folder, arriving))
+            remove_tree(folder)
+            arrived.rename(folder)
+        return RawOutput(folder, view, raw.exit_codes, raw.seconds)
+
+    def place(self, key: str) -> Path:
+        return self.folder / key[:2] / key
+
+
+def _hashes(folder: Path) -> dict[str, str]:
+    return {
+        str(path.relative_to(folder)): hash_file(path)
+        for path in folder.rglob("*")
+        if path.is_file() and path != folder / _RECORD
+    }

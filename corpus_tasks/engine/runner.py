@@ -1,0 +1,71 @@
+"""Where a subject's programs run: on the host, or in a container."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Protocol
+
+from corpus_tasks.engine import process
+from corpus_tasks.engine.supervision import Limits
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """One run's files, by the paths that its programs see."""
+
+    media: Path  # holds the disposable copy, alone
+    out: Path  # what is written here is kept as raw output
+    config: Path  # the subject's settings; read-only in a container
+    name: str  # the sample's base name
+
+    @property
+    def file(self) -> Path:
+        return self.media / self.name
+
+    @property
+    def alias(self) -> Path:
+        """A link to the file under a plain name with its extension, for tools that need one."""
+        extension = self.name.rpartition(".")[2]
+        plain = extension.isascii() and extension.isalnum() and len(extension) < 16
+        return self.config / (f"corpus-sample.{extension}" if plain else "corpus-sample")
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One program of a run. Its output is kept as `NAME.stdout` and `NAME.stderr`."""
+
+    name: str
+    argv: tuple[str, ...]
+
+
+class Runner(Protocol):
+    def view(self, on_host: View) -> View:
+        """The same files, as programs in this runner see them."""
+
+    def run(
+        self,
+        argv: Sequence[str],
+        on_host: View,
+        stdout: IO[bytes],
+        stderr: IO[bytes],
+        limits: Limits,
+    ) -> int:
+        """The exit code, or minus the signal of a crash. Any other end raises `Incomplete`."""
+
+
+@dataclass(frozen=True, slots=True)
+class HostRunner:
+    cwd: Path
+
+    def view(self, on_host: View) -> View:
+        return on_host
+
+    def run(
+        self,
+        argv: Sequence[str],
+        on_host: View,
+        stdout: IO[bytes],
+        stderr: IO[bytes],
+        limits: Limits,
+    ) -> int:
+        return process.run(argv, stdout=stdout, stderr=stderr, limits=limits, cwd=self.cwd)

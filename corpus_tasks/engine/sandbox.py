@@ -1,0 +1,108 @@
+"""Runs a list of steps on a disposable copy of one file, and gathers what they leave."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from corpus_tasks.engine.files import clone, scratch_folder
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.engine.runner import Runner, Step, View
+from corpus_tasks.engine.supervision import Limits
+from corpus_tasks.errors import Incomplete
+
+# A subject stuck in a printing loop must not fill the disk before its time is up.
+MAX_OUTPUT_BYTES = 16 << 30
+# With less than this free, a write has probably failed, whether or not the subject says so.
+_MIN_FREE_BYTES = 1 << 18
+_DISK_FULL = (b"No space left on device", b"Disk quota exceeded")
+
+
+class Program(Protocol):
+    """What to run on a file."""
+
+    @property
+    def config(self) -> Mapping[str, bytes]:
+        """Files to put into `View.config`, by relative path."""
+
+    def steps(self, view: View) -> Sequence[Step]: ...
+
+
+@contextmanager
+def run_on_copy(
+    program: Program,
+    runner: Runner,
+    file: Path,
+    *,
+    name: str,
+    scratch: Path,
+    limits: Limits,
+    provide: Callable[[Path, Path], object] = clone,
+) -> Iterator[RawOutput]:
+    """The output of `program` on a copy of `file` called `name`. It is gone after the block."""
+    with scratch_folder(scratch) as folder:
+        on_host = View(folder / "media", folder / "raw" / "out", folder / "config", name)
+        prepare(on_host, program)
+        provide(file, on_host.file)
+        on_host.alias.symlink_to(runner.view(on_host).file)
+        yield run_steps(program, runner, on_host, limits)
+
+
+def prepare(on_host: View, program: Program) -> None:
+    for folder in (on_host.media, on_host.out, on_host.config):
+        folder.mkdir(parents=True, exist_ok=True)
+    for relative, content in program.config.items():
+        path = on_host.config / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        path.chmod(0o755)
+
+
+def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -> RawOutput:
+    """Run in prepared folders. The logs go beside `on_host.out`."""
+    folder, view = on_host.out.parent, runner.view(on_host)
+    limits = replace(limits, guard=lambda: _guard_disk(folder), started=time.monotonic())
+    exit_codes = {}
+    for step in program.steps(view):
+        with (
+            (folder / f"{step.name}.stdout").open("wb") as stdout,
+            (folder / f"{step.name}.stderr").open("wb") as stderr,
+        ):
+            exit_codes[step.name] = runner.run(step.argv, on_host, stdout, stderr, limits)
+    _guard_disk(folder)
+    for path in list(folder.rglob("*")):
+        if path.is_symlink():
+            path.unlink()
+        elif path.is_file() and _mentions_full_disk(path):
+            raise _disk_full(folder)
+    return RawOutput(folder, view, exit_codes, round(time.monotonic() - limits.started, 3))
+
+
+def _guard_disk(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < _MIN_FREE_BYTES:
+        raise _disk_full(folder)
+    if sum(log.stat().st_size for log in folder.glob("*.std*")) > MAX_OUTPUT_BYTES:
+        raise Incomplete(
+            f"the subject printed more than {MAX_OUTPUT_BYTES >> 30} GB. "
+            "Make it quieter, or skip the sample with a rule."
+        )
+
+
+def _mentions_full_disk(log: Path) -> bool:
+    tail = b""
+    with log.open("rb") as stream:
+        while chunk := stream.read(1 << 20):
+            text, tail = tail + chunk, chunk[-32:]
+            if any(phrase in text for phrase in _DISK_FULL):
+                return True
+    return False
+
+
+def _disk_full(folder: Path) -> Incomplete:
+    return Incomplete(
+        f"the disk that holds {folder.parent.parent} is full. Free some space, "
+        "or set `scratch` under [paths] in corpus.toml to a roomier folder."
+    )

@@ -1,0 +1,90 @@
+"""Watches everything that runs, process or container, and ends it when it must end.
+
+Worker threads get no signal and run no `finally` when the program is interrupted. So each running
+thing registers how to stop it, and the main thread calls `stop_everything`.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from corpus_tasks.errors import Incomplete, Stopped, TimedOut
+
+_POLL_SECONDS = 0.2
+
+_guard = threading.Lock()
+_running: set[Callable[[], None]] = set()
+_stopping = threading.Event()
+
+
+@dataclass(slots=True)
+class Limits:
+    """When to give up on a run. Several steps may share one: its clock starts when it is made."""
+
+    seconds: float
+    # Asked once, when the time is up, for a longer limit: finding that out has a cost.
+    extend: Callable[[], float] | None = None
+    # Asked all along. It raises `Incomplete` to end the run.
+    guard: Callable[[], None] | None = None
+    started: float = field(default_factory=time.monotonic)
+
+    def enforce(self) -> None:
+        if self.guard:
+            self.guard()
+        elapsed = time.monotonic() - self.started
+        if elapsed > self.seconds and self.extend:
+            self.seconds, self.extend = max(self.seconds, self.extend()), None
+        if elapsed > self.seconds:
+            raise TimedOut(
+                f"timed out after {self.seconds:g} s. If it only needs longer, raise `timeout` "
+                "in corpus.toml or give this sample a `timeout` rule; a `skip` rule leaves it out."
+            )
+
+
+@contextmanager
+def supervised(stop: Callable[[], None], limits: Limits) -> Iterator[None]:
+    """Wait for something inside this block. `stop` ends it, and is always called at the end."""
+    done = threading.Event()
+    breaches: list[Exception] = []
+
+    def watch() -> None:
+        try:
+            while not done.wait(_POLL_SECONDS):
+                limits.enforce()
+        except Exception as breach:
+            breaches.append(breach)
+            stop()
+
+    with _guard:
+        _running.add(stop)
+    try:
+        refuse_if_stopping()
+        threading.Thread(target=watch, daemon=True).start()
+        yield
+    except Incomplete:
+        if not breaches:
+            raise
+    finally:
+        done.set()
+        stop()
+        with _guard:
+            _running.discard(stop)
+    if breaches:
+        raise breaches[0]
+    refuse_if_stopping()
+
+
+def refuse_if_stopping() -> None:
+    if _stopping.is_set():
+        raise Stopped("interrupted")
+
+
+def stop_everything() -> None:
+    """End all that runs, and let nothing start afterwards."""
+    _stopping.set()
+    with _guard:
+        stops = list(_running)
+    for stop in stops:
+        stop()

@@ -1,0 +1,1 @@
+"""Reading and cutting media files: locators, splicers, cutters and header surgery."""

@@ -1,0 +1,1 @@
+"""The values that the other layers exchange, and the files that users keep."""

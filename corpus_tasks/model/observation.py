@@ -1,0 +1,102 @@
+"""What one build did to one file."""
+
+from collections.abc import Iterable
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+from corpus_tasks.errors import CorpusError
+from corpus_tasks.model.shapes import shape_of, signatures_of, without_addresses
+
+# A damaged film prints an error for every macroblock: a few of each shape tell the story.
+EXAMPLES_PER_SHAPE = 5
+# Real tools know a few hundred messages. Far more means that a pattern captures noise.
+MAX_FINDINGS = 10_000
+
+Names = Annotated[tuple[str, ...], AfterValidator(lambda names: tuple(sorted(set(names))))]
+
+
+class Value(BaseModel):
+    """Base of the models that this program writes. They build lazily, to start fast."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, populate_by_name=True)
+
+
+class Track(Value):
+    type: str  # Video, Audio, Subtitle or Data
+    format: str
+    interlaced: bool = False
+
+
+class Observation(Value):
+    """Holds no path, address or clock time, so equal behaviour gives equal observations."""
+
+    result: bool
+    failed_operation: str | None = None
+    state: Names = ()
+    detections: Names = ()
+    warnings: Names = ()  # shapes
+    error_shapes: Names = ()
+    verify_errors: Names = ()  # examples of the error shapes, with their numbers
+    decode_subtypes: Names = ()  # signature classes of the error shapes
+    buckets: Names = ()
+    modified: bool = False
+    in_errors: bool = False
+    in_verifyfailed: bool = False
+    ignored: bool = False
+    tracks: tuple[Track, ...] = ()
+
+    @classmethod
+    def of(cls, source: "Observation", **more: object) -> Self:
+        """A model of this class with just the observed fields of `source`, and `more`."""
+        observed = {name: getattr(source, name) for name in Observation.model_fields}
+        return cls.model_validate(observed | more)
+
+
+class Findings:
+    """Gathers a run's findings in bounded memory. Messages come with their paths masked."""
+
+    def __init__(self) -> None:
+        self.detections: set[str] = set()
+        self.warnings: set[str] = set()
+        self._errors: dict[str, set[str]] = {}
+
+    def detect(self, detection: str) -> None:
+        self.detections.add(detection)
+        self._refuse_flood()
+
+    def warn(self, message: str) -> None:
+        self.warnings.add(shape_of(message))
+        self._refuse_flood()
+
+    def error(self, message: str) -> None:
+        examples = self._errors.setdefault(shape_of(message), set())
+        if len(examples) < EXAMPLES_PER_SHAPE:
+            examples.add(without_addresses(message))
+        self._refuse_flood()
+
+    def observation(
+        self, *, result: bool, buckets: Iterable[str] = (), **more: object
+    ) -> Observation:
+        """The finished observation. `more` sets its other fields, such as `state`."""
+        signatures = signatures_of(self._errors)
+        return Observation.model_validate(
+            {
+                "result": result,
+                "in_errors": not result,
+                "detections": self.detections,
+                "warnings": self.warnings,
+                "error_shapes": set(self._errors),
+                "verify_errors": set().union(*self._errors.values()),
+                "decode_subtypes": signatures,
+                "buckets": {*buckets, *signatures, *(() if result else ("Error",))},
+            }
+            | more
+        )
+
+    def _refuse_flood(self) -> None:
+        if len(self.detections) + len(self.warnings) + len(self._errors) > MAX_FINDINGS:
+            raise CorpusError(
+                f"the subject reported more than {MAX_FINDINGS:,} different findings. "
+                "Make its patterns capture less, or skip the sample with a rule."
+            )

@@ -1,0 +1,45 @@
+"""One definition of "the same message": its shape, and the broad class of that shape."""
+
+import re
+from collections.abc import Iterable
+
+# Users' rules files name these classes, so the names are a stored format.
+SIGNATURES: dict[str, tuple[str, ...]] = {
+    "DTS-NonMonotonic": ("non monotonically increasing dts",),
+    "Decode-NAL": ("invalid nal unit size",),
+    "Decode-H264-RefPicture": ("mmco", "reference picture missing", "missing reference picture"),
+    "Decode-H264-RefFrames": ("number of reference frames",),
+    "Decode-H264-Cabac": ("cabac decode",),
+    "Decode-Generic": ("error while decoding",),
+    "Decode-AAC": ("noise_facs_q", "env_facs_q", "input buffer exhausted"),
+    "Subtitle-Corrupt": ("unknown subtitle segment",),
+    "TrueHD-QuantStep": ("quant_step_size",),
+    "Encode-EmptyOutput": ("output file is empty",),
+    "Container-Unsupported": ("non-supported file type",),
+    "EBML-MaxLength": ("exceeds max length",),
+}
+
+FILE = "<FILE>"
+
+_ADDRESS = re.compile(r"(?<=@ )(?:0x)?[0-9a-fA-F]{6,16}\b")
+# ffmpeg's "[vist#0:0/h264 @ ADDRESS]" and "[dec:h264 @ ADDRESS]" both speak of h264.
+_CONTEXT = re.compile(r"\[(?:\w+#[\d:]+/|dec:)?([^\[\]@]{1,80}) @ 0xADDR\]")
+# Digits within a word, as in h264 or HDR10, are part of a name.
+_NUMBER = re.compile(r"(?<!\w)-?(?:0x[0-9a-fA-F]+|\d+(?:[.x]\d+)*(?:e[+-]?\d+)?)")
+
+
+def without_addresses(message: str) -> str:
+    """The message as any run would print it."""
+    return _ADDRESS.sub("0xADDR", message.strip())
+
+
+def shape_of(message: str) -> str:
+    """The message as any place in any file would cause it. Paths must be masked already."""
+    named = _CONTEXT.sub(r"[\1]", without_addresses(message))
+    return " ".join(_NUMBER.sub("N", named).split())
+
+
+def signatures_of(shapes: Iterable[str]) -> set[str]:
+    """The classes that these shapes belong to. A shape may belong to none."""
+    text = "\n".join(shapes).lower()
+    return {name for name, phrases in SIGNATURES.items() if any(p in text for p in phrases)}

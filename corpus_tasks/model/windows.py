@@ -1,0 +1,47 @@
+"""Spans of a sample's time, in seconds from its first timestamp."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Window(NamedTuple):
+    start: float
+    end: float
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+def merged(windows: Iterable[Window]) -> tuple[Window, ...]:
+    """The same time, in order, to the millisecond, with windows that touch joined."""
+    joined: list[Window] = []
+    for start, end in sorted((round(start, 3), round(end, 3)) for start, end in windows):
+        if joined and start <= joined[-1].end:
+            joined[-1] = Window(joined[-1].start, max(end, joined[-1].end))
+        else:
+            joined.append(Window(start, end))
+    return tuple(joined)
+
+
+class Topic(StrEnum):
+    """The kinds of time-bound finding that a locator knows."""
+
+    DECODE_ERROR = "decode error"
+    CAPTIONS = "captions"
+    INTERLACED = "interlaced"
+    TIMESTAMPS = "timestamp fault"
+    BITRATE = "bitrate peak"
+    CUT_OFF = "cut-off end"
+    TRACK_START = "first packet of a track"
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Where something is in a sample. Sites with one topic and one label show the same thing."""
+
+    topic: Topic
+    window: Window
+    label: str = ""

@@ -1,0 +1,1 @@
+"""Shrinking one sample: the gate and the search, both pure, and the audit."""

@@ -1,0 +1,1 @@
+"""Views of the models: terminal, HTML, Markdown and JUnit."""

@@ -1,0 +1,1 @@
+"""Frozen copies of the collections: ZFS and portable, behind one protocol."""

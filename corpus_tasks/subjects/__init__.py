@@ -1,0 +1,1 @@
+"""The tools under test: what to run, and how to read its output."""

@@ -1,0 +1,1 @@
+"""Judging builds and workspaces: compare, baseline, checks, anchors and doctor."""
