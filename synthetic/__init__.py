@@ -1,0 +1,71 @@
+"""Media files with known defects, built from nothing by ffmpeg and mkvmerge.
+
+builder = Builder(Path("cache"))
+builder.write(FIXTURES["broken-slice"].recipe, Path("broken.mkv"))
+
+captioned = Matroska((Video(captions=Span(60, 70)), Audio()))
+two_defects = Damaged(captioned, (BrokenSlice(at=200),))
+builder.write(two_defects, Path("long.mkv"), Options(seconds=300))
+"""
+
+from synthetic.builder import AtLeast, Builder, Recipe
+from synthetic.damage import (
+    BadNalLength,
+    BrokenAudio,
+    BrokenSlice,
+    Damage,
+    Damaged,
+    HeaderEdit,
+    RepeatedAudioTimestamps,
+    RepeatedVideoTimestamps,
+    Truncated,
+)
+from synthetic.errors import BadBitstream, BadRecipe, MissingEncoder, SyntheticError, ToolFailed
+from synthetic.fixture import Fixture, PlexCleanerFindings, ProbeFindings
+from synthetic.library import FIXTURES
+from synthetic.mux import Attachment, Matroska, Remux, Track
+from synthetic.options import FRAME_RATE, SMALL, UHD, Options, Share, Span
+from synthetic.streams import Audio, Picture, Subtitles, Verbatim
+from synthetic.tools import Run, Tools
+from synthetic.video import Video
+
+__all__ = [
+    "FIXTURES",
+    "FRAME_RATE",
+    "SMALL",
+    "UHD",
+    "AtLeast",
+    "Attachment",
+    "Audio",
+    "BadBitstream",
+    "BadNalLength",
+    "BadRecipe",
+    "BrokenAudio",
+    "BrokenSlice",
+    "Builder",
+    "Damage",
+    "Damaged",
+    "Fixture",
+    "HeaderEdit",
+    "Matroska",
+    "MissingEncoder",
+    "Options",
+    "Picture",
+    "PlexCleanerFindings",
+    "ProbeFindings",
+    "Recipe",
+    "Remux",
+    "RepeatedAudioTimestamps",
+    "RepeatedVideoTimestamps",
+    "Run",
+    "Share",
+    "Span",
+    "Subtitles",
+    "SyntheticError",
+    "ToolFailed",
+    "Tools",
+    "Track",
+    "Truncated",
+    "Verbatim",
+    "Video",
+]

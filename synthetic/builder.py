@@ -1,0 +1,88 @@
+"""Recipes, and the builder that turns them into files.
+
+A recipe is a tree of frozen dataclasses. Each node writes one file, and asks the builder for the
+files of its children. The builder caches every node under its `key`, so fixtures share their
+encodes. A node is written under a lock and renamed into place, so threads and processes may share
+a cache. A node only ever waits for its descendants, so the locks cannot deadlock.
+"""
+
+import hashlib
+import shutil
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, is_dataclass, replace
+from pathlib import Path
+
+from synthetic.errors import BadRecipe
+from synthetic.files import replacing
+from synthetic.options import Options
+from synthetic.tools import Run, Tools, run_on_host
+
+# Part of every key. Raise it when an unchanged recipe starts to give other bytes.
+_REVISION = 1
+DEFAULTS = Options()
+
+
+class Recipe(ABC):
+    """How to make one file. A subclass is a frozen dataclass whose fields say all that varies."""
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def extension(self) -> str:
+        """The file's usual extension, without the dot."""
+
+    @abstractmethod
+    def write(self, target: Path, builder: "Builder", options: Options) -> None:
+        """Create `target`. Callers use `Builder.build`, which caches."""
+
+    def key(self, options: Options = DEFAULTS) -> str:
+        """Text that, with the tools' versions, decides the file's bytes."""
+        if not is_dataclass(self):
+            raise BadRecipe(f"{type(self).__name__} must be a dataclass: its fields are its key")
+        return f"{_REVISION} {self!r} {options!r}"
+
+
+@dataclass(frozen=True, slots=True)
+class AtLeast(Recipe):
+    """`source`, lengthened to `seconds` if the options ask for less than its defect needs."""
+
+    seconds: int
+    source: Recipe
+
+    @property
+    def extension(self) -> str:
+        return self.source.extension
+
+    def write(self, target: Path, builder: "Builder", options: Options) -> None:
+        longer = replace(options, seconds=max(options.seconds, self.seconds))
+        shutil.copyfile(builder.build(self.source, longer), target)
+
+
+class Builder:
+    """Builds recipes in the folder `cache`, starting every process through `run`."""
+
+    def __init__(self, cache: Path, run: Run = run_on_host) -> None:
+        self._cache = cache.absolute()
+        self.tools = Tools(run)
+
+    def build(self, recipe: Recipe, options: Options = DEFAULTS) -> Path:
+        """The recipe's file in the cache. It is shared: read it, and never change it."""
+        from filelock import FileLock  # Slower to import than all of this package.
+
+        digest = hashlib.sha256(f"{self.tools.versions}{recipe.key(options)}".encode())
+        cached = self._cache / f"{digest.hexdigest()[:32]}.{recipe.extension}"
+        self._cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cached.with_suffix(".lock")):
+            if not cached.exists():
+                with replacing(cached) as draft:
+                    recipe.write(draft, self, options)
+        return cached
+
+    def write(self, recipe: Recipe, target: Path, options: Options = DEFAULTS) -> Path:
+        """Put a copy of the recipe's file at `target`, whole or not at all, and return `target`."""
+        cached = self.build(recipe, options)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(target) as draft:
+            shutil.copyfile(cached, draft)
+        return target

@@ -1,0 +1,46 @@
+"""A fixture: a recipe with a name, and the findings that it must produce."""
+
+from collections.abc import Set
+from dataclasses import KW_ONLY, dataclass
+
+from synthetic.builder import Recipe
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeFindings:
+    """Exactly what the `probe` subject reports."""
+
+    detections: Set[str] = frozenset()
+    signatures: Set[str] = frozenset()
+    """The classes of its errors."""
+    errors: bool = False
+    """Whether there is any error, in a class or not."""
+
+
+@dataclass(frozen=True, slots=True)
+class PlexCleanerFindings:
+    """Exactly what PlexCleaner reports, with the settings of its regression runs."""
+
+    state: Set[str]
+    detections: Set[str] = frozenset()
+    failed_operation: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Fixture:
+    """An expectation of `None` means that nothing is claimed for that subject."""
+
+    name: str
+    summary: str
+    recipe: Recipe
+    probe: ProbeFindings | None = None
+    plexcleaner: PlexCleanerFindings | None = None
+    _: KW_ONLY
+    extension: str | None = None
+    """In place of the recipe's own."""
+    awkward_name: str | None = None
+    """A whole file name, for a fixture whose name is its defect."""
+
+    @property
+    def file_name(self) -> str:
+        return self.awkward_name or f"{self.name}.{self.extension or self.recipe.extension}"

@@ -1,0 +1,116 @@
+"""Containers. Every file starts as Matroska from mkvmerge, and ffmpeg remuxes that into the rest.
+
+The defaults give a file in which no tool finds anything, so each field that a recipe sets is one
+defect.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from synthetic.builder import Builder, Recipe
+from synthetic.options import FRAME_RATE, Options
+from synthetic.streams import Audio
+from synthetic.video import Video
+
+Container = Literal["mkv", "mp4", "ts", "avi", "wmv", "mpg"]
+
+_MUXERS: dict[Container, str] = {
+    "mkv": "matroska",
+    "mp4": "mp4",
+    "ts": "mpegts",
+    "avi": "avi",
+    "wmv": "asf",
+    "mpg": "vob",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Track:
+    """A stream, and what the container says about it."""
+
+    stream: Recipe
+    language: str = "en"
+    name: str = ""
+    default: bool = False
+    forced: bool = False
+
+    def arguments(self, builder: Builder, options: Options) -> list[object]:
+        arguments: list[object] = ["--language", f"0:{self.language}"]
+        arguments += ["--default-track-flag", f"0:{self.default:d}"]
+        arguments += ["--forced-display-flag", f"0:{self.forced:d}"]
+        if self.name:
+            arguments += ["--track-name", f"0:{self.name}"]
+        if isinstance(self.stream, Video):
+            arguments += ["--default-duration", f"0:{FRAME_RATE}fps"]
+        return [*arguments, "--no-track-tags", builder.build(self.stream, options)]
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    content: Recipe
+    name: str
+    media_type: str
+
+    def arguments(self, builder: Builder, options: Options) -> list[object]:
+        labels = ["--attachment-name", self.name, "--attachment-mime-type", self.media_type]
+        return [*labels, "--attach-file", builder.build(self.content, options)]
+
+
+@dataclass(frozen=True, slots=True)
+class Matroska(Recipe):
+    """A Matroska file. A bare stream in `tracks` is an English track with no flags."""
+
+    tracks: tuple[Track | Recipe, ...] = (Video(), Audio())
+    attachments: tuple[Attachment, ...] = ()
+    title: str = ""
+    statistics_tags: bool = False
+    cues: bool = True
+    ietf_languages: bool = True
+    lacing: bool = False
+    """Pack several audio frames into a block. Audio damage needs a block for each frame."""
+
+    @property
+    def extension(self) -> str:
+        return "mkv"
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        wanted = {
+            "--disable-track-statistics-tags": self.statistics_tags,
+            "--no-cues": self.cues,
+            "--disable-language-ietf": self.ietf_languages,
+            "--disable-lacing": self.lacing,
+        }
+        arguments: list[object] = [switch for switch, keep in wanted.items() if not keep]
+        if self.title:
+            arguments += ["--title", self.title]
+        for part in (*self.attachments, *self.tracks):
+            labelled = Track(part) if isinstance(part, Recipe) else part
+            arguments += labelled.arguments(builder, options)
+        builder.tools.mkvmerge(target, *arguments)
+
+
+@dataclass(frozen=True, slots=True)
+class Remux(Recipe):
+    """Every track of `source`, put into `container` by ffmpeg.
+
+    Streams are copied, damage included, unless an ffmpeg encoder is named for their type.
+    """
+
+    source: Recipe
+    container: Container
+    video: str = "copy"
+    audio: str = "copy"
+    subtitles: str = "copy"
+    arguments: tuple[str, ...] = ()
+    """More output options for ffmpeg."""
+
+    @property
+    def extension(self) -> str:
+        return self.container
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        source = ("-i", builder.build(self.source, options), "-map", 0)
+        codecs = ("-c:v", self.video, "-c:a", self.audio, "-c:s", self.subtitles)
+        muxer = ("-f", _MUXERS[self.container])
+        builder.tools.ffmpeg(target, *source, *codecs, *self.arguments, *muxer)

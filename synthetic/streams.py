@@ -1,0 +1,86 @@
+"""What a container holds beside video: audio, subtitles and attachments."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from synthetic.builder import Builder, Recipe
+from synthetic.options import END, Options, Time
+
+AudioCodec = Literal["ac3", "eac3", "aac", "flac", "mp3", "opus"]
+
+# Bare streams, which bring no tags and no encoder delay into the container.
+_AUDIO_ENCODERS: dict[AudioCodec, str] = {
+    "ac3": "-c:a ac3 -b:a 96k -f ac3",
+    "eac3": "-c:a eac3 -b:a 96k -f eac3",
+    "aac": "-c:a aac -aac_coder fast -b:a 64k -f adts",
+    "flac": "-c:a flac -f flac",
+    "mp3": "-c:a libmp3lame -b:a 64k -id3v2_version 0 -write_xing 0 -f mp3",
+    "opus": "-c:a libopus -compression_level 0 -b:a 48k -f opus",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Audio(Recipe):
+    """A steady tone at 48 kHz."""
+
+    codec: AudioCodec = "ac3"
+    channels: int = 2
+    hertz: int = 440
+    until: Time = END
+
+    @property
+    def extension(self) -> str:
+        return self.codec
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        tone = f"sine={self.hertz}:sample_rate=48000:duration={options.second(self.until)}"
+        encoder = _AUDIO_ENCODERS[self.codec].split()
+        builder.tools.ffmpeg(target, "-f", "lavfi", "-i", tone, "-ac", self.channels, *encoder)
+
+
+@dataclass(frozen=True, slots=True)
+class Subtitles(Recipe):
+    """SubRip text, with a numbered cue in the first half of every second."""
+
+    text: str = "Subtitle"
+
+    @property
+    def extension(self) -> str:
+        return "srt"
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        with target.open("w", encoding="utf-8") as sink:
+            for second in range(options.seconds):
+                clock = f"{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}"
+                sink.write(f"{second + 1}\n{clock},000 --> {clock},500\n{self.text} {second}\n\n")
+
+
+@dataclass(frozen=True, slots=True)
+class Picture(Recipe):
+    """A JPEG."""
+
+    size: tuple[int, int] = (600, 600)
+
+    @property
+    def extension(self) -> str:
+        return "jpg"
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        # testsrc, unlike testsrc2, draws at odd sizes.
+        source = f"testsrc=size={self.size[0]}x{self.size[1]}"
+        builder.tools.ffmpeg(target, "-f", "lavfi", "-i", source, "-frames:v", 1, "-f", "mjpeg")
+
+
+@dataclass(frozen=True, slots=True)
+class Verbatim(Recipe):
+    """Exactly these bytes."""
+
+    content: bytes
+
+    @property
+    def extension(self) -> str:
+        return "bin"
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        target.write_bytes(self.content)

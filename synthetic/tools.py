@@ -1,0 +1,67 @@
+"""ffmpeg, ffprobe and mkvmerge, called so that the same versions give the same bytes."""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from synthetic.errors import MissingEncoder, ToolFailed
+
+Run = Callable[[list[str]], tuple[int, str, str]]
+"""Runs an argument list to its end, and returns the exit code, stdout and stderr."""
+
+_FFMPEG = ("ffmpeg", "-nostdin", "-v", "error")
+_REPEATABLE = ("-fflags", "+bitexact", "-flags", "+bitexact", "-threads", "1")
+_MKVMERGE_WARNED = 1
+
+
+def run_on_host(argv: list[str]) -> tuple[int, str, str]:
+    """The default `Run`. mkvmerge needs a UTF-8 locale for text that is not ASCII."""
+    done = subprocess.run(
+        argv,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | {"LC_ALL": "C.UTF-8"},
+    )
+    return done.returncode, done.stdout, done.stderr
+
+
+class Tools:
+    """Paths given to these methods must be absolute, so that none reads as an option or a URL."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @cached_property
+    def versions(self) -> str:
+        """Text that changes when a tool does."""
+        return self._call("ffmpeg", "-version")[0] + self._call("mkvmerge", "--version")[0]
+
+    def ffmpeg(self, target: Path, *arguments: object) -> None:
+        self._call(*_FFMPEG, "-y", *arguments, *_REPEATABLE, target)
+
+    def decoder_errors(self, *arguments: object) -> str:
+        """What ffmpeg complains of while it decodes the input that `arguments` name."""
+        return self._call(*_FFMPEG, "-threads", 1, *arguments, "-f", "null", "-")[1]
+
+    def ffprobe(self, *arguments: object) -> str:
+        return self._call("ffprobe", "-v", "error", *arguments)[0]
+
+    def mkvmerge(self, target: Path, *arguments: object) -> None:
+        fixed = ("--quiet", "--deterministic", "synthetic", "--output", target)
+        self._call("mkvmerge", *fixed, *arguments, tolerated=_MKVMERGE_WARNED)
+
+    def _call(self, tool: str, *arguments: object, tolerated: int = 0) -> tuple[str, str]:
+        try:
+            code, stdout, stderr = self._run([tool, *map(str, arguments)])
+        except FileNotFoundError:
+            raise ToolFailed(f"{tool} is not on PATH: install ffmpeg and MKVToolNix") from None
+        if code in (0, tolerated):
+            return stdout, stderr
+        if unknown := re.search(r"Unknown encoder '(.+?)'", stderr):
+            raise MissingEncoder(unknown[1])
+        raise ToolFailed(f"{tool} exited with {code}: {(stdout + stderr).strip()[-1000:]}")

@@ -1,0 +1,148 @@
+"""Video streams: H.264 or HEVC, as Annex B.
+
+Only one second is ever encoded for each look. It is a closed group of pictures, so a stream of any
+length is those bytes repeated, and has a keyframe on every second. Whatever else varies with time
+is injected as SEI messages, which needs no encoder.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from synthetic.bitstream.captions import DEFAULT_TEXT, captions
+from synthetic.bitstream.hdr10plus import hdr10plus
+from synthetic.bitstream.inject import inject
+from synthetic.bitstream.nal import CodecName
+from synthetic.bitstream.sei import Messages, padding
+from synthetic.builder import Builder, Recipe
+from synthetic.errors import BadRecipe
+from synthetic.options import FRAME_RATE, SMALL, Options, Span
+
+Color = Literal["sdr", "sdr-10-bit", "hlg", "hdr10", "hdr10+"]
+
+_BT709 = "color_primaries=bt709:color_trc=bt709:colorspace=bt709"
+_BT2020 = "color_primaries=bt2020:colorspace=bt2020nc"
+_COLOR_FILTERS: dict[Color, str] = {
+    "sdr": f"format=yuv420p,setparams={_BT709}",
+    "sdr-10-bit": f"format=yuv420p10le,setparams={_BT709}",
+    "hlg": f"format=yuv420p10le,setparams={_BT2020}:color_trc=arib-std-b67",
+    "hdr10": f"format=yuv420p10le,setparams={_BT2020}:color_trc=smpte2084",
+}
+# SMPTE ST 2086: a P3 display with a D65 white, from 0.0001 to 1000 cd/m2.
+_MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
+_PEAK_BITS_PER_SECOND = 120_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Video(Recipe):
+    """A moving test pattern at 24 frames a second."""
+
+    codec: CodecName = "h264"
+    color: Color = "sdr"
+    b_frames: int = 2
+    slices: int = 1
+    interlaced_flag: bool = False
+    """Code the pictures as top field first, whatever they show. H.264 only."""
+    combed: tuple[Span, ...] = ()
+    """Where each picture is woven from two moments. Rounded down to whole seconds."""
+    captions: Span | None = None
+    caption_text: str = DEFAULT_TEXT
+    bitrate_peak: Span | None = None
+    """Where the stream is padded to 120 Mbit/s."""
+
+    def __post_init__(self) -> None:
+        if self.color.startswith("hdr10") and self.codec != "hevc":
+            raise BadRecipe(f'{self.color} video needs codec="hevc"')
+        if self.interlaced_flag and self.codec != "h264":
+            raise BadRecipe('the interlaced flag needs codec="h264"')
+
+    @property
+    def extension(self) -> str:
+        return self.codec
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        if not (messages := self._messages(options)):
+            self._repeat_seconds(target, builder, options)
+            return
+        plain = replace(self, color=self._encoded_color, captions=None, bitrate_peak=None)
+        with builder.build(plain, options).open("rb") as source, target.open("wb") as sink:
+            inject(source, sink, self.codec, *messages)
+
+    @property
+    def _encoded_color(self) -> Color:
+        return "hdr10" if self.color == "hdr10+" else self.color
+
+    def _messages(self, options: Options) -> list[Messages]:
+        messages: list[Messages] = []
+        if self.color == "hdr10+":
+            messages.append(hdr10plus)
+        if self.captions:
+            messages.append(captions(self.caption_text, options.ticks(self.captions, FRAME_RATE)))
+        if self.bitrate_peak:
+            size = _PEAK_BITS_PER_SECOND // 8 // FRAME_RATE
+            messages.append(padding(size, options.ticks(self.bitrate_peak, FRAME_RATE)))
+        return messages
+
+    def _repeat_seconds(self, target: Path, builder: Builder, options: Options) -> None:
+        combed = {second for span in self.combed for second in options.ticks(span, 1)}
+        looks = [second in combed for second in range(options.seconds)]
+        one_second = replace(options, seconds=1)
+        encoded = {look: builder.build(self._second(look), one_second) for look in set(looks)}
+        with target.open("wb") as sink:
+            for look in looks:
+                sink.write(encoded[look].read_bytes())
+
+    def _second(self, combed: bool) -> "_Second":
+        return _Second(
+            self.codec, self.color, self.b_frames, self.slices, self.interlaced_flag, combed
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Second(Recipe):
+    codec: CodecName
+    color: Color
+    b_frames: int
+    slices: int
+    interlaced_flag: bool
+    combed: bool
+
+    @property
+    def extension(self) -> str:
+        return self.codec
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        source = ("-f", "lavfi", "-i", self._picture(options), "-frames:v", FRAME_RATE)
+        encoder = self._x264() if self.codec == "h264" else self._x265()
+        builder.tools.ffmpeg(target, *source, *encoder, "-f", self.codec)
+
+    def _picture(self, options: Options) -> str:
+        rate = FRAME_RATE * 2 if self.combed else FRAME_RATE
+        filters = [
+            f"testsrc2=size={SMALL[0]}x{SMALL[1]}:rate={rate}",
+            "gblur=sigma=1.5",  # ffmpeg's idet takes the sharp pattern for interlaced.
+            f"scale={options.size[0]}:{options.size[1]},setsar=1",
+        ]
+        if self.combed:
+            filters += ["scroll=horizontal=0.01", "tinterlace=interleave_top"]
+        filters += [
+            _COLOR_FILTERS[self.color],
+            "setfield=tff" if self.interlaced_flag else "setfield=prog",
+        ]
+        return ",".join(filters)
+
+    def _settings(self) -> str:
+        return (
+            f"keyint={FRAME_RATE}:scenecut=0:bframes={self.b_frames}:b-adapt=0:slices={self.slices}"
+        )
+
+    def _x264(self) -> list[str]:
+        settings = self._settings() + (":tff=1:weightp=0" if self.interlaced_flag else "")
+        return ["-c:v", "libx264", "-preset", "veryfast", "-x264-params", settings]
+
+    def _x265(self) -> list[str]:
+        # x265's output depends on its thread counts, which by default follow the machine.
+        settings = f"{self._settings()}:frame-threads=1:pools=2:info=0:log-level=error"
+        if self.color == "hdr10":
+            settings += f":hdr10=1:master-display={_MASTERING}:max-cll=1000,400"
+        return ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", settings]
