@@ -1,0 +1,73 @@
+"""`python -m synthetic.bitstream`: the injectors, for any H.264 or HEVC stream."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+from synthetic.bitstream.captions import captions
+from synthetic.bitstream.hdr10plus import hdr10plus
+from synthetic.bitstream.inject import PARSERS, inject
+from synthetic.bitstream.sei import Messages
+from synthetic.command import CommandLine
+from synthetic.errors import BadBitstream
+from synthetic.files import replacing
+
+_PIPE = Path("-")
+
+
+def main() -> None:
+    command = CommandLine("python -m synthetic.bitstream", "Add captions or HDR10+ to a stream.")
+    command.add_argument("codec", choices=PARSERS)
+    command.add_argument("input", type=Path, help="an Annex B stream, or - for stdin")
+    command.add_output("or - for stdout", required=True)
+    command.add_argument("--captions", metavar="TEXT", help="add this CEA-608 caption")
+    command.add_argument(
+        "--pictures",
+        type=int,
+        nargs=2,
+        metavar=("FIRST", "END"),
+        default=(0, sys.maxsize),
+        help="give the caption only these pictures, counted from 0, without END",
+    )
+    command.add_argument("--hdr10plus", action="store_true", help="add ST 2094-40 metadata")
+    command.run(lambda given: _inject(command, given))
+
+
+def _inject(command: CommandLine, given: argparse.Namespace) -> None:
+    messages = _messages(command, given)
+    if given.output != _PIPE:
+        command.protect(given.output, given.force)
+    reading = nullcontext(sys.stdin.buffer) if given.input == _PIPE else given.input.open("rb")
+    try:
+        with reading as source, _writing(given.output) as sink:
+            if not inject(source, sink, given.codec, *messages):
+                raise BadBitstream("it has none of the pictures that --pictures names")
+    except BadBitstream as error:
+        raise BadBitstream(f"cannot use {given.input} as {given.codec}: {error}") from None
+
+
+def _messages(command: CommandLine, given: argparse.Namespace) -> list[Messages]:
+    messages: list[Messages] = [hdr10plus] if given.hdr10plus else []
+    if given.captions is not None:
+        messages.append(captions(given.captions, range(*given.pictures)))
+    if not messages:
+        command.error("nothing to add: give --captions, --hdr10plus or both")
+    if given.hdr10plus and given.codec != "hevc":
+        command.error("--hdr10plus is for hevc only")
+    return messages
+
+
+@contextmanager
+def _writing(output: Path) -> Iterator[BinaryIO]:
+    if output == _PIPE:
+        yield sys.stdout.buffer
+    else:
+        with replacing(output) as draft, draft.open("wb") as sink:
+            yield sink
+
+
+if __name__ == "__main__":
+    main()

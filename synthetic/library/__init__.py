@@ -1,0 +1,18 @@
+"""The built-in fixtures. Each has one defect, and no other finding than its container forces.
+
+To add one, add a line to the table of its topic.
+"""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from synthetic.fixture import Fixture
+from synthetic.library import containers, faults, names, pictures, tracks
+
+FIXTURES: Mapping[str, Fixture] = MappingProxyType(
+    {
+        fixture.name: fixture
+        for topic in (containers, pictures, tracks, faults, names)
+        for fixture in topic.FIXTURES
+    }
+)

@@ -1,0 +1,86 @@
+"""What is in the video stream: colour, interlacing, captions and bitrate."""
+
+from synthetic.builder import AtLeast
+from synthetic.fixture import Fixture
+from synthetic.library.shorthand import probe, showing
+from synthetic.mux import Matroska, Track
+from synthetic.options import MIDDLE, Share, Span
+from synthetic.streams import Audio, Subtitles
+from synthetic.video import Video
+
+_HDR10 = Video("hevc", "hdr10")
+_EVERY_TRACK_FAULT = (
+    _HDR10,
+    Video(),
+    *[Track(Audio(), default=True)] * 2,
+    *[Track(Audio(), "ja")] * 2,
+    Track(Audio(), "de"),
+    Track(Subtitles(), name="Forced"),
+)
+
+FIXTURES = (
+    Fixture("hdr10-base", "HEVC with ST 2086 mastering metadata", showing(_HDR10), probe("HDR10")),
+    Fixture(
+        "hdr10-multitrack",
+        "HDR10 among tracks that force a remux, which it must survive",
+        Matroska(_EVERY_TRACK_FAULT, title="Synthetic", statistics_tags=True),
+        probe(
+            "HDR10",
+            "Duplicate tracks",
+            "Extra video",
+            "Implied flag",
+            "Redundant default flags",
+            "Several audio languages",
+            "Tags",
+        ),
+    ),
+    Fixture(
+        "hdr10-cc",
+        "HDR10 with closed captions",
+        showing(Video("hevc", "hdr10", captions=Span())),
+        probe("HDR10", "Closed captions"),
+    ),
+    Fixture(
+        "hdr10plus-cc",
+        "HDR10+ (ST 2094-40) with closed captions",
+        showing(Video("hevc", "hdr10+", captions=Span())),
+        probe("HDR10", "HDR10+", "Closed captions"),
+    ),
+    Fixture("hlg", "hybrid log-gamma", showing(Video("hevc", "hlg")), probe("HLG")),
+    Fixture(
+        "sdr-10-bit",
+        "10-bit H.264 that is not HDR",
+        showing(Video(color="sdr-10-bit")),
+        probe("10-bit SDR"),
+    ),
+    Fixture(
+        "interlaced-flagged",
+        "combed pictures, coded as interlaced",
+        showing(Video(combed=(Span(),), interlaced_flag=True)),
+        probe("Interlaced flag", "Interlaced frames"),
+    ),
+    Fixture(
+        "interlaced-unflagged",
+        "combed pictures, coded as progressive",
+        showing(Video(combed=(Span(),))),
+        probe("Interlaced frames"),
+    ),
+    Fixture(
+        "partly-interlaced",
+        "progressive video with a tenth of it combed",
+        AtLeast(20, showing(Video(combed=(Span(MIDDLE, Share(0.6)),)))),
+        probe("Partly interlaced"),
+    ),
+    Fixture(
+        "late-captions",
+        "closed captions in the second half only",
+        AtLeast(2, showing(Video(captions=Span(MIDDLE)))),
+        probe("Closed captions"),
+    ),
+    Fixture(
+        "bitrate-peak",
+        "one second at 120 Mbit/s",
+        AtLeast(3, showing(Video(bitrate_peak=Span(1, 2)))),
+        probe("Bitrate peak"),
+    ),
+)

@@ -1,0 +1,33 @@
+"""What keeps the tables short."""
+
+from synthetic.builder import Recipe
+from synthetic.fixture import PlexCleanerFindings, ProbeFindings
+from synthetic.mux import Matroska, Track
+from synthetic.streams import Audio
+from synthetic.video import Video
+
+CLEAN = Matroska()
+
+
+def showing(video: Video) -> Matroska:
+    """The clean file with other video."""
+    return Matroska((video, Audio()))
+
+
+def sounding(*tracks: Track | Recipe) -> Matroska:
+    """The clean file's video with other tracks."""
+    return Matroska((Video(), *tracks))
+
+
+def probe(*detections: str) -> ProbeFindings:
+    return ProbeFindings(frozenset(detections))
+
+
+def probe_errors(*detections: str, signature: str | None = None) -> ProbeFindings:
+    signatures = frozenset([signature] if signature else [])
+    return ProbeFindings(frozenset(detections), signatures, errors=True)
+
+
+def plexcleaner(state: str, *detections: str, failed: str | None = None) -> PlexCleanerFindings:
+    """What a real run gave. `state` is words between spaces."""
+    return PlexCleanerFindings(frozenset(state.split()), frozenset(detections), failed)

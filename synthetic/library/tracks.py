@@ -1,0 +1,76 @@
+"""Which tracks there are, and their flags and languages."""
+
+from synthetic.builder import AtLeast
+from synthetic.damage import Damaged, HeaderEdit
+from synthetic.fixture import Fixture
+from synthetic.library.shorthand import probe, sounding
+from synthetic.mux import Matroska, Track
+from synthetic.options import Share
+from synthetic.streams import Audio, Subtitles
+from synthetic.video import Video
+
+FIXTURES = (
+    Fixture("no-audio", "video alone", sounding(), probe("No audio")),
+    Fixture("no-video", "audio alone", Matroska((Audio(),)), probe("No video")),
+    Fixture(
+        "extra-video",
+        "a second video track",
+        sounding(Video(b_frames=0), Audio()),
+        probe("Extra video"),
+    ),
+    Fixture("flac", "FLAC audio", sounding(Audio("flac")), probe("Audio codec: flac")),
+    Fixture(
+        "short-audio",
+        "audio that ends a quarter of the way through",
+        AtLeast(8, sounding(Audio(until=Share(0.25)))),
+        probe("Audio shorter than video"),
+    ),
+    Fixture(
+        "duplicate-tracks",
+        "two unflagged audio tracks, alike in every way",
+        sounding(Audio(), Audio()),
+        probe("Duplicate tracks"),
+    ),
+    Fixture(
+        "redundant-defaults",
+        "two default audio tracks",
+        sounding(Track(Audio(), default=True), Track(Audio("eac3"), default=True)),
+        probe("Redundant default flags"),
+    ),
+    Fixture(
+        "implied-flag",
+        'subtitles named "Forced", without the flag',
+        sounding(Audio(), Track(Subtitles(), name="Forced")),
+        probe("Implied flag"),
+    ),
+    Fixture(
+        "unwanted-language",
+        "German audio beside the English",
+        sounding(Audio(), Track(Audio(), "de")),
+        probe("Several audio languages"),
+    ),
+    Fixture(
+        "missing-language",
+        "audio in the language und",
+        sounding(Track(Audio(), "und")),
+        probe("Missing language"),
+    ),
+    Fixture(
+        "unknown-language",
+        "the well-formed IETF tag enc, which maps to no ISO 639-2 code",
+        Damaged(sounding(Track(Audio(), "en-GB")), (HeaderEdit(b"en-GB", b"enc\0\0"),)),
+        probe("Unknown language"),
+    ),
+    Fixture(
+        "invalid-language",
+        "the malformed IETF tag en_GB",
+        Damaged(sounding(Track(Audio(), "en-GB")), (HeaderEdit(b"en-GB", b"en_GB"),)),
+        probe("Invalid language"),
+    ),
+    Fixture(
+        "missing-ietf-language",
+        "only the old ISO 639-2 language element",
+        Matroska(ietf_languages=False),
+        probe("Missing IETF language"),
+    ),
+)
