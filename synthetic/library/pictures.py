@@ -12,8 +12,10 @@ _HDR10 = Video("hevc", "hdr10")
 _EVERY_TRACK_FAULT = (
     _HDR10,
     Video(),
-    *[Track(Audio(), default=True)] * 2,
-    *[Track(Audio(), "ja")] * 2,
+    Track(Audio(), default=True),
+    Track(Audio(), default=True),
+    Track(Audio(), "ja"),
+    Track(Audio(), "ja"),
     Track(Audio(), "de"),
     Track(Subtitles(), name="Forced"),
 )
