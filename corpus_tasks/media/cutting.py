@@ -1,0 +1,55 @@
+"""The one table of ways to cut a clip, and which of them suit a file.
+
+Splicing keeps the sample's own bytes, so it goes first wherever there is a splicer. The ladder
+remuxes, which repairs some defects and adds others; its rungs differ in which, and the gate picks.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.inventory import Inventory
+from corpus_tasks.media.ladder.rungs import RUNGS
+from corpus_tasks.media.ladder.survey import MATROSKA, MP4
+from corpus_tasks.model.methods import Method
+from corpus_tasks.model.windows import Window
+
+Splicer = Callable[[Path, Sequence[Window], Path], tuple[Window, ...]]
+
+SPLICERS: dict[str, Splicer] = {}
+
+_BY_MKVMERGE = (Method.MKVMERGE, Method.MKVMERGE_NOIETF)
+_BY_FFMPEG = (Method.FFMPEG, Method.FFMPEG_FIXIETF, Method.FFMPEG_TAGS)
+_MP4_SUFFIXES = {".mp4", ".m4v", ".m4a", ".m4b", ".mov", ".qt", ".3gp", ".3g2", ".f4v"}
+
+
+def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") -> tuple[Method, ...]:
+    """The methods worth trying on a sample, best first, by their names for a head clip."""
+    if not inventory.has_packets:
+        return ()
+    splicing = (Method.SPLICE,) if inventory.container in SPLICERS else ()
+    if inventory.container == MATROSKA:
+        # mkvmerge keeps the timestamp faults that ffmpeg mends, but rewrites damaged frames.
+        ladder = _BY_FFMPEG + _BY_MKVMERGE if decode_errors else _BY_MKVMERGE + _BY_FFMPEG
+        return splicing + ladder
+    if inventory.container == MP4 and name and Path(name).suffix.lower() not in _MP4_SUFFIXES:
+        return (*splicing, Method.ARTIFICIAL_CONTAINER)
+    return (*splicing, Method.FFMPEG)
+
+
+def cut(
+    source: Path, inventory: Inventory, method: Method, windows: Sequence[Window], target: Path
+) -> tuple[Window, ...]:
+    """Write `windows` of `source` to `target`, always as the same bytes. Gives the spans kept.
+
+    Windows are sorted and disjoint, and may run past the end. `target` has a plain name, in a
+    folder of its own that also takes temporary files.
+    """
+    if not windows:
+        raise CannotCut("there is no window to cut")
+    if method is Method.SPLICE and inventory.container in SPLICERS:
+        return SPLICERS[inventory.container](source, windows, target)
+    rung = RUNGS.get(method.at_head)
+    if rung is None or not rung.suits(inventory.container):
+        raise CannotCut(f"{method} does not cut {inventory.container or 'what is not media'}")
+    return rung.cut(source, windows, target)

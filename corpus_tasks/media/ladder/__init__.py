@@ -1,0 +1,1 @@
+"""Cutting by a remux with ffmpeg or mkvmerge, for what cannot be spliced."""

@@ -1,0 +1,132 @@
+"""Turning windows into pieces that decode by themselves, from the packets around each window.
+
+A piece starts at a keyframe, and ends where every frame before the cut is shown before every frame
+after it. So a range of timestamps picks exactly its packets, and leaves out the frames of an open
+GOP that lean on what came before the keyframe.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import NamedTuple
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.ladder.calls import call
+from corpus_tasks.media.ladder.survey import Survey
+from corpus_tasks.model.windows import Window
+
+# Windows are given to the millisecond, so a keyframe this much later still counts as at the start.
+_ROUNDING = 0.001
+# How far past a window to look for a place to end. Frames are seldom reordered further.
+_LOOK_AHEAD = 3.0
+
+
+class _Packet(NamedTuple):
+    pts: float | None
+    dts: float | None
+    duration: float
+    is_key: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """In the sample's own timestamps."""
+
+    start: float
+    end: float
+    by_dts: bool  # as in AVI, where packets do not say when they are shown
+    start_delay: float  # how long before it is shown the first frame is decoded
+    end_delay: float  # the same for the frame that would come next
+    at_head: bool
+    at_tail: bool
+    next_key: float  # the first keyframe at or after the end; the end if none is near
+
+
+def find_pieces(survey: Survey, windows: Sequence[Window]) -> tuple[Piece, ...]:
+    pieces: list[Piece] = []
+    for window in windows:
+        piece = _piece(survey, window)
+        if pieces and piece.start <= pieces[-1].end:
+            first = pieces.pop()
+            piece = replace(
+                piece, start=first.start, start_delay=first.start_delay, at_head=first.at_head
+            )
+        pieces.append(piece)
+    return tuple(pieces)
+
+
+def _piece(survey: Survey, window: Window) -> Piece:
+    """Looks ever further back, because in some containers a seek lands on any frame."""
+    start, end = survey.origin + window.start, survey.origin + window.end
+    look_back = 0.0
+    while look_back < window.start:
+        packets = _read_packets(survey, start - look_back, end)
+        if piece := _piece_among(packets, start, end, from_head=False):
+            return piece
+        look_back = look_back * 4 + 4
+    if piece := _piece_among(_read_packets(survey, None, end), start, end, from_head=True):
+        return piece
+    raise CannotCut(f"its {survey.lead.kind} track has no packets with timestamps")
+
+
+def _piece_among(
+    packets: Sequence[_Packet], start: float, end: float, *, from_head: bool
+) -> Piece | None:
+    by_dts = any(packet.pts is None for packet in packets)
+    timed = [(time, p) for p in packets if (time := p.dts if by_dts else p.pts) is not None]
+    keys = [at for at, (time, p) in enumerate(timed) if p.is_key and time <= start + _ROUNDING]
+    if not timed or not (keys or from_head):
+        return None
+    first = keys[-1] if keys else 0
+    at_head = from_head and first == 0
+    timed = timed[first:]
+    times = [time for time, _ in timed]
+    earliest_from = list(accumulate(reversed(times), min))[::-1]
+    latest_to = list(accumulate(times, max))
+    clean_ends = (
+        at
+        for at in range(1, len(timed))
+        if earliest_from[at] >= end - _ROUNDING and earliest_from[at] > latest_to[at - 1]
+    )
+    stop = next(clean_ends, None)
+    if stop is None:
+        last = max(time + packet.duration for time, packet in timed)
+        delay = _delay(timed[0][1], times[0])
+        return Piece(times[0], last, by_dts, delay, delay, at_head, True, last)
+    cut = earliest_from[stop]
+    return Piece(
+        start=times[0],
+        end=cut,
+        by_dts=by_dts,
+        start_delay=_delay(timed[0][1], times[0]),
+        end_delay=_delay(timed[stop][1], cut),
+        at_head=at_head,
+        at_tail=False,
+        next_key=next((time for time, packet in timed[stop:] if packet.is_key), cut),
+    )
+
+
+def _delay(packet: _Packet, shown: float) -> float:
+    return math.nan if packet.dts is None else shown - packet.dts
+
+
+def _read_packets(survey: Survey, start: float | None, end: float) -> list[_Packet]:
+    interval = f"{'' if start is None else format(start, 'f')}%{end + _LOOK_AHEAD:f}"
+    entries = "packet=pts_time,dts_time,duration_time,flags"
+    try:
+        listing = call(
+            *("ffprobe", "-v", "error", "-of", "csv", "-select_streams", str(survey.lead.index)),
+            *("-show_entries", entries, "-read_intervals", interval, *survey.input),
+            folder=survey.folder,
+        )
+    except CannotCut:
+        if start is None:
+            raise
+        return []  # A seek past the end fails in some containers.
+    rows = (line.split(",") for line in listing.splitlines() if line.startswith("packet,"))
+    return [_Packet(_time(r[1]), _time(r[2]), _time(r[3]) or 0, "K" in r[4]) for r in rows]
+
+
+def _time(text: str) -> float | None:
+    return None if text == "N/A" else float(text)
