@@ -1,0 +1,1 @@
+"""Images and containers, through the part of Docker's API that Podman serves too."""

@@ -1,0 +1,67 @@
+"""The connection to the engine. The SDK is slow to import, so it loads on first use."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from corpus_tasks.errors import CorpusError, Unavailable
+
+if TYPE_CHECKING:
+    from docker import APIClient
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    api: "APIClient"
+    user: str  # who to be in a container, so that its files belong to the calling user
+
+
+def engine() -> Engine:
+    """The engine that DOCKER_HOST names, or else the default one."""
+    return _connect(os.environ.get("DOCKER_HOST", ""))
+
+
+@contextmanager
+def refusal_as(failure: Callable[[str], CorpusError]) -> Iterator[None]:
+    """Turns the engine's refusal into `failure` of its reason, and its silence into a message."""
+    from docker.errors import APIError, DockerException
+    from requests import RequestException
+    from urllib3.exceptions import HTTPError
+
+    try:
+        yield
+    except APIError as error:
+        raise failure(str(error.explanation or error).rstrip(".")) from error
+    except (DockerException, RequestException, HTTPError, ConnectionError) as error:
+        raise Unavailable(
+            f"the Docker engine at {_address()} stopped answering. Start it, and run again."
+        ) from error
+
+
+@cache
+def _connect(host: str) -> Engine:
+    import docker
+
+    try:
+        api = docker.from_env().api
+        rootless = "name=rootless" in (api.info().get("SecurityOptions") or ())
+    except (docker.errors.DockerException, OSError) as error:
+        # The SDK keeps the cause only as text.
+        if "PermissionError" in str(error):
+            raise Unavailable(
+                f"you have no permission to use the Docker engine at {_address()}. Join the "
+                "`docker` group and log in again, or set DOCKER_HOST to a rootless engine."
+            ) from error
+        raise Unavailable(
+            f"no Docker engine answers at {_address()}. Start Docker, or set DOCKER_HOST to "
+            "the socket of a running Docker or Podman."
+        ) from error
+    # A rootless engine maps a container's root to the user, and any other id to a stranger.
+    return Engine(api, "0:0" if rootless else f"{os.getuid()}:{os.getgid()}")
+
+
+def _address() -> str:
+    return os.environ.get("DOCKER_HOST") or "its default socket"
