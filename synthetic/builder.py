@@ -18,7 +18,7 @@ from synthetic.options import Options
 from synthetic.tools import Run, Tools, run_on_host
 
 # Part of every key. Raise it when an unchanged recipe starts to give other bytes.
-_REVISION = 1
+_REVISION = 3
 DEFAULTS = Options()
 
 
@@ -38,9 +38,14 @@ class Recipe(ABC):
 
     def key(self, options: Options = DEFAULTS) -> str:
         """Text that, with the tools' versions, decides the file's bytes."""
-        if not is_dataclass(self):
-            raise BadRecipe(f"{type(self).__name__} must be a dataclass: its fields are its key")
+        require_dataclass(self)
         return f"{_REVISION} {self!r} {options!r}"
+
+
+def require_dataclass(part: object) -> None:
+    """Any other object's repr leaves out its fields, so two of them could share a key."""
+    if not is_dataclass(part):
+        raise BadRecipe(f"{type(part).__name__} must be a dataclass: its fields are its key")
 
 
 @dataclass(frozen=True, slots=True)

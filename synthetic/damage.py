@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-from synthetic.builder import Builder, Recipe
+from synthetic.builder import Builder, Recipe, require_dataclass
 from synthetic.errors import BadRecipe
 from synthetic.options import MIDDLE, Options, Share, Time
 from synthetic.tools import Tools
@@ -38,6 +38,10 @@ class Damaged(Recipe):
 
     source: Recipe
     damage: tuple[Damage, ...]
+
+    def __post_init__(self) -> None:
+        for damage in self.damage:
+            require_dataclass(damage)
 
     @property
     def extension(self) -> str:

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from synthetic.errors import MissingEncoder, ToolFailed
@@ -42,7 +43,11 @@ class Tools:
         return self._call("ffmpeg", "-version")[0] + self._call("mkvmerge", "--version")[0]
 
     def ffmpeg(self, target: Path, *arguments: object) -> None:
-        self._call(*_FFMPEG, "-y", *arguments, *_REPEATABLE, target)
+        try:
+            self._call(*_FFMPEG, "-y", *arguments, *_REPEATABLE, target)
+        except ToolFailed:
+            self._blame_missing_encoder(arguments)
+            raise
 
     def decoder_errors(self, *arguments: object) -> str:
         """What ffmpeg complains of while it decodes the input that `arguments` name."""
@@ -55,6 +60,13 @@ class Tools:
         fixed = ("--quiet", "--deterministic", "synthetic", "--output", target)
         self._call("mkvmerge", *fixed, *arguments, tolerated=_MKVMERGE_WARNED)
 
+    def _blame_missing_encoder(self, arguments: tuple[object, ...]) -> None:
+        """ffmpeg's own message may name only an option of the encoder, such as -x265-params."""
+        present = {"copy", *re.findall(r"[\w-]+", self._call(*_FFMPEG, "-encoders")[0])}
+        for option, value in pairwise(map(str, arguments)):
+            if option.startswith("-c:") and value not in present:
+                raise MissingEncoder(value) from None
+
     def _call(self, tool: str, *arguments: object, tolerated: int = 0) -> tuple[str, str]:
         try:
             code, stdout, stderr = self._run([tool, *map(str, arguments)])
@@ -62,6 +74,4 @@ class Tools:
             raise ToolFailed(f"{tool} is not on PATH: install ffmpeg and MKVToolNix") from None
         if code in (0, tolerated):
             return stdout, stderr
-        if unknown := re.search(r"Unknown encoder '(.+?)'", stderr):
-            raise MissingEncoder(unknown[1])
         raise ToolFailed(f"{tool} exited with {code}: {(stdout + stderr).strip()[-1000:]}")

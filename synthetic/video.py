@@ -20,13 +20,12 @@ from synthetic.options import FRAME_RATE, SMALL, Options, Span
 
 Color = Literal["sdr", "sdr-10-bit", "hlg", "hdr10", "hdr10+"]
 
-_BT709 = "color_primaries=bt709:color_trc=bt709:colorspace=bt709"
-_BT2020 = "color_primaries=bt2020:colorspace=bt2020nc"
-_COLOR_FILTERS: dict[Color, str] = {
-    "sdr": f"format=yuv420p,setparams={_BT709}",
-    "sdr-10-bit": f"format=yuv420p10le,setparams={_BT709}",
-    "hlg": f"format=yuv420p10le,setparams={_BT2020}:color_trc=arib-std-b67",
-    "hdr10": f"format=yuv420p10le,setparams={_BT2020}:color_trc=smpte2084",
+# Pixel format, then primaries, transfer and matrix, as both encoders spell them.
+_COLORS: dict[Color, tuple[str, str, str, str]] = {
+    "sdr": ("yuv420p", "bt709", "bt709", "bt709"),
+    "sdr-10-bit": ("yuv420p10le", "bt709", "bt709", "bt709"),
+    "hlg": ("yuv420p10le", "bt2020", "arib-std-b67", "bt2020nc"),
+    "hdr10": ("yuv420p10le", "bt2020", "smpte2084", "bt2020nc"),
 }
 # SMPTE ST 2086: a P3 display with a D65 white, from 0.0001 to 1000 cd/m2.
 _MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
@@ -112,9 +111,12 @@ class _Second(Recipe):
         return self.codec
 
     def write(self, target: Path, builder: Builder, options: Options) -> None:
-        source = ("-f", "lavfi", "-i", self._picture(options), "-frames:v", FRAME_RATE)
+        source = ("-f", "lavfi", "-i", self._picture(options))
+        # One rate for every look keeps their parameter sets equal. Where those change, mkvmerge
+        # swaps the timestamps of two pictures.
+        timing = ("-r", FRAME_RATE, "-frames:v", FRAME_RATE)
         encoder = self._x264() if self.codec == "h264" else self._x265()
-        builder.tools.ffmpeg(target, *source, *encoder, "-f", self.codec)
+        builder.tools.ffmpeg(target, *source, *timing, *encoder, "-f", self.codec)
 
     def _picture(self, options: Options) -> str:
         rate = FRAME_RATE * 2 if self.combed else FRAME_RATE
@@ -125,15 +127,14 @@ class _Second(Recipe):
         ]
         if self.combed:
             filters += ["scroll=horizontal=0.01", "tinterlace=interleave_top"]
-        filters += [
-            _COLOR_FILTERS[self.color],
-            "setfield=tff" if self.interlaced_flag else "setfield=prog",
-        ]
-        return ",".join(filters)
+        filters.append("setfield=tff" if self.interlaced_flag else "setfield=prog")
+        return ",".join([*filters, f"format={_COLORS[self.color][0]}"])
 
     def _settings(self) -> str:
+        _, primaries, transfer, matrix = _COLORS[self.color]
         return (
-            f"keyint={FRAME_RATE}:scenecut=0:bframes={self.b_frames}:b-adapt=0:slices={self.slices}"
+            f"keyint={FRAME_RATE}:scenecut=0:bframes={self.b_frames}:b-adapt=0"
+            f":slices={self.slices}:colorprim={primaries}:transfer={transfer}:colormatrix={matrix}"
         )
 
     def _x264(self) -> list[str]:

@@ -13,7 +13,7 @@ DEFAULT_TEXT = "Hello, world"
 
 # United States, ATSC, the identifier "GA94", and the type code of cc_data().
 _A53_HEADER = b"\xb5\x00\x31GA94\x03"
-_PROCESS_CC_DATA = 0x40
+_PROCESS_CC_DATA = 0xC0  # With the reserved bit before it.
 _VALID_FIELD_1, _VALID_FIELD_2 = b"\xfc", b"\xfd"
 _MARKER = b"\xff"
 

@@ -53,7 +53,7 @@ def inject(source: BinaryIO, sink: BinaryIO, codec: CodecName, *messages: Messag
 def _pictures(source: BinaryIO, preamble: BinaryIO, parser: Parser) -> Iterator[_Picture]:
     picture = None
     for unit in units(source):
-        if start := parser.read(unit.body):
+        if unit.body and (start := parser.read(unit.body)):
             if picture:
                 yield picture
             picture = _Picture(start)

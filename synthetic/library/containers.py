@@ -3,10 +3,14 @@
 from synthetic.fixture import Fixture
 from synthetic.library.shorthand import CLEAN, probe, probe_errors, sounding
 from synthetic.mux import Attachment, Matroska, Remux
+from synthetic.options import FRAME_RATE
 from synthetic.streams import Audio, Picture, Subtitles, Verbatim
 
 # A TrueType header that lists no tables. Media tools go by the type, and never open it.
 _FONT = Attachment(Verbatim(b"\0\1\0\0" + bytes(8)), "font.ttf", "font/ttf")
+# Matroska rounds times to milliseconds. Left so in a transport stream, they make mkvmerge guess
+# a wrong frame rate, which would be a second defect.
+_EXACT_MP4 = Remux(CLEAN, "mp4", arguments=("-video_track_timescale", str(FRAME_RATE)))
 
 FIXTURES = (
     Fixture("clean", "H.264 and AC-3 in Matroska, with nothing wrong", CLEAN, probe()),
@@ -14,7 +18,7 @@ FIXTURES = (
     Fixture(
         "ts",
         "H.264 and AC-3 in an MPEG transport stream",
-        Remux(CLEAN, "ts"),
+        Remux(_EXACT_MP4, "ts"),
         probe("Container: mpegts"),
     ),
     Fixture(
