@@ -2,7 +2,7 @@
 
 from synthetic.builder import AtLeast
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import probe, showing
+from synthetic.library.shorthand import plexcleaner, probe, showing
 from synthetic.mux import Matroska, Track
 from synthetic.options import MIDDLE, Share, Span
 from synthetic.streams import Audio, Subtitles
@@ -21,7 +21,13 @@ _EVERY_TRACK_FAULT = (
 )
 
 FIXTURES = (
-    Fixture("hdr10-base", "HEVC with ST 2086 mastering metadata", showing(_HDR10), probe("HDR10")),
+    Fixture(
+        "hdr10-base",
+        "HEVC with ST 2086 mastering metadata",
+        showing(_HDR10),
+        probe("HDR10"),
+        plexcleaner("Verified"),
+    ),
     Fixture(
         "hdr10-multitrack",
         "HDR10 among tracks that force a remux, which it must survive",
@@ -35,54 +41,87 @@ FIXTURES = (
             "Several audio languages",
             "Tags",
         ),
+        plexcleaner(
+            "ReMuxed Verified ClearedTags SetFlags ClearedDefaultFlags",
+            "Duplicate tracks",
+            "Extra video tracks",
+            "Redundant Default flags",
+            "Tags",
+            "Track flags to be set",
+            "Unwanted language tracks",
+        ),
     ),
     Fixture(
         "hdr10-cc",
         "HDR10 with closed captions",
         showing(Video("hevc", "hdr10", captions=Span())),
         probe("HDR10", "Closed captions"),
+        plexcleaner("", "Closed Captions", failed="RemoveClosedCaptions"),
     ),
     Fixture(
         "hdr10plus-cc",
         "HDR10+ (ST 2094-40) with closed captions",
         showing(Video("hevc", "hdr10+", captions=Span())),
         probe("HDR10", "HDR10+", "Closed captions"),
+        plexcleaner("", "Closed Captions", failed="RemoveClosedCaptions"),
     ),
-    Fixture("hlg", "hybrid log-gamma", showing(Video("hevc", "hlg")), probe("HLG")),
+    Fixture(
+        "hlg",
+        "hybrid log-gamma",
+        showing(Video("hevc", "hlg")),
+        probe("HLG"),
+        plexcleaner("Verified"),
+    ),
     Fixture(
         "sdr-10-bit",
         "10-bit H.264 that is not HDR",
         showing(Video(color="sdr-10-bit")),
         probe("10-bit SDR"),
+        plexcleaner("Verified"),
     ),
     Fixture(
         "interlaced-flagged",
         "combed pictures, coded as interlaced",
         showing(Video(combed=(Span(),), interlaced_flag=True)),
         probe("Interlaced flag", "Interlaced frames"),
+        plexcleaner(
+            "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
+            "Interlaced video",
+            "Redundant Default flags",
+            "Tags",
+        ),
     ),
     Fixture(
         "interlaced-unflagged",
         "combed pictures, coded as progressive",
         showing(Video(combed=(Span(),))),
         probe("Interlaced frames"),
+        plexcleaner(
+            "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
+            "Interlaced video",
+            "Redundant Default flags",
+            "Tags",
+        ),
     ),
     Fixture(
         "partly-interlaced",
         "progressive video with a tenth of it combed",
         AtLeast(20, showing(Video(combed=(Span(MIDDLE, Share(0.6)),)))),
         probe("Partly interlaced"),
+        plexcleaner("Verified"),
     ),
     Fixture(
         "late-captions",
         "closed captions in the second half only",
         AtLeast(2, showing(Video(captions=Span(MIDDLE)))),
         probe("Closed captions"),
+        plexcleaner("ReMuxed Verified ClearedCaptions", "Closed Captions"),
     ),
     Fixture(
         "bitrate-peak",
         "one second at 120 Mbit/s",
         AtLeast(3, showing(Video(bitrate_peak=Span(1, 2)))),
         probe("Bitrate peak"),
+        plexcleaner("Verified BitrateExceeded"),
     ),
 )
