@@ -1,0 +1,115 @@
+"""Clusters and their blocks. Only headers are read, never a payload."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.matroska.ebml import SECTIONS, Element, Id, Source
+
+# Far above any real cluster, and low enough that a list of this many stays small.
+MOST_BLOCKS = 100_000
+
+_KEYFRAME = 0x80
+_LACING = 0x06
+_FIELDS_BEFORE_TIMESTAMP = 4
+_FIELDS = frozenset({Id.TIMESTAMP, Id.POSITION, Id.PREV_SIZE, Id.CRC, Id.VOID})
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    element: Element  # ends where the cluster really does
+    time: int
+    missing: int  # bytes that its size claims beyond that
+
+
+class Block(NamedTuple):
+    element: Element  # the SimpleBlock or the BlockGroup
+    track: int
+    time: int
+    keyframe: bool
+    frames: int
+    time_field: int  # offset of the two bytes that hold the time within the cluster
+    payload: range
+
+    @property
+    def position(self) -> int:
+        return self.element.start
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    blocks: tuple[Block, ...]
+    others: tuple[Element, ...]  # the timestamp, Voids and whatever else is not a block
+    damage: range  # from the first child that cannot be read to the end
+
+
+def cluster_time(source: Source, header: Element) -> int | None:
+    """None if `header` does not open a cluster."""
+    if header.id != Id.CLUSTER:
+        return None
+    fields = source.elements(header.body, header.end if header.sized else source.size)
+    for field in islice(fields, _FIELDS_BEFORE_TIMESTAMP + 1):
+        if field.id not in _FIELDS:
+            break
+        if field.id == Id.TIMESTAMP and field.size <= 8:
+            return source.uint(field)
+    return None
+
+
+def readable_end(source: Source, header: Element, limit: int) -> int:
+    """Where a cluster's children stop: at the next section, at damage or at `limit`."""
+    end = header.body
+    for child in source.elements(end, limit):
+        if not _belongs_in_cluster(child):
+            break
+        end = child.end
+    return end
+
+
+def read_contents(source: Source, cluster: Cluster) -> Contents:
+    blocks: list[Block] = []
+    others: list[Element] = []
+    end = source.content_start(cluster.element)
+    for child in source.elements(end, cluster.element.end):
+        if not _belongs_in_cluster(child):
+            break
+        if len(blocks) + len(others) == MOST_BLOCKS:
+            raise CannotCut(f"a cluster holds more than {MOST_BLOCKS} blocks")
+        if block := _block(source, child, cluster.time):
+            blocks.append(block)
+        else:
+            others.append(child)
+        end = child.end
+    return Contents(tuple(blocks), tuple(others), range(end, cluster.element.end))
+
+
+def is_padding_or_field(element: Element) -> bool:
+    """False for a child that is neither a block nor one of the cluster's own, so is damage."""
+    return element.id in _FIELDS
+
+
+def _belongs_in_cluster(child: Element) -> bool:
+    return child.id not in SECTIONS and child.id != Id.EBML
+
+
+def _block(source: Source, element: Element, cluster_time: int) -> Block | None:
+    if element.id == Id.SIMPLE_BLOCK:
+        inner, independent = element, None
+    elif element.id == Id.BLOCK_GROUP and (found := source.child(element, Id.BLOCK)):
+        inner, independent = found, source.child(element, Id.REFERENCE_BLOCK) is None
+    else:
+        return None
+    head = source.read(inner.body, min(inner.size, 12))
+    if not head or (width := 9 - head[0].bit_length()) > 8 or len(head) < width + 3:
+        return None
+    flags = head[width + 2]
+    return Block(
+        element,
+        int.from_bytes(head[:width]) ^ (1 << 7 * width),
+        cluster_time + int.from_bytes(head[width : width + 2], signed=True),
+        bool(flags & _KEYFRAME) if independent is None else independent,
+        1 + int.from_bytes(head[width + 3 : width + 4]) if flags & _LACING else 1,
+        inner.body + width,
+        range(inner.body + width + 3, inner.end),
+    )

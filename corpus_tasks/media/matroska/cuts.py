@@ -1,0 +1,227 @@
+"""Which blocks stand for a window.
+
+A cut is known by its two edges, so that nothing is remembered of what lies between them. At an
+edge each track has a first or a last block. Between those it keeps every block, whatever its time:
+that is how a timestamp fault survives. A track with no block near an edge goes by time.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise, takewhile
+from statistics import median
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.matroska.clusters import MOST_BLOCKS, Block
+from corpus_tasks.media.matroska.timeline import Timeline
+from corpus_tasks.media.matroska.tracks import Kind
+
+# The most pictures that H.264 or HEVC can hold back for reordering.
+_REORDER_DEPTH = 16
+_LEAD_IN_CHOICES = 4
+_ROUNDING_TICKS = 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    time: int  # of the earliest keyframe; from here on every track is whole
+    first: Mapping[int, Block]  # by track
+    dropped: frozenset[int] = frozenset()  # offsets of the pictures that need an earlier GOP
+    offset: int = 0  # damage counts from here; 0 at the head of the file, where everything stays
+
+    @property
+    def earliest(self) -> int:
+        return min([self.time, *(block.time for block in self.first.values())])
+
+    def admits(self, block: Block) -> bool:
+        if not self.offset:
+            return True
+        if first := self.first.get(block.track):
+            return block.position >= first.position and block.position not in self.dropped
+        return block.time >= self.time
+
+
+@dataclass(frozen=True, slots=True)
+class Closing:
+    time: int  # up to here every track is whole
+    last: Mapping[int, Sequence[Block]]  # by track, its final few blocks
+    ends: Mapping[int, int]  # by track, when those are over
+    offset: float  # damage counts up to here; infinite at the end of the file
+
+    @property
+    def latest(self) -> int:
+        return max([self.time, *self.ends.values()])
+
+    def admits(self, block: Block) -> bool:
+        if last := self.last.get(block.track):
+            return block.position <= last[-1].position
+        return block.time < self.time
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    opening: Opening
+    closing: Closing
+
+    def keeps(self, block: Block) -> bool:
+        return self.opening.admits(block) and self.closing.admits(block)
+
+    def covers(self, offset: int) -> bool:
+        return self.opening.offset <= offset < self.closing.offset
+
+
+def has_packets(timeline: Timeline, start: int, end: int) -> bool:
+    def last_frame(block: Block) -> float:
+        return block.time + (block.frames - 1) * timeline.track(block.track).frame_ticks
+
+    return any(b.time < end and last_frame(b) >= start for b in timeline.blocks(start, end))
+
+
+def open_at(timeline: Timeline, start: int) -> Opening:
+    keyframes = _keyframes(timeline, start) if start > timeline.origin else None
+    if keyframes is None:
+        return Opening(timeline.origin, first={})
+    time = min((key.time for key in keyframes.values()), default=start)
+    latest = max((key.time for key in keyframes.values()), default=start)
+    nearby = _by_track(timeline.blocks(time, time))
+    first = _lead_in(timeline, nearby, keyframes, time) | keyframes
+    if latest > time:
+        nearby = _by_track(timeline.blocks(time, latest))
+    leading = (b for key in keyframes.values() for b in _leading(key, nearby.get(key.track, [])))
+    following = (b for blocks in nearby.values() for b in blocks if b.time >= time)
+    offset = min((b.position for b in first.values() or following), default=None)
+    return Opening(
+        time,
+        first,
+        frozenset(block.position for block in leading),
+        offset or timeline.offset_before(time),
+    )
+
+
+def close_at(timeline: Timeline, end: int) -> Closing:
+    nearby = _by_track(timeline.blocks(end, end))
+    kept: dict[int, list[Block]] = {}
+    ends: dict[int, int] = {}
+    # Video comes first: reordering may carry it past the window, and the rest must keep up.
+    for number, blocks in sorted(
+        nearby.items(), key=lambda item: not timeline.is_video(item[1][0])
+    ):
+        video = timeline.is_video(blocks[0])
+        pictures_end = (ends[n] for n, found in kept.items() if timeline.is_video(found[0]))
+        reach = end if video else max([end, *pictures_end])
+        count = _count_pictures(blocks, end, timeline.slack) if video else _count(blocks, reach)
+        if count:
+            kept[number] = blocks[:count][-_REORDER_DEPTH:]
+            ends[number] = _end_of(timeline, blocks, count, reach)
+    whole = max([end, *(ends[n] for n, found in kept.items() if timeline.is_video(found[0]))])
+    latest = max(ends.values(), default=end)
+    last_offset = max((found[-1].position for found in kept.values()), default=0)
+    if latest >= end:
+        return Closing(whole, kept, ends, max(last_offset, timeline.offset_before(end)) + 1)
+    # The packets stop short of the window's end, so whatever stops them is inside it.
+    beyond = (b.position for found in nearby.values() for b in found if b.position > last_offset)
+    if (offset := min(beyond, default=None)) is not None:
+        return Closing(whole, kept, ends, offset)
+    if timeline.last_cluster.time > end:
+        return Closing(whole, kept, ends, math.inf)
+    return Closing(latest, kept, ends, math.inf)
+
+
+def frame_ticks(timeline: Timeline, blocks: Sequence[Block]) -> float:
+    """How long a frame of one track lasts: as declared, or else as these blocks suggest."""
+    if declared := timeline.track(blocks[0].track).frame_ticks:
+        return declared
+    in_order = sorted(blocks, key=lambda block: block.time)
+    return median([(b.time - a.time) / a.frames for a, b in pairwise(in_order)] or [0])
+
+
+def _by_track(blocks: Iterable[Block]) -> dict[int, list[Block]]:
+    tracks: dict[int, list[Block]] = {}
+    for count, block in enumerate(blocks):
+        if count == MOST_BLOCKS:
+            raise CannotCut(f"more than {MOST_BLOCKS} blocks lie at the edge of a window")
+        tracks.setdefault(block.track, []).append(block)
+    return tracks
+
+
+def _keyframes(timeline: Timeline, start: int) -> dict[int, Block] | None:
+    """Each video track's last keyframe by `start`. None if it takes the head of the file."""
+    reach = 0
+    while True:
+        first: dict[int, Block] = {}
+        found: dict[int, Block] = {}
+        for block in filter(timeline.is_video, timeline.blocks(start - reach, start)):
+            first.setdefault(block.track, block)
+            if block.keyframe and block.time <= start:
+                found[block.track] = block
+        settled = all(number in found or block.keyframe for number, block in first.items())
+        if timeline.offset_before(start - reach) == timeline.first_cluster.element.start:
+            soon = timeline.origin + timeline.slack
+            at_head = any(key == first[key.track] and key.time < soon for key in found.values())
+            return found if settled and not at_head else None
+        if settled:
+            return found
+        reach = 2 * reach + timeline.slack
+
+
+def _leading(keyframe: Block, blocks: Iterable[Block]) -> Iterable[Block]:
+    """The pictures of an open GOP that are stored after its keyframe but shown before it."""
+    after = (block for block in blocks if block.position > keyframe.position)
+    return islice(takewhile(lambda block: block.time < keyframe.time, after), _REORDER_DEPTH)
+
+
+def _lead_in(
+    timeline: Timeline, nearby: Mapping[int, list[Block]], keyframes: Mapping[int, Block], time: int
+) -> dict[int, Block]:
+    """Each audio track's block that is playing at `time`, or one a little earlier."""
+    playing = {
+        number: [b for b in blocks if b.keyframe and time - timeline.slack <= b.time <= time]
+        for number, blocks in nearby.items()
+        if timeline.track(number).kind is Kind.AUDIO
+    }
+    choices = [
+        {number: blocks[-back:][0] for number, blocks in playing.items() if blocks}
+        for back in range(1, _LEAD_IN_CHOICES + 1)
+    ]
+    grids = [
+        (key.time, frame_ticks(timeline, nearby.get(n, [key]))) for n, key in keyframes.items()
+    ]
+
+    def rounds_safely(choice: dict[int, Block]) -> bool:
+        # ffmpeg counts frames from the earliest packet. Were that half a frame off the pictures,
+        # two of them would round to one number, which it reports as a timestamp fault.
+        times = [time, *(block.time for block in choice.values())]
+        delayed = [time, *(b.time - timeline.track(n).delay_ticks for n, b in choice.items())]
+        return all(
+            abs((anchor - zero) % frame - frame / 2) > _ROUNDING_TICKS
+            for zero in (min(times), min(delayed))
+            for anchor, frame in grids
+            if frame
+        )
+
+    return next(filter(rounds_safely, choices), choices[0])
+
+
+def _count(blocks: Sequence[Block], end: int) -> int:
+    return max((count for count, block in enumerate(blocks, 1) if block.time < end), default=0)
+
+
+def _count_pictures(blocks: Sequence[Block], end: int, slack: int) -> int:
+    """Enough for every picture before `end`, and for no hole among those that come with them."""
+    needed = blocks[: _count(blocks, end)]
+    shown_last = max((block.time for block in needed if block.time < end + slack), default=end)
+    return _count(blocks, max(end, shown_last))
+
+
+def _end_of(timeline: Timeline, blocks: Sequence[Block], count: int, reach: int) -> int:
+    """When the first `count` blocks of a track have played."""
+    sane = (block for block in blocks[:count] if block.time < reach + timeline.slack)
+    last = max(sane, key=lambda block: block.time)
+    kind = timeline.track(last.track).kind
+    if kind is Kind.SPARSE:
+        return last.time + 1
+    end = last.time + max(round(last.frames * frame_ticks(timeline, blocks)), 1)
+    # Frames of audio may differ in length, and rounding errs, so the next block knows better.
+    following = min((block.time for block in blocks[count:] if block.time > last.time), default=end)
+    near = timeline.slack / 2 if kind is Kind.AUDIO else _ROUNDING_TICKS
+    return following if abs(following - end) <= near else end

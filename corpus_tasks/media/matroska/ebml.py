@@ -1,0 +1,217 @@
+"""EBML elements, read where they lie and rebuilt from pieces.
+
+Nothing is loaded: an element is three offsets, and a piece of output is either a few new bytes or
+a range of the source. That is what keeps memory flat. Reading never raises on bad data; it stops.
+"""
+
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from typing import BinaryIO, NamedTuple
+
+from corpus_tasks.errors import CannotCut
+
+Piece = bytes | range
+
+_LONGEST_HEADER = 12
+_CHUNK = 1 << 20
+_CRC_HEADER = b"\xbf\x84"
+_CRC_LENGTH = 6
+
+
+class Id(IntEnum):
+    EBML = 0x1A45DFA3
+    VOID = 0xEC
+    CRC = 0xBF
+    SEGMENT = 0x18538067
+    SEEK_HEAD = 0x114D9B74
+    SEEK = 0x4DBB
+    SEEK_ID = 0x53AB
+    SEEK_POSITION = 0x53AC
+    INFO = 0x1549A966
+    TIMESTAMP_SCALE = 0x2AD7B1
+    DURATION = 0x4489
+    TRACKS = 0x1654AE6B
+    TRACK_ENTRY = 0xAE
+    TRACK_NUMBER = 0xD7
+    TRACK_TYPE = 0x83
+    DEFAULT_DURATION = 0x23E383
+    LANGUAGE_IETF = 0x22B59D
+    CODEC_ID = 0x86
+    CODEC_PRIVATE = 0x63A2
+    CODEC_DELAY = 0x56AA
+    CONTENT_ENCODINGS = 0x6D80
+    CLUSTER = 0x1F43B675
+    TIMESTAMP = 0xE7
+    POSITION = 0xA7
+    PREV_SIZE = 0xAB
+    SIMPLE_BLOCK = 0xA3
+    BLOCK_GROUP = 0xA0
+    BLOCK = 0xA1
+    REFERENCE_BLOCK = 0xFB
+    CUES = 0x1C53BB6B
+    CUE_POINT = 0xBB
+    CUE_TIME = 0xB3
+    CUE_TRACK_POSITIONS = 0xB7
+    CUE_TRACK = 0xF7
+    CUE_CLUSTER_POSITION = 0xF1
+    CUE_RELATIVE_POSITION = 0xF0
+    CUE_BLOCK_NUMBER = 0x5378
+    ATTACHMENTS = 0x1941A469
+    CHAPTERS = 0x1043A770
+    TAGS = 0x1254C367
+
+
+SECTIONS = frozenset(
+    {Id.SEEK_HEAD, Id.INFO, Id.TRACKS, Id.CLUSTER, Id.CUES, Id.ATTACHMENTS, Id.CHAPTERS, Id.TAGS}
+)
+
+
+class Element(NamedTuple):
+    """One of unknown size ends, as far as its header tells, where its body starts."""
+
+    id: int
+    start: int
+    body: int
+    end: int
+    sized: bool = True
+
+    @property
+    def span(self) -> range:
+        return range(self.start, self.end)
+
+    @property
+    def size(self) -> int:
+        return self.end - self.body
+
+    @property
+    def size_width(self) -> int:
+        return self.body - self.start - len(encode_id(self.id))
+
+
+class Source:
+    """A file, read by offset."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._descriptor = file.fileno()
+        self.size = os.fstat(self._descriptor).st_size
+
+    def read(self, start: int, count: int) -> bytes:
+        return os.pread(self._descriptor, count, start) if start < self.size else b""
+
+    def chunks(self, pieces: Iterable[Piece]) -> Iterator[bytes]:
+        for piece in pieces:
+            if isinstance(piece, bytes):
+                yield piece
+                continue
+            for start in piece[::_CHUNK]:
+                count = min(_CHUNK, piece.stop - start)
+                if len(chunk := self.read(start, count)) < count:
+                    raise CannotCut("it shrank while it was read")
+                yield chunk
+
+    def element(self, start: int) -> Element | None:
+        """The header at `start`, whether or not the body is all there."""
+        head = self.read(start, _LONGEST_HEADER)
+        if not head or (id_width := 9 - head[0].bit_length()) > 4 or len(head) <= id_width:
+            return None
+        width = 9 - head[id_width].bit_length()
+        if width > 8 or len(head) < id_width + width:
+            return None
+        unknown = (1 << 7 * width) - 1
+        size = int.from_bytes(head[id_width : id_width + width]) & unknown
+        identity, body = int.from_bytes(head[:id_width]), start + id_width + width
+        if size == unknown:
+            return Element(identity, start, body, body, sized=False)
+        return Element(identity, start, body, body + size)
+
+    def elements(self, start: int, end: int) -> Iterator[Element]:
+        """Neighbours, up to the first that is not whole."""
+        end = min(end, self.size)
+        while start < end and (found := self.element(start)) and found.sized and found.end <= end:
+            yield found
+            start = found.end
+
+    def children(self, parent: Element, wanted: Id | None = None) -> Iterator[Element]:
+        found = self.elements(parent.body, parent.end)
+        return found if wanted is None else (child for child in found if child.id == wanted)
+
+    def child(self, parent: Element, wanted: Id) -> Element | None:
+        return next(self.children(parent, wanted), None)
+
+    def uint(self, element: Element) -> int:
+        return int.from_bytes(self.read(element.body, min(element.size, 8)))
+
+    def field(self, parent: Element, wanted: Id) -> int | None:
+        """The value of an unsigned child."""
+        return self.uint(child) if (child := self.child(parent, wanted)) else None
+
+    def content_start(self, parent: Element) -> int:
+        """Where the children start, not counting a CRC-32."""
+        checked = parent.size >= _CRC_LENGTH and self.read(parent.body, 2) == _CRC_HEADER
+        return parent.body + _CRC_LENGTH * checked
+
+    def crc(self, pieces: Iterable[Piece]) -> int:
+        value = 0
+        for chunk in self.chunks(pieces):
+            value = zlib.crc32(chunk, value)
+        return value
+
+    def crc_element(self, parent: Element, content: Iterable[Piece]) -> bytes:
+        """The CRC-32 for new content of `parent`: none if it has none, wrong if its own is."""
+        if (start := self.content_start(parent)) == parent.body:
+            return b""
+        stored = int.from_bytes(self.read(start - 4, 4), "little")
+        error = stored ^ self.crc([range(start, parent.end)])
+        return _CRC_HEADER + (self.crc(content) ^ error).to_bytes(4, "little")
+
+    def rebuilt(self, parent: Element, content: list[Piece], missing: int = 0) -> list[Piece]:
+        """`parent` around new content. Its size claims `missing` bytes more than it holds."""
+        crc = self.crc_element(parent, content)
+        return [self.header(parent, len(crc) + length(content) + missing), crc, *content]
+
+    def header(self, element: Element, size: int) -> bytes:
+        """The header of `element` with a new size. An unknown size stays unknown."""
+        if not element.sized:
+            return self.read(element.start, element.body - element.start)
+        return encode_id(element.id) + encode_size(size, element.size_width)
+
+    def edited(self, parent: Element, edit: Callable[[Element], Piece]) -> bytes:
+        """A small element with each child put through `edit`. What cannot be read stays."""
+        content: list[Piece] = []
+        end = self.content_start(parent)
+        for child in self.elements(end, parent.end):
+            content.append(edit(child))
+            end = child.end
+        return b"".join(self.chunks(self.rebuilt(parent, [*content, range(end, parent.end)])))
+
+
+def length(pieces: Iterable[Piece]) -> int:
+    return sum(map(len, pieces))
+
+
+def encode_id(identity: int) -> bytes:
+    return identity.to_bytes((identity.bit_length() + 7) // 8)
+
+
+def encode_size(size: int, width: int = 1) -> bytes:
+    """At least `width` bytes. All ones would mean an unknown size, so that takes one more."""
+    width = min(max(width, ((size + 1).bit_length() + 6) // 7), 8)
+    return (1 << 7 * width | min(size, (1 << 56) - 2)).to_bytes(width)
+
+
+def encode(identity: Id, body: bytes) -> bytes:
+    return encode_id(identity) + encode_size(len(body)) + body
+
+
+def with_value(element: Element, value: int) -> bytes:
+    """An unsigned element with a new value, as long as before unless the value needs more."""
+    width = max(min(element.size, 8), (value.bit_length() + 7) // 8)
+    return encode_id(element.id) + encode_size(width, element.size_width) + value.to_bytes(width)
+
+
+def void(total: int) -> bytes:
+    """Padding of `total` bytes, which is at least two."""
+    width = min(total - 1, 8)
+    return encode_id(Id.VOID) + encode_size(total - 1 - width, width) + bytes(total - 1 - width)

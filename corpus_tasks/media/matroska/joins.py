@@ -1,0 +1,73 @@
+"""From windows to cuts that follow one another without a fault at the joins."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from corpus_tasks.media.matroska.cuts import (
+    Closing,
+    Cut,
+    Opening,
+    close_at,
+    frame_ticks,
+    has_packets,
+    open_at,
+)
+from corpus_tasks.media.matroska.timeline import Timeline
+from corpus_tasks.model.windows import Window
+
+# Later than any timestamp, yet finite.
+_FOREVER = float(1 << 64)
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    cut: Cut
+    shift: int  # how much earlier its blocks are in the clip than in the source
+
+
+def choose_cuts(timeline: Timeline, windows: Iterable[Window]) -> list[Cut]:
+    """Windows without a packet are left out, and those that grow together become one."""
+    cuts: list[Cut] = []
+    for window in windows:
+        start, end = (_ticks(timeline, seconds) for seconds in window)
+        if not has_packets(timeline, start, end):
+            continue
+        opening = open_at(timeline, start)
+        while cuts and _touch(cuts[-1].closing, opening):
+            opening = min(cuts.pop().opening, opening, key=lambda found: (found.offset, found.time))
+        cuts.append(Cut(opening, close_at(timeline, end)))
+    return cuts
+
+
+def place(timeline: Timeline, cuts: Sequence[Cut]) -> list[Placed]:
+    """The first cut starts when the source does, and each other as soon as it can."""
+    placed = [Placed(cuts[0], max(cuts[0].opening.earliest - timeline.origin, 0))]
+    for cut in cuts[1:]:
+        gap = _closable_gap(timeline, placed[-1].cut.closing, cut.opening)
+        placed.append(Placed(cut, placed[-1].shift + gap))
+    return placed
+
+
+def _ticks(timeline: Timeline, seconds: float) -> int:
+    return timeline.origin + round(min(max(seconds * timeline.ticks_per_second, 0), _FOREVER))
+
+
+def _touch(closing: Closing, opening: Opening) -> bool:
+    shared = any(closing.admits(block) for block in opening.first.values())
+    return shared or opening.time <= closing.time or opening.offset < closing.offset
+
+
+def _closable_gap(timeline: Timeline, closing: Closing, opening: Opening) -> int:
+    """The most time that can go without a track overlapping itself or its pictures off beat."""
+    starts = {number: block.time for number, block in opening.first.items()}
+    gaps = (starts.get(number, opening.time) - end for number, end in closing.ends.items())
+    gap = min([opening.time - closing.time, *gaps])
+    for number, keyframe in opening.first.items():
+        last = closing.last.get(number)
+        if last and timeline.is_video(keyframe) and (frame := frame_ticks(timeline, last)):
+            apart = keyframe.time - last[-1].time
+            # A tick's grace, since times are rounded to ticks.
+            frames = math.ceil((apart - gap - 1) / frame)
+            return max(min(apart - round(frames * frame), gap), 0)
+    return max(gap, 0)

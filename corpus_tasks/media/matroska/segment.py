@@ -1,0 +1,109 @@
+"""The top level of a file: a walk that accounts for every byte, however damaged."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.matroska.clusters import Cluster, cluster_time, readable_end
+from corpus_tasks.media.matroska.ebml import SECTIONS, Element, Id, Source, encode_id
+
+_SECTION_START = re.compile(b"|".join(re.escape(encode_id(name)) for name in sorted(SECTIONS)))
+_SEARCH_STEP = 16 << 10
+_ELEMENTS_BEFORE_SEGMENT = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    """Bytes between two elements of the top level that are neither."""
+
+    span: range
+
+
+Part = Cluster | Element | Damage
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    source: Source
+    element: Element  # ends where the segment really does
+    missing: int  # bytes that its size claims beyond the end of the file
+
+    @classmethod
+    def find(cls, source: Source) -> Self:
+        first = source.element(0)
+        if not first or first.id != Id.EBML:
+            raise CannotCut("it is not Matroska")
+        before = islice(source.elements(0, source.size), _ELEMENTS_BEFORE_SEGMENT)
+        for start in (element.end for element in before):
+            if (header := source.element(start)) and header.id == Id.SEGMENT:
+                end = min(header.end, source.size) if header.sized else source.size
+                return cls(source, header._replace(end=end), max(header.end - end, 0))
+        raise CannotCut("it has no Matroska segment")
+
+    def walk(self, start: int | None = None) -> Iterator[Part]:
+        position = self.source.content_start(self.element) if start is None else start
+        while position < self.element.end:
+            part = self.cluster_at(position) or self.section_at(position)
+            found = part or Damage(range(position, self._next_section(position + 1)))
+            yield found
+            position = span_of(found).stop
+
+    def has_cluster_at(self, position: int) -> bool:
+        header = self.source.element(position)
+        return header is not None and cluster_time(self.source, header) is not None
+
+    def cluster_at(self, position: int) -> Cluster | None:
+        header = self.source.element(position)
+        if not header or (time := cluster_time(self.source, header)) is None:
+            return None
+        if header.sized and self._is_boundary(header.end):
+            return Cluster(header, time, missing=0)
+        # The size is unknown or in doubt, so the children must say where the cluster ends.
+        limit = min(header.end, self.element.end) if header.sized else self.element.end
+        if limit < header.body:
+            return None
+        end = min(self._next_section(readable_end(self.source, header, limit)), limit)
+        return Cluster(header._replace(end=end), time, max(header.end - end, 0))
+
+    def section_at(self, position: int) -> Element | None:
+        """A whole element of the top level, other than a cluster."""
+        found = self.source.element(position)
+        if not found or not found.sized or found.end > self.element.end or found.id == Id.CLUSTER:
+            return None
+        return found if found.id in SECTIONS or found.id == Id.VOID else None
+
+    def _is_boundary(self, position: int) -> bool:
+        if position >= self.element.end:
+            return position == self.element.end
+        following = self.source.element(position)
+        return following is not None and following.id in SECTIONS
+
+    def _next_section(self, start: int) -> int:
+        for offset in range(start, self.element.end, _SEARCH_STEP):
+            # Three bytes more, for an ID that lies across two steps.
+            for match in _SECTION_START.finditer(self.source.read(offset, _SEARCH_STEP + 3)):
+                if self._opens_section(position := offset + match.start()):
+                    return min(position, self.element.end)
+        return self.element.end
+
+    def _opens_section(self, position: int) -> bool:
+        """Four bytes turn up in a payload by chance, so what follows them must make sense too."""
+        if section := self.section_at(position):
+            return self._is_boundary(section.end) or any(self.source.children(section))
+        return self.has_cluster_at(position)
+
+
+def span_of(part: Part) -> range:
+    return part.element.span if isinstance(part, Cluster) else part.span
+
+
+def seek_target(segment: Segment, entry: Element) -> tuple[int, int] | None:
+    """The ID that an entry of a seek head promises, and its offset in the file."""
+    identity = segment.source.field(entry, Id.SEEK_ID)
+    position = segment.source.field(entry, Id.SEEK_POSITION)
+    if entry.id != Id.SEEK or identity is None or position is None:
+        return None
+    return identity, segment.element.body + position

@@ -1,0 +1,140 @@
+"""A file surveyed once, so that its blocks can be reached by time.
+
+The survey walks the head, follows the seek heads, and walks on from the last cued cluster to the
+end. Without usable cues it hops over every cluster instead, and notes where they are as it goes.
+"""
+
+import math
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache, partial
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.matroska.clusters import Block, Cluster, read_contents
+from corpus_tasks.media.matroska.cues import Cues
+from corpus_tasks.media.matroska.ebml import Element, Id
+from corpus_tasks.media.matroska.segment import Damage, Part, Segment, seek_target, span_of
+from corpus_tasks.media.matroska.tracks import Kind, Track, read_tracks
+
+# How far a block's place in the file may be from its time, by interleaving and reordering.
+_SLACK_SECONDS = 2
+_DEFAULT_TICK_NANOSECONDS = 1_000_000
+_MOST_SECTIONS = 50_000
+_LATEST_TIME = 1 << 62
+_CACHED_CLUSTERS = 4
+_UNDECLARED = Track()
+
+
+class Timeline:
+    def __init__(self, segment: Segment) -> None:
+        self.segment, self.source = segment, segment.source
+        self.contents = lru_cache(_CACHED_CLUSTERS)(partial(read_contents, self.source))
+        # All that is not a cluster, by offset. Between cued clusters, only what seek heads name.
+        self.outline: dict[int, Element | Damage] = {}
+        self._times, self._offsets = array("Q"), array("Q")
+
+        self.first_cluster = self.last_cluster = self._survey_head()
+        self._follow_seek_heads()
+        self.cues = self._usable_cues()
+        last_cued = self.cues and self.cues.cluster_before(math.inf)
+        self._survey_from(last_cued or self.first_cluster.element.start)
+        self._follow_seek_heads()
+
+        info, tracks = self._required(Id.INFO), self._required(Id.TRACKS)
+        tick = self.source.field(info, Id.TIMESTAMP_SCALE) or _DEFAULT_TICK_NANOSECONDS
+        self.ticks_per_second = 1e9 / tick
+        self.slack = math.ceil(_SLACK_SECONDS * self.ticks_per_second)
+        self.tracks = read_tracks(self.source, tracks, tick)
+        self.origin = self._first_timestamp()
+
+    def track(self, number: int) -> Track:
+        return self.tracks.get(number, _UNDECLARED)
+
+    def is_video(self, block: Block) -> bool:
+        return self.track(block.track).kind is Kind.VIDEO
+
+    def sections(self, wanted: Id) -> list[Element]:
+        parts = (self.outline[offset] for offset in sorted(self.outline))
+        return [part for part in parts if isinstance(part, Element) and part.id == wanted]
+
+    def offset_before(self, time: float) -> int:
+        """Where to start reading for every block from `time` on."""
+        time = min(time, self.last_cluster.time) - self.slack
+        noted = bisect_right(self._times, time)
+        cued = self.cues and self.cues.cluster_before(time)
+        first = self.first_cluster.element.start
+        return max(first, cued or 0, self._offsets[noted - 1] if noted else 0)
+
+    def parts(self, start: float, end: float) -> Iterator[Part]:
+        """The stretch of the top level that holds every block from `start` to `end`."""
+        late: list[Part] = []
+        for part in self.segment.walk(self.offset_before(start)):
+            if isinstance(part, Cluster) and part.time > end + self.slack:
+                # One late cluster may be a timestamp fault. Two in a row are the end.
+                if late:
+                    return
+                late.append(part)
+            elif late and not isinstance(part, Cluster):
+                late.append(part)
+            else:
+                yield from late
+                yield part
+                late.clear()
+        yield from late
+
+    def blocks(self, start: float, end: float) -> Iterator[Block]:
+        """In the file's order: every block from `start` to `end`, and some on either side."""
+        for part in self.parts(start, end):
+            if isinstance(part, Cluster):
+                yield from self.contents(part).blocks
+
+    def _survey_head(self) -> Cluster:
+        for part in self.segment.walk():
+            if isinstance(part, Cluster):
+                return part
+            self._note(part)
+        raise CannotCut("it has no clusters")
+
+    def _survey_from(self, offset: int) -> None:
+        for part in self.segment.walk(offset):
+            if not isinstance(part, Cluster):
+                self._note(part)
+                continue
+            if part.time > _LATEST_TIME:
+                continue
+            self.last_cluster = part
+            if not self._times or part.time > self._times[-1]:
+                self._times.append(part.time)
+                self._offsets.append(part.element.start)
+
+    def _follow_seek_heads(self) -> None:
+        heads = self.sections(Id.SEEK_HEAD)
+        for head in heads:  # grows, as one seek head may name another
+            targets = (seek_target(self.segment, entry) for entry in self.source.children(head))
+            for identity, offset in filter(None, targets):
+                if identity == Id.CLUSTER or offset in self.outline:
+                    continue
+                if (section := self.segment.section_at(offset)) and section.id == identity:
+                    self._note(section)
+                    heads += [section] * (identity == Id.SEEK_HEAD)
+
+    def _note(self, part: Element | Damage) -> None:
+        if len(self.outline) == _MOST_SECTIONS:
+            raise CannotCut(f"it has more than {_MOST_SECTIONS} parts besides its clusters")
+        self.outline[span_of(part).start] = part
+
+    def _usable_cues(self) -> Cues | None:
+        candidates = (Cues(self.segment, section) for section in self.sections(Id.CUES))
+        return next(filter(Cues.usable, candidates), None)
+
+    def _required(self, wanted: Id) -> Element:
+        if not (found := self.sections(wanted)):
+            raise CannotCut(f"it has no readable {wanted.name.title()} element")
+        return found[0]
+
+    def _first_timestamp(self) -> int:
+        for part in self.segment.walk(self.first_cluster.element.start):
+            if isinstance(part, Cluster) and (blocks := self.contents(part).blocks):
+                return min(block.time for block in blocks)
+        raise CannotCut("it has no packets")
