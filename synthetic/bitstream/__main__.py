@@ -43,14 +43,19 @@ def _inject(command: CommandLine, given: argparse.Namespace) -> None:
     reading = nullcontext(sys.stdin.buffer) if given.input == _PIPE else given.input.open("rb")
     try:
         with reading as source, _writing(given.output) as sink:
-            if not inject(source, sink, given.codec, *messages):
-                raise BadBitstream("it has none of the pictures that --pictures names")
+            length = inject(source, sink, given.codec, *messages)
+            if given.captions is not None:
+                # Only now is it known whether the stream was long enough to show the text.
+                first, end = given.pictures
+                captions(given.captions, range(first, min(end, length)))
     except BadBitstream as error:
         raise BadBitstream(f"cannot use {given.input} as {given.codec}: {error}") from None
 
 
 def _messages(command: CommandLine, given: argparse.Namespace) -> list[Messages]:
     messages: list[Messages] = [hdr10plus] if given.hdr10plus else []
+    if given.pictures[0] < 0:
+        command.error("--pictures counts from 0")
     if given.captions is not None:
         messages.append(captions(given.captions, range(*given.pictures)))
     if not messages:

@@ -35,19 +35,19 @@ class _Picture:
 
 
 def inject(source: BinaryIO, sink: BinaryIO, codec: CodecName, *messages: Messages) -> int:
-    """Copy Annex B `source` to `sink`, and return the number of messages added.
+    """Copy Annex B `source` to `sink`, and return the number of pictures in it.
 
-    Each goes just before its picture's first slice, behind the SEI that is already there.
+    A message goes just before its picture's first slice, behind the SEI that is already there.
     """
-    added = 0
+    copied = 0
     for picture, index in _with_display_index(_pictures(source, sink, PARSERS[codec]())):
         for message_for in messages:
             if message := message_for(index):
                 # The extra zero is required of whichever unit opens an access unit.
                 sink.write(b"\0" + START_CODE + message.unit(picture.start.sei_header))
-                added += 1
         sink.write(picture.data)
-    return added
+        copied += 1
+    return copied
 
 
 def _pictures(source: BinaryIO, preamble: BinaryIO, parser: Parser) -> Iterator[_Picture]:

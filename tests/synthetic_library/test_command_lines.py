@@ -69,3 +69,10 @@ def test_the_injectors_work_in_a_pipe(python_m, builder):
     both = builder.build(Video("hevc", "hdr10+", captions=Span(1), caption_text="Hi"), options)
     call = "synthetic.bitstream hevc - -o - --hdr10plus --captions Hi --pictures 24 48"
     assert python_m(*call.split(), stdin=plain.read_bytes()).stdout == both.read_bytes()
+
+
+def test_a_stream_too_short_for_its_caption_is_refused(python_m, builder, tmp_path):
+    call = "synthetic.bitstream h264 - -o out --captions Hello --pictures 94 200"
+    done = python_m(*call.split(), stdin=builder.build(Video()).read_bytes())
+    assert b"needs 8 pictures, and has 2" in done.stderr
+    assert list(tmp_path.iterdir()) == []

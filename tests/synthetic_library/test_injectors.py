@@ -69,7 +69,7 @@ def test_streams_from_other_encoder_settings_keep_the_text_in_order(builder, tmp
     source = ("-f", "lavfi", "-i", "testsrc2=size=130x132:duration=3")
     builder.tools.ffmpeg(plain, *source, *encoder.split(), "-f", codec)
     with plain.open("rb") as stream, captioned.open("wb") as sink:
-        assert inject(stream, sink, codec, captions(TEXT, range(10, 75))) == 65
+        assert inject(stream, sink, codec, captions(TEXT, range(10, 75))) == 75
     builder.tools.mkvmerge(muxed, captioned)
     assert caption_text(muxed) == TEXT
 
