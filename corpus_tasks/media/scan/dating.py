@@ -1,0 +1,162 @@
+"""Gives errors their times.
+
+A message that names a byte lies between the packets around that byte. Any other lies between the
+last frame that left the decoder before it and the packets that were on their way at that moment.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from corpus_tasks.media.scan.logs import Tick
+from corpus_tasks.media.scan.packets import Kind, Packet, PacketTable, Stream
+from corpus_tasks.media.scan.scan import CUT_OFF_MESSAGE, Scan
+from corpus_tasks.media.scan.spans import MAX_SITES
+from corpus_tasks.model.shapes import shape_of
+from corpus_tasks.model.windows import Window
+
+# How many packets a stage may be ahead of the clock: the length of the queues between them, and
+# one for each stage at work. Before version 7, ffmpeg has no queues.
+_LEAD = 1
+_DECODER_LEAD = 4
+_DEMUXER_LEAD = _DECODER_LEAD + 10
+# A clock this far from another of its kind belongs to a track that has ended.
+_STOPPED = 2.0
+
+_BYTE = re.compile(
+    r"\b(?:at pos\.?|at|offset) (0x[0-9a-f]{1,16}|(?<=pos )\d{1,20}|(?<=pos\. )\d{1,20})"
+)
+_STREAM_INDEX = re.compile(r"(?:ist|stream )#0:(\d{1,5})")
+_SOURCE = re.compile(r"\[(?:dec:)?(\w+) @")
+_DECODER_NAMES = {"dts": "dca"}
+
+
+def dated_errors(scan: Scan) -> Iterator[tuple[str, Window]]:
+    """The shape of an error, and a window that holds the packet which caused it."""
+    by_byte = list(_dated_by_byte(scan))
+    yield from by_byte
+    exact = {shape for shape, _ in by_byte}
+    yield from (found for found in _dated_by_clock(scan) if found[0] not in exact)
+
+
+def last_packets(scan: Scan) -> Window | None:
+    """Around the packet that is stored last."""
+    ends = [each.last for kind in Kind for each in scan.timelines_of(kind)]
+    if not ends:
+        return None
+    last = max(ends, key=lambda packet: packet.position or 0)
+    return Window(min(last.decoded, last.shown), max(each.shown + each.seconds for each in ends))
+
+
+def _dated_by_byte(scan: Scan) -> Iterator[tuple[str, Window]]:
+    bytes_named: dict[str, set[int]] = defaultdict(set)
+    for message in scan.packet_errors():
+        if CUT_OFF_MESSAGE.search(message):
+            bytes_named[shape_of(message)] = {scan.table.size}
+        elif (byte := _BYTE.search(message)) and len(bytes_named[shape_of(message)]) < MAX_SITES:
+            bytes_named[shape_of(message)].add(int(byte[1], 16 if "x" in byte[1] else 10))
+    wanted = sorted(
+        ((at, shape) for shape in bytes_named for at in bytes_named[shape]), reverse=True
+    )
+    before = 0.0
+    for packet in scan.table.packets() if wanted else ():
+        while wanted and wanted[-1][0] < (packet.position or 0):
+            yield wanted.pop()[1], Window(*sorted((before, packet.shown)))
+        before = packet.shown
+    if wanted and (end := last_packets(scan)):
+        yield from ((shape, end) for _, shape in wanted)
+
+
+@dataclass(slots=True)
+class _Bracket:
+    """An error between two readings of the clocks, and the packets that may have caused it."""
+
+    shape: str
+    kind: str
+    lead: dict[int, int]  # by stream, how many packets past `after` are still to be taken in
+    before: float | None  # None before the first frame
+    after: float | None = None  # None after the last
+    end: float = field(default=0.0)
+
+    def take_in(self, packet: Packet) -> None:
+        if self.lead.get(packet.stream):
+            self.end = max(self.end, packet.shown + packet.seconds)
+            if self.after is not None and packet.has_dts and packet.decoded > self.after:
+                self.lead[packet.stream] -= 1
+
+
+def _dated_by_clock(scan: Scan) -> Iterator[tuple[str, Window]]:
+    brackets = _brackets(scan)
+    _take_in_packets(brackets, scan.table)
+    # Before it decodes, ffmpeg reads ahead to learn the streams, and logs what it meets there.
+    seen_later = {bracket.shape for bracket in brackets if bracket.before is not None}
+    for bracket in brackets:
+        if bracket.before is not None or bracket.shape not in seen_later:
+            start = bracket.before or 0.0
+            yield bracket.shape, Window(start, max(bracket.end, start))
+
+
+def _brackets(scan: Scan) -> list[_Bracket]:
+    demuxed = {shape_of(message) for message in scan.packet_errors()}
+    clocks: dict[str, dict[int, float]] = {kind: {} for kind in Kind}
+    found: dict[str, list[_Bracket]] = defaultdict(list)
+    waiting: dict[str, list[_Bracket]] = {kind: [] for kind in Kind}
+    for event in scan.decode_events():
+        if isinstance(event, Tick):
+            kind = Kind.AUDIO if event.is_audio else Kind.VIDEO
+            clocks[kind] = _advanced(clocks[kind], event)
+            while waiting[kind]:
+                waiting[kind].pop().after = max(clocks[kind].values())
+        elif len(known := found[shape := shape_of(event)]) < MAX_SITES and (
+            streams := _suspects(event, scan.table)
+        ):
+            kind = Kind(streams[0].kind)
+            before = min(clocks[kind].values(), default=None)
+            if not (known and (known[-1].kind, known[-1].before) == (kind, before)):
+                lead = _lead(scan.table, demuxed=shape in demuxed)
+                known.append(_Bracket(shape, kind, {each.index: lead for each in streams}, before))
+                waiting[kind].append(known[-1])
+    return [bracket for known in found.values() for bracket in known]
+
+
+def _advanced(clocks: Mapping[int, float], tick: Tick) -> dict[int, float]:
+    running = {clock: at for clock, at in clocks.items() if abs(tick.second - at) < _STOPPED}
+    return running | {tick.clock: tick.second}
+
+
+def _lead(table: PacketTable, *, demuxed: bool) -> int:
+    if not table.threaded_ffmpeg:
+        return _LEAD
+    return _DEMUXER_LEAD if demuxed else _DECODER_LEAD
+
+
+def _suspects(message: str, table: PacketTable) -> list[Stream]:
+    """The streams that a message may be about, all of one kind. By default, the video."""
+    decoded = [stream for kind in Kind for stream in table.streams.values() if stream.kind == kind]
+    index, source = _STREAM_INDEX.search(message), _SOURCE.search(message)
+    suspects = (
+        [each for each in decoded if index and each.index == int(index[1])]
+        or [each for each in decoded if source and _decoder_of(each) in source[1]]
+        or decoded
+    )
+    return [stream for stream in suspects if stream.kind == suspects[0].kind]
+
+
+def _decoder_of(stream: Stream) -> str:
+    """A part of the decoder's name, as "mp3" is of "mp3float"."""
+    return _DECODER_NAMES.get(stream.codec, stream.codec)
+
+
+def _take_in_packets(brackets: list[_Bracket], table: PacketTable) -> None:
+    """One pass, in which a packet meets only the brackets that are open at its time."""
+    closed = sorted(brackets, key=lambda bracket: bracket.before or 0.0, reverse=True)
+    opened: list[_Bracket] = []
+    for packet in table.packets():
+        if not (closed or opened):
+            return
+        while closed and (closed[-1].before or 0.0) <= packet.shown:
+            opened.append(closed.pop())
+        for bracket in opened:
+            bracket.take_in(packet)
+        opened = [bracket for bracket in opened if any(bracket.lead.values())]

@@ -1,0 +1,78 @@
+"""Where in a file's time its findings are. A locator is a function and a line in `LOCATORS`.
+
+Windows are tight: whoever cuts adds margins, and the lead-in from a keyframe.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.media.scan.dating import dated_errors, last_packets
+from corpus_tasks.media.scan.scan import Scan
+from corpus_tasks.media.scan.spans import MAX_SITES
+from corpus_tasks.media.scan.steps import Mark
+from corpus_tasks.model.windows import Site, Topic, Window
+
+Found = tuple[str, Window]  # a label, and where
+
+
+def locate(raw: RawOutput) -> list[Site]:
+    """From the packet scan, and the decode if there is one. By topic, then by time."""
+    scan = Scan(raw)
+    sites, counts = [], Counter[tuple[Topic, str]]()
+    for topic, locator in LOCATORS.items():
+        for window, label in sorted({(_tidy(window), label) for label, window in locator(scan)}):
+            counts[topic, label] += 1
+            if counts[topic, label] <= MAX_SITES:
+                sites.append(Site(topic, window, label))
+    return sites
+
+
+def scanned_seconds(raw: RawOutput) -> float:
+    """The file's length by its packets, whatever its header claims."""
+    return round(max([0.0, *(timeline.end for timeline in Scan(raw).timelines)]), 3)
+
+
+def _captions(scan: Scan) -> Iterator[Found]:
+    return (("", span) for span in scan.frames.marked[Mark.CAPTIONS])
+
+
+def _interlacing(scan: Scan) -> Iterator[Found]:
+    yield from (("flagged", span) for span in scan.frames.marked[Mark.INTERLACED])
+    yield from (("measured", span) for span in scan.frames.combed)
+
+
+def _timestamp_faults(scan: Scan) -> Iterator[Found]:
+    return ((each.stream.label, fault) for each in scan.timelines for fault in each.faults)
+
+
+def _bitrate_peak(scan: Scan) -> Iterator[Found]:
+    if scan.timelines:
+        yield "", max((each.peak for each in scan.timelines), key=lambda peak: peak.bits).window
+
+
+def _cut_off_end(scan: Scan) -> Iterator[Found]:
+    if scan.is_cut_off and (end := last_packets(scan)):
+        yield "", end
+
+
+def _track_starts(scan: Scan) -> Iterator[Found]:
+    # A subtitle may last for minutes, but a clip needs only the packet.
+    return ((t.stream.label, Window(t.first.shown, t.first.shown)) for t in scan.timelines)
+
+
+LOCATORS: dict[Topic, Callable[[Scan], Iterable[Found]]] = {
+    Topic.DECODE_ERROR: dated_errors,
+    Topic.CAPTIONS: _captions,
+    Topic.INTERLACED: _interlacing,
+    Topic.TIMESTAMPS: _timestamp_faults,
+    Topic.BITRATE: _bitrate_peak,
+    Topic.CUT_OFF: _cut_off_end,
+    Topic.TRACK_START: _track_starts,
+}
+
+
+def _tidy(window: Window) -> Window:
+    """In whole milliseconds, with one to spare at each end, and never before the start."""
+    start, end = round(window.start - 0.001, 3), round(window.end + 0.001, 3)
+    return Window(max(start, 0.0), max(end, 0.001))

@@ -1,0 +1,56 @@
+"""The two scans' logs, as streams of messages and ticks."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from corpus_tasks.media.scan.frames import STAMP, split_stamp
+from corpus_tasks.media.scan.steps import AUDIO_CLOCKS, TICK
+
+_LEVELLED = re.compile(r"(?P<context>(?:\[[^\]]+ @ \w+\] )*)\[(?P<level>[a-z]+)\] (?P<text>.*)")
+_ERROR_LEVELS = {"panic", "fatal", "error"}
+_TICK_KEY = f"{TICK}=1"
+_MAX_MESSAGE = 4096
+
+
+class Message(NamedTuple):
+    text: str  # as ffmpeg prints it by default
+    is_error: bool
+
+
+class Tick(NamedTuple):
+    """A frame has left the decoder."""
+
+    second: float
+    clock: int
+
+    @property
+    def is_audio(self) -> bool:
+        return self.clock in AUDIO_CLOCKS
+
+
+def packet_log(lines: Iterable[str]) -> Iterator[Message]:
+    for line in lines:
+        if found := _LEVELLED.match(line):
+            yield Message(found["context"] + found["text"], found["level"] in _ERROR_LEVELS)
+
+
+def decode_log(lines: Iterable[str], start: float) -> Iterator[Tick | str]:
+    """Ticks and errors, in order. `start` is the file's first timestamp.
+
+    ffmpeg writes a message's source and its text separately, so a tick may fall between them.
+    """
+    begun = ""
+    for line in lines:
+        if line.endswith(_TICK_KEY):
+            begun += line.removesuffix(_TICK_KEY)
+        elif stamp := STAMP.search(line):
+            begun += line[: stamp.start()]
+            if stamp["pts"] != "NOPTS":
+                yield Tick(*split_stamp(stamp["pts"], start))
+        elif message := (begun + line).strip():
+            yield message
+            begun = ""
+        begun = begun[:_MAX_MESSAGE]
+    if message := begun.strip():
+        yield message

@@ -1,0 +1,118 @@
+"""The packet scan's table: a file's streams, and its packets in the order they are stored."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.errors import Incomplete
+from corpus_tasks.media.scan.steps import PACKETS
+
+_TABLE = f"{PACKETS}.stdout"
+_UNKNOWN = "N/A"
+# The major version of libavformat in ffmpeg 7, whose stages run in threads of their own.
+_FIRST_THREADED = 61
+
+
+class Kind(StrEnum):
+    VIDEO = "video"
+    AUDIO = "audio"
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    index: int
+    codec: str
+    kind: str  # a `Kind`, "subtitle" or "data"
+    time_base: float
+
+    @property
+    def label(self) -> str:
+        return f"{self.index}/{self.kind}"
+
+
+class Packet(NamedTuple):
+    """Times are seconds from the file's first timestamp, and derived where they are missing."""
+
+    stream: int
+    shown: float
+    decoded: float
+    seconds: float  # 0 if unknown, or less than the time base
+    size: int
+    position: int | None
+    has_pts: bool
+    has_dts: bool
+    is_corrupt: bool
+
+
+@dataclass(frozen=True, slots=True)
+class PacketTable:
+    """Has no container if the file could not be opened."""
+
+    raw: RawOutput
+    streams: Mapping[int, Stream]  # by index, without attachments and cover art
+    container: str
+    start: float
+    size: int
+    threaded_ffmpeg: bool
+
+    @classmethod
+    def read(cls, raw: RawOutput) -> Self:
+        streams, container, start, size, threaded = {}, "", 0.0, 0, False
+        for line in raw.lines(_TABLE):
+            if line.startswith("packet,"):
+                continue
+            try:
+                match line.split(","):
+                    case ["library_version", "libavformat", major]:
+                        threaded = int(major) >= _FIRST_THREADED
+                    case ["stream", index, codec, kind, base, "0", *_] if kind != "attachment":
+                        streams[int(index)] = Stream(int(index), codec, kind, _ratio(base))
+                    case ["format", *names, first, length]:
+                        container = ",".join(names).strip('"')
+                        start = 0.0 if first == _UNKNOWN else float(first)
+                        size = 0 if length == _UNKNOWN else int(length)
+            except ValueError as error:
+                raise _nonsense(line) from error
+        return cls(raw, streams, container, start, size, threaded)
+
+    def packets(self) -> Iterator[Packet]:
+        """Read anew on each call: a film has millions."""
+        due = dict.fromkeys(self.streams, 0.0)
+        for line in self.raw.lines(_TABLE) if self.streams else ():
+            if line.startswith("packet,"):
+                try:
+                    packet = self._packet(line, due)
+                except ValueError as error:
+                    raise _nonsense(line) from error
+                if packet:
+                    due[packet.stream] = packet.decoded + packet.seconds
+                    yield packet
+
+    def _packet(self, line: str, due: Mapping[int, float]) -> Packet | None:
+        _, index, pts, dts, duration, size, position, flags, *_ = line.split(",")
+        if not (stream := self.streams.get(int(index))):
+            return None
+        base, has_pts, has_dts = stream.time_base, pts != _UNKNOWN, dts != _UNKNOWN
+        if has_pts or has_dts:
+            shown = int(pts if has_pts else dts) * base - self.start
+            decoded = int(dts) * base - self.start if has_dts else shown
+        else:
+            shown = decoded = due[stream.index]
+        seconds = 0.0 if duration == _UNKNOWN else max(int(duration), 0) * base
+        offset = None if position == _UNKNOWN else int(position)
+        return Packet(
+            stream.index, shown, decoded, seconds, int(size), offset, has_pts, has_dts, "C" in flags
+        )
+
+
+def _ratio(text: str) -> float:
+    numerator, denominator = map(int, text.split("/"))
+    return numerator / denominator if denominator else 0.0
+
+
+def _nonsense(line: str) -> Incomplete:
+    return Incomplete(
+        f"ffprobe listed packets in an unknown form: {line[:80]!r}. Use ffmpeg 5.1 or newer."
+    )

@@ -1,0 +1,101 @@
+"""What one stream's packets add up to, gathered in one pass and in bounded memory."""
+
+from collections import deque
+
+from corpus_tasks.media.scan.packets import Kind, Packet, PacketTable, Stream
+from corpus_tasks.media.scan.spans import MAX_SITES
+from corpus_tasks.model.windows import Window
+
+# H.264 and HEVC hold back at most 16 pictures, which may be 32 fields.
+_REORDER_DEPTH = 32
+# Where timestamps stand still, a second would hold the whole file.
+_MAX_PACKETS_IN_A_SECOND = 10_000
+# Timestamps are often rounded to milliseconds, which must not add a frame to a second.
+_SECOND = 0.998
+
+
+class Peak:
+    """The second with the most bits. It slides, so that a clip has the same peak as its sample."""
+
+    def __init__(self) -> None:
+        self.bits = 0
+        self.window = Window(0, 0)
+        self._second: deque[Packet] = deque()
+        self._bytes = 0
+
+    def add(self, packet: Packet) -> None:
+        second = self._second
+        second.append(packet)
+        self._bytes += packet.size
+        while (
+            abs(packet.decoded - second[0].decoded) >= _SECOND
+            or len(second) > _MAX_PACKETS_IN_A_SECOND
+        ):
+            self._bytes -= second.popleft().size
+        if self._bytes * 8 > self.bits:
+            self.bits = self._bytes * 8
+            times = [each.shown for each in second]
+            self.window = Window(min(times), max(times) + packet.seconds)
+
+
+class Timeline:
+    """Starts with a stream's first packet."""
+
+    def __init__(self, stream: Stream, first: Packet, *, stores_dts: bool) -> None:
+        self.stream = stream
+        self.first = self.last = first
+        self.end = first.shown
+        self.lacks_pts = False
+        self.faults: list[Window] = []
+        self.peak = Peak()
+        self._stores_dts = stores_dts
+        self._recent: deque[float] = deque(maxlen=_REORDER_DEPTH)
+        self._take(first)
+
+    def add(self, packet: Packet) -> None:
+        if len(self.faults) < MAX_SITES and self._is_out_of_order(packet):
+            self._note_fault(packet)
+        self._take(packet)
+
+    def _take(self, packet: Packet) -> None:
+        self.last = packet
+        self.end = max(self.end, packet.shown + packet.seconds)
+        self.peak.add(packet)
+        if packet.has_pts:
+            self._recent.append(packet.shown)
+        else:
+            self.lacks_pts = True
+
+    def _is_out_of_order(self, packet: Packet) -> bool:
+        last, recent = self.last, self._recent
+        if self.stream.kind == Kind.AUDIO:
+            # Packets shorter than the time base, as TrueHD's are in Matroska, must share stamps.
+            return packet.has_pts and last.seconds > 0 and packet.shown <= last.shown
+        if self.stream.kind != Kind.VIDEO:
+            return False
+        if self._stores_dts and packet.has_dts and last.has_dts and packet.decoded <= last.decoded:
+            return True
+        fell_back = len(recent) == recent.maxlen and packet.shown < min(recent)
+        return packet.has_pts and (fell_back or packet.shown in recent)
+
+    def _note_fault(self, packet: Packet) -> None:
+        start, end = sorted((self.last.shown, packet.shown))
+        if end - start > 1:
+            # After a jump back, a time names two places. A cutter comes to the earlier first.
+            start = end = self.last.shown
+        if not any(known.start <= start and end <= known.end for known in self.faults):
+            self.faults.append(Window(start, end + packet.seconds))
+
+
+def timelines_of(table: PacketTable) -> tuple[Timeline, ...]:
+    """One for each stream that has packets, in the streams' order."""
+    # Matroska has no decoding times. ffmpeg guesses them, and may guess wrong where a file starts.
+    stores_dts = not table.container.startswith("matroska")
+    found: dict[int, Timeline] = {}
+    for packet in table.packets():
+        if timeline := found.get(packet.stream):
+            timeline.add(packet)
+        else:
+            stream = table.streams[packet.stream]
+            found[packet.stream] = Timeline(stream, packet, stores_dts=stores_dts)
+    return tuple(found[index] for index in sorted(found))

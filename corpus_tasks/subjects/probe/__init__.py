@@ -1,0 +1,1 @@
+"""The built-in subject: an inspector made of ffmpeg and MKVToolNix."""

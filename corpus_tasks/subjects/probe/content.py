@@ -1,0 +1,74 @@
+"""Checks of a file's packets and frames.
+
+None counts against the file's length, so that a clean clip of a clean file is clean too.
+"""
+
+import re
+from collections.abc import Iterator
+
+from corpus_tasks.media.scan.packets import Kind
+from corpus_tasks.media.scan.scan import Scan
+from corpus_tasks.media.scan.steps import Mark
+from corpus_tasks.subjects.probe.detections import Detection
+from corpus_tasks.subjects.probe.header import Header
+
+_MARKS = {
+    Mark.CAPTIONS: Detection.CAPTIONS,
+    Mark.INTERLACED: Detection.INTERLACED_FLAG,
+    Mark.HDR10_PLUS: Detection.HDR10_PLUS,
+    Mark.DOLBY_VISION: Detection.DOLBY_VISION,
+}
+_TRANSFERS = {"smpte2084": Detection.HDR10, "arib-std-b67": Detection.HLG}
+_TIMESTAMP_FAULTS = {Kind.VIDEO: Detection.VIDEO_TIMESTAMPS, Kind.AUDIO: Detection.AUDIO_TIMESTAMPS}
+_TEN_BITS = re.compile(r"10[lb]e$")
+# By their standard, these need a timestamp only every 0.7 seconds.
+_SPARSELY_STAMPED = {"mpeg", "mpegts"}
+# More than any muxer stores audio apart from its video, so that no cut gives it by accident.
+_MAX_SILENT_END = 2.0
+
+
+def content_findings(header: Header, scan: Scan, max_bitrate: int) -> Iterator[str]:
+    yield from (detection for mark, detection in _MARKS.items() if scan.frames.marked[mark])
+    yield from _dynamic_range(header, scan)
+    yield from _timing(scan)
+    if scan.frames.mostly_combed:
+        yield Detection.INTERLACED_FRAMES
+    elif scan.frames.combed:
+        yield Detection.PARTLY_INTERLACED
+    if any(timeline.peak.bits > max_bitrate for timeline in scan.timelines):
+        yield Detection.BITRATE_PEAK
+    if scan.is_cut_off:
+        yield Detection.TRUNCATED
+
+
+def timestamp_errors(scan: Scan) -> Iterator[str]:
+    """In the words of ffmpeg's muxers, which refuse such packets, so that they share a class."""
+    for kind in Kind:
+        if any(timeline.faults for timeline in scan.timelines_of(kind)):
+            yield f"[{kind}] non monotonically increasing dts"
+
+
+def _dynamic_range(header: Header, scan: Scan) -> Iterator[str]:
+    marked = scan.frames.marked
+    for track in header.of("video"):
+        if "DOVI configuration record" in track.side_data:
+            yield Detection.DOLBY_VISION
+        if track.transfer in _TRANSFERS:
+            yield _TRANSFERS[track.transfer]
+        elif not track.transfer and marked[Mark.MASTERING_DISPLAY]:
+            yield Detection.HDR10
+        elif _TEN_BITS.search(track.pixel_format) and not (
+            "DOVI configuration record" in track.side_data or marked[Mark.DOLBY_VISION]
+        ):
+            yield Detection.SDR_10_BIT
+
+
+def _timing(scan: Scan) -> Iterator[str]:
+    for kind, detection in _TIMESTAMP_FAULTS.items():
+        if any(timeline.faults for timeline in scan.timelines_of(kind)):
+            yield detection
+    videos, audios = scan.timelines_of(Kind.VIDEO), scan.timelines_of(Kind.AUDIO)
+    if scan.table.container not in _SPARSELY_STAMPED and any(each.lacks_pts for each in videos):
+        yield Detection.MISSING_TIMESTAMPS
+    if videos and audios and videos[0].end - max(each.end for each in audios) > _MAX_SILENT_END:
+        yield Detection.SHORT_AUDIO

@@ -1,0 +1,56 @@
+"""What only MKVToolNix tells about Matroska. On any other file its tools give up at once."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.engine.runner import Step
+
+_IETF_LANGUAGE = re.compile(r"\|  \+ Language \(IETF BCP 47\): (.*)")
+
+
+def matroska_steps(file: Path) -> tuple[Step, ...]:
+    return (
+        Step("identify", ("mkvmerge", "-J", str(file))),
+        # mkvmerge leaves out, without a word, a language tag that it does not accept.
+        Step("elements", ("mkvinfo", str(file))),
+        # Like a player, this looks for the cues through the seek head.
+        Step("cues", ("mkvextract", str(file), "cues", f"0:{os.devnull}")),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class MatroskaFacts:
+    has_tags: bool
+    has_seek_index: bool
+    ietf_languages: tuple[str | None, ...]  # by track
+
+    @classmethod
+    def read(cls, raw: RawOutput) -> Self:
+        identified = json.loads(raw.text("identify.stdout"))
+        kinds = [track["type"] for track in identified.get("tracks", ())]
+        # Cues are for the video track, so a first track of another kind need not have any.
+        cues_are_for_another_track = (
+            "video" in kinds[1:]
+            and kinds[0] != "video"
+            and "no cues for track" in raw.text("cues.stdout")
+        )
+        return cls(
+            has_tags=bool(identified.get("global_tags") or identified.get("track_tags")),
+            has_seek_index=raw.exit_codes["cues"] in (0, 1) or cues_are_for_another_track,
+            ietf_languages=_ietf_languages(raw),
+        )
+
+
+def _ietf_languages(raw: RawOutput) -> tuple[str | None, ...]:
+    languages: list[str | None] = []
+    for line in raw.lines("elements.stdout"):
+        if line == "| + Track":
+            languages.append(None)
+        elif languages and (tag := _IETF_LANGUAGE.fullmatch(line)):
+            languages[-1] = tag[1]
+    return tuple(languages)

@@ -1,0 +1,137 @@
+"""`probe` reports what is unusual or broken in a file. It changes nothing.
+
+Its raw output holds both scans, so the locators find a sample's faults without another decode.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import chain
+
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.engine.runner import Step, View
+from corpus_tasks.media.inventory import Inventory, inventory_argv
+from corpus_tasks.media.scan.scan import Scan
+from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
+from corpus_tasks.model.observation import (
+    EXAMPLES_PER_SHAPE,
+    MAX_FINDINGS,
+    Findings,
+    Observation,
+    Track,
+)
+from corpus_tasks.model.shapes import shape_of, without_addresses
+from corpus_tasks.subjects.probe.content import content_findings, timestamp_errors
+from corpus_tasks.subjects.probe.detections import Detection, buckets_of
+from corpus_tasks.subjects.probe.header import Header
+from corpus_tasks.subjects.probe.layout import layout_findings
+from corpus_tasks.subjects.probe.matroska import MatroskaFacts, matroska_steps
+from corpus_tasks.subjects.probe.soundness import nonsense, require_sound_run
+
+TOOLS = ("ffmpeg", "ffprobe", "mkvmerge", "mkvinfo", "mkvextract")
+
+_INVENTORY = "inventory"
+_NO_BYTES = re.compile(r"Statistics: 0 bytes read")
+_GUESSED_FROM_NAME = re.compile(r"detected only with low score")
+_FROM_A_DEMUXER = re.compile(r"^\[(?!AVIOContext)")
+
+
+class State(StrEnum):
+    CLEAN = "Clean"
+    FINDINGS = "Findings"
+    DECODE_ERRORS = "DecodeErrors"
+    UNDECODABLE = "Undecodable"
+    UNREADABLE = "Unreadable"
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    max_bitrate: int = 100_000_000  # bits of one track in one second
+
+    @property
+    def config(self) -> Mapping[str, bytes]:
+        return {}
+
+    def steps(self, view: View) -> Sequence[Step]:
+        file = view.alias
+        inventory = Step(_INVENTORY, inventory_argv(file))
+        return (inventory, *matroska_steps(file), packet_step(file), decode_step(file))
+
+    def read(self, raw: RawOutput) -> Observation:
+        scan = Scan(raw)
+        require_sound_run(scan)
+        if crash := raw.crash:
+            return _observation(crash, failed=min(raw.exit_codes, key=raw.exit_codes.__getitem__))
+        if bool(raw.exit_codes[_INVENTORY]) == bool(scan.table.container):
+            raise nonsense(raw, "ffprobe opened the file in only one of two tries, or said nothing")
+        if scan.says(_NO_BYTES):
+            return _observation(State.UNREADABLE, [Detection.EMPTY], failed=_INVENTORY)
+        if not scan.table.streams:
+            errors = scan.packet_errors()
+            return _observation(State.UNREADABLE, _why_unreadable(scan), errors, failed=_INVENTORY)
+        return self._inspect(scan)
+
+    def _inspect(self, scan: Scan) -> Observation:
+        raw, report = scan.raw, scan.raw.text(f"{_INVENTORY}.stdout")
+        try:
+            header, tracks = Header.parse(report), Inventory.parse(report).tracks
+            matroska = MatroskaFacts.read(raw) if header.container == "matroska" else None
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise nonsense(raw, repr(error)) from error
+        detections = [
+            *layout_findings(raw.view.name, header, matroska),
+            *content_findings(header, scan, self.max_bitrate),
+            *(Detection.INTERLACED_FLAG for track in tracks if track.interlaced),
+        ]
+        # With nothing to decode, ffmpeg complains of its command line.
+        scans = (PACKETS, DECODE) if header.of("video", "audio") else (PACKETS,)
+        decoded = scan.decode_errors() if DECODE in scans else ()
+        errors = _examples(chain(scan.packet_errors(), decoded, timestamp_errors(scan)))
+        if failed := next((step for step in scans if raw.exit_codes[step]), None):
+            state = State.UNDECODABLE
+        else:
+            state = State.DECODE_ERRORS if errors else State.FINDINGS if detections else State.CLEAN
+        return _observation(state, detections, errors, failed=failed, tracks=tracks)
+
+
+def _why_unreadable(scan: Scan) -> Iterator[str]:
+    """Media with a damaged header is still media: a demuxer knew it by its content."""
+    if scan.says(_GUESSED_FROM_NAME) or not scan.says(_FROM_A_DEMUXER):
+        yield Detection.NOT_MEDIA
+    elif scan.is_cut_off:
+        yield Detection.TRUNCATED
+
+
+def _examples(messages: Iterable[str]) -> list[str]:
+    """A few of each shape: the same few, in whatever order the tracks' threads logged them."""
+    by_shape: dict[str, list[str]] = defaultdict(list)
+    for message in messages:
+        kept = by_shape[shape_of(message)]
+        kept[:] = sorted({*kept, without_addresses(message)})[:EXAMPLES_PER_SHAPE]
+        if len(by_shape) > MAX_FINDINGS:
+            break  # `Findings` refuses these, and says why.
+    return list(chain.from_iterable(by_shape.values()))
+
+
+def _observation(
+    state: str,
+    detections: Iterable[str] = (),
+    errors: Iterable[str] = (),
+    *,
+    failed: str | None,
+    tracks: tuple[Track, ...] = (),
+) -> Observation:
+    findings = Findings()
+    for detection in detections:
+        findings.detect(str(detection))
+    for error in errors:
+        findings.error(error)
+    return findings.observation(
+        result=not failed,
+        failed_operation=failed,
+        state=[str(state)],
+        buckets=buckets_of(findings.detections),
+        tracks=tracks,
+    )
