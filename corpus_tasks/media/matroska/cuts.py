@@ -16,8 +16,8 @@ from corpus_tasks.media.matroska.clusters import MOST_BLOCKS, Block
 from corpus_tasks.media.matroska.timeline import Timeline
 from corpus_tasks.media.matroska.tracks import Kind
 
-# The most pictures that H.264 or HEVC can hold back for reordering.
-_REORDER_DEPTH = 16
+# Twice as many as an H.264 or HEVC decoder can hold.
+PICTURES_AT_EDGE = 32
 _LEAD_IN_CHOICES = 4
 _ROUNDING_TICKS = 1.5
 
@@ -111,7 +111,7 @@ def close_at(timeline: Timeline, end: int) -> Closing:
         reach = end if video else max([end, *pictures_end])
         count = _count_pictures(blocks, end, timeline.slack) if video else _count(blocks, reach)
         if count:
-            kept[number] = blocks[:count][-_REORDER_DEPTH:]
+            kept[number] = blocks[:count][-PICTURES_AT_EDGE:]
             ends[number] = _end_of(timeline, blocks, count, reach)
     whole = max([end, *(ends[n] for n, found in kept.items() if timeline.is_video(found[0]))])
     latest = max(ends.values(), default=end)
@@ -167,7 +167,7 @@ def _keyframes(timeline: Timeline, start: int) -> dict[int, Block] | None:
 def _leading(keyframe: Block, blocks: Iterable[Block]) -> Iterable[Block]:
     """The pictures of an open GOP that are stored after its keyframe but shown before it."""
     after = (block for block in blocks if block.position > keyframe.position)
-    return islice(takewhile(lambda block: block.time < keyframe.time, after), _REORDER_DEPTH)
+    return islice(takewhile(lambda block: block.time < keyframe.time, after), PICTURES_AT_EDGE)
 
 
 def _lead_in(

@@ -1,8 +1,9 @@
 """From windows to cuts that follow one another without a fault at the joins."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from corpus_tasks.media.matroska.cuts import (
     Closing,
@@ -13,11 +14,15 @@ from corpus_tasks.media.matroska.cuts import (
     has_packets,
     open_at,
 )
+from corpus_tasks.media.matroska.pictures import opens_cleanly
 from corpus_tasks.media.matroska.timeline import Timeline
 from corpus_tasks.model.windows import Window
 
 # Later than any timestamp, yet finite.
 _FOREVER = float(1 << 64)
+# How far the edges of a join may move for the sake of an open GOP.
+_KEYFRAMES_TRIED = 8
+_EXTRA_SECONDS = (0.15, 0.3, 0.5, 0.75, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +38,9 @@ def choose_cuts(timeline: Timeline, windows: Iterable[Window]) -> list[Cut]:
         start, end = (_ticks(timeline, seconds) for seconds in window)
         if not has_packets(timeline, start, end):
             continue
-        opening = open_at(timeline, start)
+        before, opening = _join(timeline, cuts[-1].closing if cuts else None, start)
+        if before:
+            cuts[-1] = Cut(cuts[-1].opening, before)
         while cuts and _touch(cuts[-1].closing, opening):
             opening = min(cuts.pop().opening, opening, key=lambda found: (found.offset, found.time))
         cuts.append(Cut(opening, close_at(timeline, end)))
@@ -51,6 +58,26 @@ def place(timeline: Timeline, cuts: Sequence[Cut]) -> list[Placed]:
 
 def _ticks(timeline: Timeline, seconds: float) -> int:
     return timeline.origin + round(min(max(seconds * timeline.ticks_per_second, 0), _FOREVER))
+
+
+def _join(timeline: Timeline, before: Closing | None, start: int) -> tuple[Closing | None, Opening]:
+    """The nearest edges at which the decoder will not stumble, or else the nearest of all."""
+    nearest = opening = open_at(timeline, start)
+    for _ in range(_KEYFRAMES_TRIED):
+        if before and _touch(before, opening):
+            return before, opening
+        for closing in _extended(timeline, before, opening) if before else [None]:
+            if opens_cleanly(timeline, closing, opening):
+                return closing, opening
+        opening = open_at(timeline, opening.time - 1)
+    return before, nearest
+
+
+def _extended(timeline: Timeline, closing: Closing, limit: Opening) -> Iterator[Closing]:
+    yield closing
+    ends = (closing.time + round(extra * timeline.ticks_per_second) for extra in _EXTRA_SECONDS)
+    closings = (close_at(timeline, end) for end in ends)
+    yield from takewhile(lambda later: not _touch(later, limit), closings)
 
 
 def _touch(closing: Closing, opening: Opening) -> bool:

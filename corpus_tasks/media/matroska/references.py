@@ -1,0 +1,176 @@
+"""Which reference frames an H.264 decoder holds (8.2.5), to foresee its complaints about a cut.
+
+After a gap in frame_num the decoder invents the frames just before it. The pictures of an open GOP
+then name older frames by number, and whether those happen to exist differs from GOP to GOP.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from synthetic.bitstream.bits import Bits
+from synthetic.bitstream.order import parameters
+from synthetic.errors import BadBitstream
+
+_SLICE, _IDR_SLICE, _SPS, _PPS = 1, 5, 7, 8
+_P, _B, _I = 0, 1, 2
+_BASELINE_MAIN_EXTENDED = (66, 77, 88)
+_LONGEST_LIST = 32
+
+
+@dataclass(frozen=True, slots=True)
+class _SequenceSet:
+    has_chroma: bool
+    number_bits: int
+    order_bits: int
+    capacity: int
+    frames_only: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _PictureSet:
+    sequence: int
+    bottom_order: bool
+    list_lengths: tuple[int, int]
+    weighted: tuple[bool, bool]  # P slices, B slices
+    redundant_count: bool
+
+
+class ReferenceFrames:
+    """Raises BadBitstream on what it does not follow, such as fields and long-term frames."""
+
+    def __init__(self) -> None:
+        self.complaints = 0
+        self._sequences: dict[int, _SequenceSet] = {}
+        self._picture_sets: dict[int, _PictureSet] = {}
+        self._held: list[int] = []  # frame numbers, oldest first
+        self._previous = -1
+
+    def read(self, unit: bytes) -> None:
+        """Takes the parameter sets, and one slice of each picture."""
+        bits = Bits(unit)
+        is_reference, kind = bool(bits.take(3)), bits.take(5)
+        if kind == _SPS:
+            profile, _level, number = bits.take(8), bits.take(16), bits.unsigned()
+            self._sequences[number] = _sequence_set(bits, profile)
+        elif kind == _PPS:
+            number = bits.unsigned()
+            self._picture_sets[number] = _picture_set(bits)
+        elif kind == _IDR_SLICE:
+            self._held, self._previous = [0], 0
+        elif kind == _SLICE:
+            self._read_slice(bits, is_reference)
+
+    def _read_slice(self, bits: Bits, is_reference: bool) -> None:
+        _first_macroblock, kind = bits.unsigned(), bits.unsigned() % 5
+        picture_set = parameters(self._picture_sets, bits.unsigned())
+        sequence = parameters(self._sequences, picture_set.sequence)
+        number, wrap = bits.take(sequence.number_bits), 1 << sequence.number_bits
+        used = [target % wrap for target in _frames_used(bits, kind, number, sequence, picture_set)]
+
+        skipped = 0 if number == self._previous else (number - self._previous - 1) % wrap
+        for back in range(min(skipped, sequence.capacity), 0, -1):
+            self._hold((number - back) % wrap, sequence.capacity, None)
+        self._previous = number
+        self.complaints += any(target not in self._held for target in used)
+        if is_reference:
+            released = (
+                [(number - back) % wrap for back in _released(bits)] if bits.take(1) else None
+            )
+            self._hold(number, sequence.capacity, released)
+
+    def _hold(self, number: int, capacity: int, released: list[int] | None) -> None:
+        if released is None:
+            released = self._held[: len(self._held) >= capacity]
+        self.complaints += any(target not in self._held for target in released)
+        rest = [held for held in self._held if held not in released]
+        self.complaints += number in rest or len(rest) >= capacity
+        self._held = [*(held for held in rest if held != number), number][-capacity:]
+
+
+def _sequence_set(bits: Bits, profile: int) -> _SequenceSet:
+    chroma_format = 1 if profile in _BASELINE_MAIN_EXTENDED else _chroma_format(bits)
+    number_bits = bits.unsigned() + 4
+    order_type = bits.unsigned()
+    _require(order_type != 1 and number_bits <= 16)
+    order_bits = bits.unsigned() + 4 if order_type == 0 else 0
+    capacity, _gaps, _width, _height = (
+        bits.unsigned(),
+        bits.take(1),
+        bits.unsigned(),
+        bits.unsigned(),
+    )
+    _require(capacity <= _LONGEST_LIST)
+    return _SequenceSet(
+        chroma_format != 0, number_bits, order_bits, max(capacity, 1), bool(bits.take(1))
+    )
+
+
+def _chroma_format(bits: Bits) -> int:
+    chroma_format = bits.unsigned()
+    _require(chroma_format != 3 or not bits.take(1))  # separate colour planes
+    _luma_depth, _chroma_depth, _bypass = bits.unsigned(), bits.unsigned(), bits.take(1)
+    for index in range(bits.take(1) * (12 if chroma_format == 3 else 8)):  # scaling lists
+        scale, left = 8, bits.take(1) * (16 if index < 6 else 64)
+        while scale and left:
+            scale, left = (scale + bits.signed()) % 256, left - 1
+    return chroma_format
+
+
+def _picture_set(bits: Bits) -> _PictureSet:
+    sequence, _entropy_coding, bottom_order = bits.unsigned(), bits.take(1), bits.take(1)
+    _require(bits.unsigned() == 0)  # slice groups
+    list_lengths = bits.unsigned() + 1, bits.unsigned() + 1
+    weighted = bits.take(1) == 1, bits.take(2) == 1
+    _quantisers, _filter_flags = [bits.signed() for _ in range(3)], bits.take(2)
+    return _PictureSet(sequence, bool(bottom_order), list_lengths, weighted, bool(bits.take(1)))
+
+
+def _frames_used(
+    bits: Bits, kind: int, number: int, sequence: _SequenceSet, picture_set: _PictureSet
+) -> Iterator[int]:
+    """Reads a slice header (7.3.3) from frame_num up to the marking of reference frames."""
+    _require(kind in (_P, _B, _I) and (sequence.frames_only or not bits.take(1)))
+    bits.take(sequence.order_bits)
+    for _ in range(
+        (picture_set.bottom_order and sequence.order_bits > 0) + picture_set.redundant_count
+    ):
+        bits.unsigned()
+    if kind == _I:
+        return
+    bits.take(kind == _B)  # direct_spatial_mv_pred_flag
+    lengths = picture_set.list_lengths[: 1 + (kind == _B)]
+    if bits.take(1):
+        lengths = tuple(bits.unsigned() + 1 for _ in lengths)
+    for _ in lengths:
+        yield from _reordered(bits, number) if bits.take(1) else ()
+    if picture_set.weighted[kind]:
+        _skip_weights(bits, sum(lengths), sequence.has_chroma)
+
+
+def _reordered(bits: Bits, number: int) -> Iterator[int]:
+    while (operation := bits.unsigned()) != 3:
+        _require(operation in (0, 1))
+        number += (bits.unsigned() + 1) * (1 if operation else -1)
+        yield number
+
+
+def _skip_weights(bits: Bits, references: int, has_chroma: bool) -> None:
+    fields = (2, 4) if has_chroma else (2,)
+    for _denominator in fields:
+        bits.unsigned()
+    for _ in range(references):
+        for count in fields:
+            for _ in range(count * bits.take(1)):
+                bits.signed()
+
+
+def _released(bits: Bits) -> Iterator[int]:
+    """How far back each frame is that a picture marks as unused."""
+    while operation := bits.unsigned():
+        _require(operation == 1)
+        yield bits.unsigned() + 1
+
+
+def _require(followed: bool) -> None:
+    if not followed:
+        raise BadBitstream("it uses a part of H.264 that is not followed here")
