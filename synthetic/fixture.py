@@ -15,6 +15,16 @@ class ProbeFindings:
     """The classes of its errors."""
     errors: bool = False
     """Whether there is any error, in a class or not."""
+    optional_signatures: Set[str] = frozenset()
+    """Classes that only some versions of ffmpeg add, when they word the same error otherwise."""
+
+    def matches(self, seen: "ProbeFindings") -> bool:
+        """Whether `seen`, what a run reported, is what these findings demand."""
+        return (
+            seen.detections == self.detections
+            and seen.errors == self.errors
+            and self.signatures <= seen.signatures <= self.signatures | self.optional_signatures
+        )
 
 
 @dataclass(frozen=True, slots=True)

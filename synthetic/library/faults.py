@@ -1,5 +1,7 @@
 """Damaged files."""
 
+from dataclasses import replace
+
 from synthetic.damage import (
     BadNalLength,
     BrokenAudio,
@@ -13,14 +15,14 @@ from synthetic.fixture import Fixture
 from synthetic.library.shorthand import CLEAN, plexcleaner, probe_errors, showing
 from synthetic.video import Video
 
-_DTS = "Non-monotonic DTS timestamps"
+_DTS = "Verify detected non-monotonic DTS timestamps"
 
 FIXTURES = (
     Fixture(
         "truncated",
-        "the last tenth is missing",
+        "the last tenth is missing, and with it the seek index",
         Damaged(CLEAN, (Truncated(),)),
-        probe_errors("Truncated"),
+        probe_errors("Truncated", "Seek index unusable"),
         plexcleaner("ReMuxed Verified"),
     ),
     Fixture(
@@ -34,7 +36,10 @@ FIXTURES = (
         "bad-nal-length",
         "a NAL unit longer than its packet",
         Damaged(CLEAN, (BadNalLength(),)),
-        probe_errors(signature="Decode-NAL"),
+        # ffmpeg 5.1 sums up a refused packet as "Error while decoding stream", and 8 does not.
+        replace(
+            probe_errors(signature="Decode-NAL"), optional_signatures=frozenset({"Decode-Generic"})
+        ),
         plexcleaner("Repaired Verified"),
     ),
     Fixture(
