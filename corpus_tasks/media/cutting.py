@@ -9,14 +9,21 @@ from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.inventory import Inventory
+from corpus_tasks.media.ladder.mp4 import splice as mp4
 from corpus_tasks.media.ladder.rungs import RUNGS
 from corpus_tasks.media.ladder.survey import MATROSKA, MP4
+from corpus_tasks.media.matroska import splice as matroska
+from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window
 
 Splicer = Callable[[Path, Sequence[Window], Path], tuple[Window, ...]]
 
-SPLICERS: dict[str, Splicer] = {}
+SPLICERS: dict[str, Splicer] = {
+    MATROSKA: matroska.splice,
+    "mpegts": transport.splice,
+    MP4: mp4.splice,
+}
 
 _BY_MKVMERGE = (Method.MKVMERGE, Method.MKVMERGE_NOIETF)
 _BY_FFMPEG = (Method.FFMPEG, Method.FFMPEG_FIXIETF, Method.FFMPEG_TAGS)
@@ -33,7 +40,7 @@ def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") ->
         ladder = _BY_FFMPEG + _BY_MKVMERGE if decode_errors else _BY_MKVMERGE + _BY_FFMPEG
         return splicing + ladder
     if inventory.container == MP4 and name and Path(name).suffix.lower() not in _MP4_SUFFIXES:
-        return (*splicing, Method.ARTIFICIAL_CONTAINER)
+        return (Method.ARTIFICIAL_CONTAINER, *splicing)
     return (*splicing, Method.FFMPEG)
 
 

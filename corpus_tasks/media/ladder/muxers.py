@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from corpus_tasks.media.ladder.layout import first_bytes, is_webm, top_boxes
+from corpus_tasks.media.ladder.layout import first_bytes, is_webm
+from corpus_tasks.media.ladder.mp4.boxes import top_level
 from corpus_tasks.media.ladder.survey import MATROSKA, MP4, Survey
 
 Options = tuple[str, ...]
@@ -18,11 +19,11 @@ def same_muxer(survey: Survey) -> Options:
 
 def mp4_muxer(survey: Survey) -> Options:
     # Without -strict, the Dolby Vision record is dropped, and FLAC and TrueHD are refused.
-    options = ("-strict", "experimental")
+    options: Options = ("-strict", "experimental")
     if survey.container != MP4:
         return (*options, "-f", "mp4")
     brand = survey.tags.get("major_brand", "qt  ").split(";")[0]
-    kinds = [box.kind for box in top_boxes(survey.link) if box.kind in (b"moov", b"mdat", b"moof")]
+    kinds = [box.kind for box in top_level(survey.link) if box.kind in (b"moov", b"mdat", b"moof")]
     if b"moof" in kinds:
         options += ("-movflags", "+frag_keyframe+delay_moov+default_base_moof")
     elif kinds[:1] == [b"moov"]:

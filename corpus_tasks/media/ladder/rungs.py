@@ -10,6 +10,7 @@ from corpus_tasks.media.ladder.mkvmerge import split_pieces
 from corpus_tasks.media.ladder.muxers import mp4_muxer, same_muxer
 from corpus_tasks.media.ladder.pieces import Piece, find_pieces
 from corpus_tasks.media.ladder.survey import MATROSKA, Survey, take_survey
+from corpus_tasks.media.matroska import surgery
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window, merged
 
@@ -70,14 +71,10 @@ def _set_ietf_languages(survey: Survey, clip: Path) -> None:
 
 
 def _strip_ietf_languages(_: Survey, clip: Path) -> None:
-    from corpus_tasks.media.matroska import surgery
-
     surgery.strip_ietf_languages(clip)
 
 
 def _strip_added_tags(survey: Survey, clip: Path) -> None:
-    from corpus_tasks.media.matroska import surgery
-
     if survey.container == MATROSKA and not survey.has_matroska_tags:
         surgery.strip_tags(clip)
 

@@ -1,0 +1,80 @@
+"""The boxes of ISO/IEC 14496-12: a flat list on disk, and a tree in memory for `moov`."""
+
+import os
+import struct
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from corpus_tasks.errors import CannotCut
+
+# The way from `moov` to the sample tables. Every other box is kept as its bytes.
+_PARENTS = {b"moov": {b"trak"}, b"trak": {b"edts", b"mdia"}, b"mdia": {b"minf"}, b"minf": {b"stbl"}}
+# A fragmented file has far more, but its first ones tell that it is one.
+MOST_BOXES = 1000
+
+
+class Place(NamedTuple):
+    kind: bytes
+    start: int
+    body: int
+    end: int  # as declared, so past the end of a file that is cut off
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    kind: bytes
+    body: bytes = b""
+    children: tuple["Box", ...] = ()
+
+    @classmethod
+    def parse(cls, kind: bytes, body: bytes) -> Self:
+        children = []
+        for place in _places(lambda at: body[at : at + 16], len(body)):
+            is_parent = place.kind in _PARENTS.get(kind, ())
+            children.append(
+                (cls.parse if is_parent else cls)(place.kind, body[place.body : place.end])
+            )
+        return cls(kind, children=tuple(children))
+
+    def find(self, kind: bytes, *deeper: bytes) -> "Box | None":
+        child = next((child for child in self.children if child.kind == kind), None)
+        return child.find(*deeper) if child and deeper else child
+
+    def need(self, *path: bytes) -> "Box":
+        if found := self.find(*path):
+            return found
+        raise CannotCut(f"it has no {path[-1].decode()} box")
+
+    def rewritten(self, change: "Callable[[Box], Box]") -> "Box":
+        """With `change` applied to every box below, from the leaves up."""
+        return replace(self, children=tuple(change(c.rewritten(change)) for c in self.children))
+
+    def __bytes__(self) -> bytes:
+        body = self.body + b"".join(map(bytes, self.children))
+        return header(self.kind, len(body)) + body
+
+
+def header(kind: bytes, body_size: int) -> bytes:
+    if body_size + 8 < 1 << 32:
+        return struct.pack(">I4s", body_size + 8, kind)
+    return struct.pack(">I4sQ", 1, kind, body_size + 16)
+
+
+def top_level(path: Path) -> list[Place]:
+    with path.open("rb") as file:
+        return _places(lambda at: os.pread(file.fileno(), 16, at), path.stat().st_size)
+
+
+def _places(header_at: Callable[[int], bytes], length: int) -> list[Place]:
+    def walk(start: int) -> Iterator[Place]:
+        while start + 8 <= length:
+            size, kind, large_size = struct.unpack(">I4sQ", header_at(start).ljust(16, b"\0"))
+            body = start + (16 if size == 1 else 8)
+            end = max(start + {0: length - start, 1: large_size}.get(size, size), body)
+            yield Place(kind, start, body, end)
+            start = end
+
+    return list(islice(walk(0), MOST_BOXES))

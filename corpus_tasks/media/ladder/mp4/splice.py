@@ -1,0 +1,150 @@
+"""Splicing an MP4 or QuickTime file.
+
+ffmpeg cannot write what phones and cameras do: metadata tracks, empty tracks, codecs it does not
+know. Here every box stays as it is and where it is, except the sample tables and the media data.
+A file that is cut off stays cut off, because samples that are not there are listed all the same.
+"""
+
+import heapq
+import os
+import struct
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import BinaryIO
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.ladder.frames import as_splice_point
+from corpus_tasks.media.ladder.mp4.boxes import MOST_BOXES, Box, Place, header, top_level
+from corpus_tasks.media.ladder.mp4.movie import Chunk, rebuild
+from corpus_tasks.media.ladder.mp4.pieces import Reel, find_pieces, wind
+from corpus_tasks.media.ladder.mp4.samples import Sample
+from corpus_tasks.media.ladder.mp4.tracks import Track, timescale_of
+from corpus_tasks.model.windows import Window, merged
+
+# The tables of some twelve hours of film.
+_LARGEST_MOOV = 48 << 20
+_PADDING = (b"free", b"skip")
+_LARGEST_PADDING = 1024
+_BLOCK = 1 << 20
+# What tables that contradict each other, or hold absurd numbers, end in.
+_NONSENSE = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
+
+_Placed = tuple[int, Sample]  # with the number of its reel
+
+
+def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
+    """Write `windows` of the file to `target`. Gives the spans really kept."""
+    with source.open("rb") as file, target.open("wb") as out:
+        try:
+            return _splice(file, top_level(source), windows, out)
+        except _NONSENSE as error:
+            raise CannotCut(f"its sample tables are damaged ({error})") from error
+
+
+def _splice(
+    file: BinaryIO, places: list[Place], windows: Sequence[Window], out: BinaryIO
+) -> tuple[Window, ...]:
+    moov = _read_moov(file, places)
+    timescale = timescale_of(moov.need(b"mvhd"))
+    tracks = [Track.read(box, timescale) for box in moov.children if box.kind == b"trak"]
+    filled = [track for track in tracks if track.table.count]
+    if not filled:
+        raise CannotCut("it has no samples")
+    lead = min(filled, key=lambda track: (track.is_sparse, not track.is_video))
+    origin = min(max(track.shown(track.sample(0)), track.wait) for track in filled)
+    in_film_time = [Window(start + origin, end + origin) for start, end in windows]
+    pieces = find_pieces(lead, in_film_time, _length(file))
+    _Clip(file, places, moov, [wind(track, pieces) for track in tracks]).write(out)
+    return merged(Window(max(piece.start - origin, 0), piece.end - origin) for piece in pieces)
+
+
+def _read_moov(file: BinaryIO, places: list[Place]) -> Box:
+    kinds = [place.kind for place in places]
+    if b"moof" in kinds or len(places) == MOST_BOXES:
+        raise CannotCut("it is fragmented")
+    if kinds.count(b"moov") != 1 or b"mdat" not in kinds:
+        raise CannotCut("it does not have one moov box and an mdat box")
+    moov = places[kinds.index(b"moov")]
+    if moov.end > min(_length(file), moov.body + _LARGEST_MOOV):
+        raise CannotCut(f"its moov box is cut off, or larger than {_LARGEST_MOOV >> 20} MB")
+    return Box.parse(moov.kind, b"".join(_blocks(file, moov.body, moov.end)))
+
+
+class _Clip:
+    def __init__(self, file: BinaryIO, places: list[Place], moov: Box, reels: list[Reel]) -> None:
+        self._file, self._moov, self._reels = file, moov, reels
+        self._mdat = next(place for place in places if place.kind == b"mdat")
+        self._places = [_trimmed(p) for p in places if p.kind != b"mdat" or p is self._mdat]
+        self._order = _interleaved(reels)
+        self._data_size = sum(sample.size for _, sample in self._order)
+        self._check_extent(ends_with_data=places[-1].kind == b"mdat")
+
+    def write(self, out: BinaryIO) -> None:
+        for place in self._places:
+            if place is self._mdat:
+                out.write(header(place.kind, self._data_size))
+                for reel, sample in self._order:
+                    out.writelines(self._bytes_of(self._reels[reel], sample))
+            elif place.kind == b"moov":
+                out.write(self._new_moov(self._data_at()))
+            else:
+                out.write(header(place.kind, place.end - place.body))
+                out.writelines(_blocks(self._file, place.body, place.end))
+
+    def _check_extent(self, *, ends_with_data: bool) -> None:
+        length = _length(self._file)
+        present = sum(max(min(s.size, length - s.offset), 0) for _, s in self._order)
+        if present > 2 * length or (present < self._data_size and not ends_with_data):
+            raise CannotCut("its sample tables point outside its media data")
+
+    def _data_at(self) -> int:
+        position = len(header(b"mdat", self._data_size))
+        for place in self._places[: self._places.index(self._mdat)]:
+            size = place.end - place.body
+            is_moov = place.kind == b"moov"
+            position += len(self._new_moov(0)) if is_moov else len(header(place.kind, size)) + size
+        return position
+
+    def _new_moov(self, data_at: int) -> bytes:
+        chunks: list[list[Chunk]] = [[] for _ in self._reels]
+        offset = 0
+        for (reel, description), run in groupby(self._order, lambda p: (p[0], p[1].description)):
+            sizes = [sample.size for _, sample in run]
+            chunks[reel].append(Chunk(offset, len(sizes), description))
+            offset += sum(sizes)
+        return bytes(rebuild(self._moov, self._reels, chunks, data_at))
+
+    def _bytes_of(self, reel: Reel, sample: Sample) -> Iterator[bytes]:
+        blocks = _blocks(self._file, sample.offset, sample.offset + sample.size)
+        if sample.number in reel.after_joins and reel.track.is_hevc and sample.size < 64 * _BLOCK:
+            return iter([_as_splice_point(bytearray().join(blocks))])
+        return blocks
+
+
+def _interleaved(reels: Sequence[Reel]) -> list[_Placed]:
+    """In the order of the source, as far as each track's own order allows."""
+    runs = ([(at, sample) for sample in reel.samples] for at, reel in enumerate(reels))
+    return list(heapq.merge(*runs, key=lambda placed: placed[1].offset))
+
+
+def _trimmed(place: Place) -> Place:
+    is_spare = place.kind in _PADDING and place.end - place.body > _LARGEST_PADDING
+    return place._replace(end=place.body + _LARGEST_PADDING) if is_spare else place
+
+
+def _as_splice_point(frame: bytearray) -> bytes:
+    at = 0
+    while at + 4 < len(frame):
+        frame[at + 4] = as_splice_point(frame[at + 4])
+        at += 4 + int.from_bytes(frame[at : at + 4])
+    return bytes(frame)
+
+
+def _blocks(file: BinaryIO, start: int, stop: int) -> Iterator[bytes]:
+    for offset in range(start, min(stop, _length(file)), _BLOCK):
+        yield os.pread(file.fileno(), min(_BLOCK, stop - offset), offset)
+
+
+def _length(file: BinaryIO) -> int:
+    return os.fstat(file.fileno()).st_size

@@ -1,0 +1,1 @@
+"""Cutting MPEG transport streams packet by packet, with no remux."""

@@ -1,0 +1,140 @@
+"""Choosing, for each track, the bytes that hold a window.
+
+Tracks are cut by time and not at one place, because sound is sent up to a second after its picture.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from corpus_tasks.media.ladder.frames import (
+    ROUNDING,
+    first_exit,
+    last_entry,
+    leading_frames,
+    resume_time,
+)
+from corpus_tasks.media.transport.clock import TICKS_PER_SECOND, Stamps, ticks_between
+from corpus_tasks.media.transport.codecs import Kind, Trait
+from corpus_tasks.media.transport.packets import Packet
+from corpus_tasks.media.transport.region import Region, Track
+from corpus_tasks.media.transport.units import Unit
+from corpus_tasks.model.windows import Window
+
+# No PES packet holds more sound than this.
+_LONGEST_AUDIO_SECONDS = 1.0
+# What makes a place to start, best first. Some streams have none of the better ones.
+_ENTRIES = (Trait.KEYFRAME, Trait.PARAMETERS, Trait.NONE)
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One track's share of a piece: the packets of its PID in a range of offsets."""
+
+    kind: Kind
+    offsets: range
+    skipped: range  # the leading frames of an open GOP
+    first: Unit
+    stop: Unit | None  # the first one that is left out
+    following: Stamps  # that the next frame would have
+    window: Window
+
+    @property
+    def at_head(self) -> bool:
+        return self.offsets.start == 0
+
+    @property
+    def has_parameters(self) -> bool:
+        return self.at_head or Trait.PARAMETERS in self.first.traits
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    lead: Run  # Tables, padding and garbage are kept where they lie within its offsets.
+    runs: Mapping[int, Run | None]  # by PID; None for a track that is silent here
+
+    @property
+    def offsets(self) -> range:
+        ranges = [run.offsets for run in self.runs.values() if run]
+        return range(min(r.start for r in ranges), max(r.stop for r in ranges))
+
+    def holds(self, packet: Packet) -> bool:
+        if packet.pid not in self.runs:
+            return packet.offset in self.lead.offsets
+        run = self.runs[packet.pid]
+        return run is not None and packet.offset in run.offsets and packet.offset not in run.skipped
+
+
+def lacks_keyframe(region: Region, start: float) -> bool:
+    videos = (track for track in region.tracks.values() if track.kind is Kind.VIDEO)
+    return any(_entry(track, start, _ENTRIES[0]) is None for track in videos)
+
+
+def choose_piece(region: Region, lead_pid: int, window: Window) -> Piece:
+    track = region.tracks[lead_pid]
+    first = _best_entry(track, window.start)
+    at_head = region.start == 0 and (first == 0 or track.shown[first] > window.start + ROUNDING)
+    lead = _run(region, track, first, window.end, at_head=at_head)
+    # At the end of the file every track runs out, however far it reaches past the lead.
+    end = float("inf") if lead.offsets.stop == region.stop else lead.window.end
+    span = Window(lead.window.start, end)
+    runs = {
+        pid: lead if pid == lead_pid else _accompany(region, other, span, at_head=at_head)
+        for pid, other in region.tracks.items()
+    }
+    return Piece(lead, runs)
+
+
+def _accompany(region: Region, track: Track, span: Window, *, at_head: bool) -> Run | None:
+    first = 0 if at_head else _best_entry(track, span.start)
+    if not at_head and track.kind is not Kind.VIDEO:
+        reach = _LONGEST_AUDIO_SECONDS if track.kind is Kind.AUDIO else 0
+        first += track.shown[first] < span.start - reach
+    if first == len(track.units) or track.shown[first] >= span.end:
+        return None
+    return _run(region, track, first, span.end, at_head=at_head)
+
+
+def _best_entry(track: Track, start: float) -> int:
+    """The last one by `start`, or else the first one after it."""
+    traits = next(t for t in _ENTRIES if any(t in unit.traits for unit in track.units))
+    entry = _entry(track, start, traits)
+    return next(filter(_has(track, traits), range(len(track.units)))) if entry is None else entry
+
+
+def _entry(track: Track, start: float, traits: Trait) -> int | None:
+    return last_entry(track.shown, start + ROUNDING, _has(track, traits))
+
+
+def _has(track: Track, traits: Trait) -> Callable[[int], bool]:
+    return lambda at: traits in track.units[at].traits
+
+
+def _run(region: Region, track: Track, first: int, end: float, *, at_head: bool) -> Run:
+    units, shown = track.units, track.shown
+    stop = first_exit(shown, first, end - ROUNDING)
+    offsets = [*(unit.offset for unit in units), region.stop]
+    leading = leading_frames(shown, first)
+    skips = track.kind is Kind.VIDEO and not at_head
+    following, ends = _following(track, first, stop)
+    return Run(
+        kind=track.kind,
+        offsets=range(0 if at_head else offsets[first], offsets[stop or -1]),
+        skipped=range(offsets[leading.start], offsets[leading.stop]) if skips else range(0),
+        first=units[first],
+        stop=units[stop] if stop else None,
+        following=following,
+        window=Window(0 if at_head else max(shown[first], 0), max(ends, 0)),
+    )
+
+
+def _following(track: Track, first: int, stop: int | None) -> tuple[Stamps, float]:
+    """The timestamps and the time at which the track would go on."""
+    units, shown = track.units, track.shown
+    if stop is not None:
+        resumes = resume_time(shown, stop)
+        return Stamps(units[shown.index(resumes, stop)].stamps.pts, units[stop].stamps.dts), resumes
+    latest = max(range(first, len(units)), key=shown.__getitem__)
+    is_steady = track.kind is not Kind.SPARSE and len(units) > 1
+    step = max(ticks_between(units[-2].stamps.dts, units[-1].stamps.dts), 1) if is_steady else 1
+    stamps = Stamps(units[latest].stamps.pts + step, units[-1].stamps.dts + step)
+    return stamps, shown[latest] + step / TICKS_PER_SECOND
