@@ -7,12 +7,13 @@ outside the pieces, and `setts` moves the rest together.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from corpus_tasks.media.ladder.calls import call
-from corpus_tasks.media.ladder.muxers import Options
+from corpus_tasks.media.ladder.muxers import Muxer, Options
 from corpus_tasks.media.ladder.pieces import Piece
 from corpus_tasks.media.ladder.survey import MATROSKA, MP4, Stream, Survey
 from corpus_tasks.media.tools import ffmpeg_input
@@ -22,6 +23,8 @@ from corpus_tasks.model.windows import Window
 _SLACK = 2.0
 # Less than any frame lasts, and more than timestamps are rounded by.
 _HAIR = 0.0002
+# Lanes are at least twice this many seconds apart.
+_MARGIN = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +37,9 @@ class _Lane:
 
 
 def copy_pieces(
-    survey: Survey, pieces: Sequence[Piece], muxer: Options, target: Path
+    survey: Survey, pieces: Sequence[Piece], muxer: Muxer, target: Path
 ) -> tuple[Window, ...]:
-    width = math.ceil(2 * (pieces[-1].end - survey.origin + _SLACK)) + 60
+    width = math.ceil(2 * (pieces[-1].end - survey.origin + _SLACK)) + 2 * _MARGIN
     lanes = tuple(_lanes(survey.origin, pieces, width))
     script = target.with_name("pieces.ffconcat")
     script.write_text("".join(_entry(survey.link.name, lane, width) for lane in lanes))
@@ -45,10 +48,10 @@ def copy_pieces(
     call(
         *("ffmpeg", "-v", "error", "-nostdin", "-y", "-copyts"),
         *("-f", "concat", "-auto_convert", "0", *ffmpeg_input(Path(script.name)), *survey.input),
-        *(word for at, stream in enumerate(streams) for word in _mapping(at, stream, lanes)),
+        *(word for at, stream in enumerate(streams) for word in _mapping(at, stream, lanes, muxer)),
         *_attached_again(covers, survey, first_index=len(streams)),
         *("-c", "copy", "-copyinkf", "-copy_unknown", "-map_metadata", "1", "-map_chapters", "1"),
-        *("-fflags", "+bitexact", *muxer, f"file:{target.name}"),
+        *("-fflags", "+bitexact", *muxer.options, f"file:{target.name}"),
         folder=survey.folder,
     )
     return tuple(
@@ -98,11 +101,17 @@ def _attached_again(covers: Sequence[Stream], survey: Survey, first_index: int) 
             yield from (f"-metadata:s:{at}", f"{key}={value}")
 
 
-def _mapping(at: int, stream: Stream, lanes: Sequence[_Lane]) -> Options:
+def _mapping(at: int, stream: Stream, lanes: Sequence[_Lane], muxer: Muxer) -> Options:
     flags = (f"-disposition:{at}", "+".join(stream.dispositions) or "0")
     if stream.attached:
         return ("-map", f"1:{stream.index}", *flags)
-    return ("-map", f"0:{stream.index}", *flags, f"-bsf:{at}", _filters(stream, lanes))
+    timing = (
+        f"-time_base:{at}",
+        str(muxer.time_base(stream)),
+        f"-bsf:{at}",
+        _filters(stream, lanes),
+    )
+    return ("-map", f"0:{stream.index}", *flags, *timing)
 
 
 def _filters(stream: Stream, lanes: Sequence[_Lane]) -> str:
@@ -110,6 +119,9 @@ def _filters(stream: Stream, lanes: Sequence[_Lane]) -> str:
     clock = "dts" if by_dts else "if(eq(pts,nopts),dts,pts)"
     kept = "+".join(_within(lane, f"{clock}*tb", stream) for lane in lanes)
     moves = f"pts={_moved('PTS', lanes)}:dts={_moved('DTS', lanes)}"
+    if stream.kind == "subtitle":
+        left = _by_lane("PTS", lanes, lambda lane: lane.piece.end + lane.read_shift)
+        moves += f":duration=min(DURATION,max(round({left}/TB)-PTS,1))"
     return ",".join(f.replace(",", r"\,") for f in (f"noise=drop=not({kept})", f"setts={moves}"))
 
 
@@ -124,8 +136,15 @@ def _within(lane: _Lane, time: str, stream: Stream) -> str:
 
 
 def _moved(stamp: str, lanes: Sequence[_Lane]) -> str:
-    shift = f"{lanes[0].clip_shift - lanes[0].read_shift:f}"
-    for lane in lanes[1:]:
-        reached = f"gte({stamp}*TB,{lane.piece.start + lane.read_shift - 30:f})"
-        shift = f"if({reached},{lane.clip_shift - lane.read_shift:f},{shift})"
+    shift = _by_lane(stamp, lanes, lambda lane: lane.clip_shift - lane.read_shift)
     return f"if(eq({stamp},NOPTS),NOPTS,{stamp}+round({shift}/TB))"
+
+
+def _by_lane(stamp: str, lanes: Sequence[_Lane], seconds: Callable[[_Lane], float]) -> str:
+    """An expression that gives the seconds for the lane that a timestamp is in."""
+    steps = (
+        f"+gte({stamp}*TB,{lane.piece.start + lane.read_shift - _MARGIN:f})"
+        f"*({seconds(lane) - seconds(before):f})"
+        for before, lane in pairwise(lanes)
+    )
+    return f"({seconds(lanes[0]):f}{''.join(steps)})"

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.ladder.calls import call
-from corpus_tasks.media.ladder.layout import is_webm
 from corpus_tasks.media.ladder.pieces import Piece
 from corpus_tasks.media.ladder.survey import Survey
 from corpus_tasks.model.windows import Window, merged
@@ -23,7 +22,7 @@ def split_pieces(survey: Survey, pieces: Sequence[Piece], target: Path) -> tuple
     call(
         *("mkvmerge", "--quiet", "--deterministic", "1", "--output", f"./{target.name}"),
         *(() if has_statistics else ("--disable-track-statistics-tags",)),
-        *(("--webm",) if is_webm(survey.link) else ()),
+        *(("--webm",) if survey.is_webm else ()),
         *("--split", "parts:" + ",+".join(parts), survey.link.name),
         folder=survey.folder,
     )

@@ -8,16 +8,14 @@ GOP that lean on what came before the keyframe.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.ladder.calls import call
+from corpus_tasks.media.ladder.frames import ROUNDING, first_exit, last_entry, resume_time
 from corpus_tasks.media.ladder.survey import Survey
 from corpus_tasks.model.windows import Window
 
-# Windows are given to the millisecond, so a keyframe this much later still counts as at the start.
-_ROUNDING = 0.001
 # How far past a window to look for a place to end. Frames are seldom reordered further.
 _LOOK_AHEAD = 3.0
 
@@ -36,7 +34,7 @@ class Piece:
     start: float
     end: float
     by_dts: bool  # as in AVI, where packets do not say when they are shown
-    start_delay: float  # how long before it is shown the first frame is decoded
+    start_delay: float  # how long before it is shown the first frame is decoded; NaN if unknown
     end_delay: float  # the same for the frame that would come next
     at_head: bool
     at_tail: bool
@@ -75,35 +73,23 @@ def _piece_among(
 ) -> Piece | None:
     by_dts = any(packet.pts is None for packet in packets)
     timed = [(time, p) for p in packets if (time := p.dts if by_dts else p.pts) is not None]
-    keys = [at for at, (time, p) in enumerate(timed) if p.is_key and time <= start + _ROUNDING]
-    if not timed or not (keys or from_head):
+    shown, frames = [time for time, _ in timed], [packet for _, packet in timed]
+    entry = last_entry(shown, start + ROUNDING, lambda at: frames[at].is_key)
+    if not timed or (entry is None and not from_head):
         return None
-    first = keys[-1] if keys else 0
-    at_head = from_head and first == 0
-    timed = timed[first:]
-    times = [time for time, _ in timed]
-    earliest_from = list(accumulate(reversed(times), min))[::-1]
-    latest_to = list(accumulate(times, max))
-    clean_ends = (
-        at
-        for at in range(1, len(timed))
-        if earliest_from[at] >= end - _ROUNDING and earliest_from[at] > latest_to[at - 1]
-    )
-    stop = next(clean_ends, None)
-    if stop is None:
-        last = max(time + packet.duration for time, packet in timed)
-        delay = _delay(timed[0][1], times[0])
-        return Piece(times[0], last, by_dts, delay, delay, at_head, True, last)
-    cut = earliest_from[stop]
+    first = entry or 0
+    stop = first_exit(shown, first, end - ROUNDING)
+    ends = resume_time(shown, stop) if stop else max(time + p.duration for time, p in timed)
+    later_keys = (time for time, packet in timed[stop or len(timed) :] if packet.is_key)
     return Piece(
-        start=times[0],
-        end=cut,
+        start=shown[first],
+        end=ends,
         by_dts=by_dts,
-        start_delay=_delay(timed[0][1], times[0]),
-        end_delay=_delay(timed[stop][1], cut),
-        at_head=at_head,
-        at_tail=False,
-        next_key=next((time for time, packet in timed[stop:] if packet.is_key), cut),
+        start_delay=_delay(frames[first], shown[first]),
+        end_delay=_delay(frames[stop], ends) if stop else math.nan,
+        at_head=from_head and first == 0,
+        at_tail=stop is None,
+        next_key=next(later_keys, ends),
     )
 
 

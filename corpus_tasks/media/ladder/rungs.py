@@ -1,15 +1,16 @@
 """The ladder: each rung is a cutter, and the header fixes that follow it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from corpus_tasks.media.ladder import avi
 from corpus_tasks.media.ladder.calls import call
 from corpus_tasks.media.ladder.ffmpeg import copy_pieces
 from corpus_tasks.media.ladder.mkvmerge import split_pieces
 from corpus_tasks.media.ladder.muxers import mp4_muxer, same_muxer
 from corpus_tasks.media.ladder.pieces import Piece, find_pieces
-from corpus_tasks.media.ladder.survey import MATROSKA, Survey, take_survey
+from corpus_tasks.media.ladder.survey import AVI, MATROSKA, Survey, take_survey
 from corpus_tasks.media.matroska import surgery
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window, merged
@@ -46,7 +47,10 @@ class Rung:
 
 
 def _ffmpeg(survey: Survey, pieces: Sequence[Piece], target: Path) -> tuple[Window, ...]:
-    return copy_pieces(survey, pieces, same_muxer(survey), target)
+    kept = copy_pieces(survey, pieces, same_muxer(survey), target)
+    if survey.container == AVI and pieces[-1].at_tail and avi.is_cut_off(survey.link):
+        avi.cut_off(target)
+    return kept
 
 
 def _ffmpeg_as_mp4(survey: Survey, pieces: Sequence[Piece], target: Path) -> tuple[Window, ...]:
@@ -56,8 +60,9 @@ def _ffmpeg_as_mp4(survey: Survey, pieces: Sequence[Piece], target: Path) -> tup
 def _ffmpeg_with_room(survey: Survey, pieces: Sequence[Piece], target: Path) -> tuple[Window, ...]:
     """Pads the first track's name: mkvpropedit moves a header that grows behind the clusters."""
     padded = survey.tracks[0].tags.get("title", "") + "_" * _IETF_BYTES * (len(survey.tracks) + 1)
-    muxer = ("-metadata:s:0", f"title={padded}", *same_muxer(survey))
-    return copy_pieces(survey, pieces, muxer, target)
+    muxer = same_muxer(survey)
+    options = ("-metadata:s:0", f"title={padded}", *muxer.options)
+    return copy_pieces(survey, pieces, replace(muxer, options=options), target)
 
 
 def _set_ietf_languages(survey: Survey, clip: Path) -> None:

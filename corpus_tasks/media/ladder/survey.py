@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from corpus_tasks.media.tools import ffmpeg_input
 
 # ffmpeg's names for containers.
 MATROSKA = "matroska,webm"
+AVI = "avi"
 MP4 = "mov,mp4,m4a,3gp,3g2,mj2"
 
 # Matroska keeps these in its headers. Whatever else ffprobe calls a tag is in a Tags element.
@@ -25,6 +27,8 @@ class Stream:
     kind: str  # "video", "audio", "subtitle", "data" and so on
     codec: str
     codec_tag: str
+    time_base: Fraction
+    sample_rate: int
     attached: bool
     dispositions: tuple[str, ...]
     tags: Mapping[str, str]
@@ -46,6 +50,15 @@ class Survey:
     @property
     def input(self) -> tuple[str, ...]:
         return ffmpeg_input(Path(self.link.name))
+
+    @property
+    def first_bytes(self) -> bytes:
+        with self.link.open("rb") as file:
+            return file.read(64)
+
+    @property
+    def is_webm(self) -> bool:
+        return b"webm" in self.first_bytes
 
     @property
     def tracks(self) -> tuple[Stream, ...]:
@@ -85,6 +98,8 @@ def _stream(found: dict[str, Any]) -> Stream:
         kind=found.get("codec_type", "data"),
         codec=found.get("codec_name", "unknown"),
         codec_tag=found["codec_tag_string"],
+        time_base=Fraction(found["time_base"]),
+        sample_rate=int(found.get("sample_rate", 0)),
         attached=is_attachment(found),
         dispositions=tuple(name for name, is_set in found["disposition"].items() if is_set),
         tags=found.get("tags", {}),

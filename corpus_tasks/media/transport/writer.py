@@ -84,7 +84,7 @@ class Writer:
         return None if following is None else max(map(ticks_between, run.first.stamps, following))
 
     def _shift(self, run: Run, lead_shift: int) -> int:
-        """Picture and sound each go on without a gap, at the price of being a little out of step."""
+        """Picture and sound each go on without a gap, so they may get a little out of step."""
         if run.kind is not Kind.SPARSE and (shift := self._closing_shift(run)) is not None:
             return shift
         return lead_shift

@@ -27,9 +27,13 @@ def rebuild(moov: Box, reels: Sequence[Reel], chunks: Sequence[list[Chunk]], dat
     tracks = [_Rebuilder(*pair, data_at, timescale) for pair in zip(reels, chunks, strict=True)]
     duration = max(track.wait + track.length for track in tracks)
     traks = (track.reel.track.box.rewritten(track.change) for track in tracks)
-    changes = {b"trak": lambda _: next(traks), b"mvhd": lambda box: _lasting(box, duration)}
-    children = (changes[box.kind](box) if box.kind in changes else box for box in moov.children)
-    return replace(moov, children=tuple(children))
+
+    def change(box: Box) -> Box:
+        if box.kind == b"trak":
+            return next(traks)
+        return _lasting(box, duration) if box.kind == b"mvhd" else box
+
+    return replace(moov, children=tuple(map(change, moov.children)))
 
 
 @dataclass(frozen=True, slots=True)

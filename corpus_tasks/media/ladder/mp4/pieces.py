@@ -33,7 +33,7 @@ class Piece:
 
 @dataclass(slots=True)
 class Reel:
-    """What a clip keeps of one track. Samples keep their source's `dts`, and get new durations."""
+    """What a clip keeps of one track. Only the samples' durations place them in the clip."""
 
     track: Track
     wait: float
@@ -132,8 +132,10 @@ def _run(track: Track, first: int, end: float) -> tuple[list[Sample], float]:
         samples, ends = samples[:count], resume_time(shown, count)
     else:
         ends = max(shown) + samples[-1].duration / track.timescale
-    # The keyframe lasts for the frames that are left out, so that the others keep their times.
-    key = samples[0]._replace(duration=sum(s.duration for s in samples[: leading.stop]))
+    # The keyframe takes the turn of the last frame that is left out, and is shown when it was.
+    turn = samples[leading.stop - 1]
+    delay = samples[0].dts + samples[0].delay - turn.dts
+    key = samples[0]._replace(dts=turn.dts, duration=turn.duration, delay=delay)
     return [key, *samples[leading.stop :]], ends
 
 

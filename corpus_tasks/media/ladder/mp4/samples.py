@@ -1,4 +1,4 @@
-"""Reading a track's sample tables. They stay packed, and only samples that are asked for are made."""
+"""A track's sample tables. They stay packed, and only the samples asked for are unpacked."""
 
 import struct
 import sys
