@@ -55,28 +55,23 @@ def _entries(timeline: Timeline, cuts: Sequence[Placed]) -> list[_Entry]:
     outline = dict(timeline.outline)
     clusters: list[_Entry] = []
     for placed in cuts:
-        for part in timeline.parts(placed.cut.opening.earliest, placed.cut.closing.latest):
+        opening, closing = placed.cut.opening, placed.cut.closing
+        for part in timeline.parts(opening.earliest, closing.latest, closing.last_position):
             if not isinstance(part, Cluster):
                 outline[part.span.start] = part
             elif copy := copy_cluster(timeline, part, placed):
-                clusters.append(_Entry(part.element.span, copy, placed))
+                clusters.append(_Entry(part.span, copy, placed))
     if not clusters:
         raise CannotCut("no packet falls in the windows")
     last = timeline.last_cluster
-    if _is_cut_off(timeline):
-        if clusters[-1].source == last.element.span:
+    if last.missing and last.span.stop == timeline.source.size:
+        # The file ends inside this cluster, and so must the clip, whatever the windows.
+        if clusters[-1].source == last.span:
             clusters.pop()
         if copy := copy_cluster(timeline, last, cuts[-1], to_its_end=True):
-            clusters.append(_Entry(last.element.span, copy, cuts[-1]))
+            clusters.append(_Entry(last.span, copy, cuts[-1]))
     others = (entry for part in outline.values() for entry in _outline_entry(timeline, part, cuts))
     return sorted([*clusters, *others], key=lambda entry: entry.source.start)
-
-
-def _is_cut_off(timeline: Timeline) -> bool:
-    """Whether the file ends inside its last cluster."""
-    last = timeline.last_cluster
-    ragged = last.missing or (not last.element.sized and timeline.contents(last).damage)
-    return last.element.end == timeline.source.size and bool(ragged)
 
 
 def _outline_entry(
@@ -94,16 +89,14 @@ def _outline_entry(
 
 
 def _kept_damage(timeline: Timeline, span: range, cuts: Sequence[Placed]) -> range:
-    among_clusters = (
-        timeline.first_cluster.element.start < span.start < timeline.last_cluster.element.start
-    )
-    if any(placed.cut.covers(span.start) for placed in cuts):
-        return span
-    if among_clusters:
-        return range(0)
-    # A section that is cut off or too long must go on claiming more than there is.
+    covered = any(placed.cut.covers(span.start) for placed in cuts)
+    if timeline.first_cluster.span.start < span.start < timeline.last_cluster.span.start:
+        return span if covered else range(0)
+    # An element that is cut off or too long must go on claiming just as much more than there is.
     header = timeline.source.element(span.start)
-    return span if header and header.id in SECTIONS else span[:_GARBAGE_KEPT]
+    partial = header and header.id in (*SECTIONS, Id.SIMPLE_BLOCK, Id.BLOCK_GROUP)
+    trailing = span.stop == timeline.segment.element.end
+    return span if partial or (covered and not trailing) else span[:_GARBAGE_KEPT]
 
 
 def _trailer(timeline: Timeline) -> range:
@@ -136,9 +129,9 @@ def _duration(timeline: Timeline, declared: float, last: Placed) -> float:
     # ffmpeg counts from zero and mkvmerge from the first packet.
     if declared < source_end - timeline.origin / 2:
         end, source_end = end - timeline.origin, source_end - timeline.origin
-    # A cut-off file goes on promising the time that it has lost.
-    lost = max(declared - source_end, 0) if timeline.segment.missing else 0
-    return min(max(end, 1) + lost, declared)
+    # A file that promises more time than it holds, as a cut-off one does, goes on doing so.
+    surplus = declared - source_end
+    return min(max(end, 1) + (surplus if surplus > timeline.slack else 0), declared)
 
 
 def _lay_out(

@@ -22,6 +22,10 @@ class Cluster:
     time: int
     missing: int  # bytes that its size claims beyond that
 
+    @property
+    def span(self) -> range:
+        return self.element.span
+
 
 class Block(NamedTuple):
     element: Element  # the SimpleBlock or the BlockGroup

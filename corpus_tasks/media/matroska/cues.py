@@ -5,8 +5,10 @@ the next point by its look. An answer is only ever a hint: callers check the clu
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from corpus_tasks.media.matroska.ebml import Element, Id
@@ -15,6 +17,7 @@ from corpus_tasks.media.matroska.segment import Segment
 _POINT_START = re.compile(re.escape(bytes([Id.CUE_POINT])))
 # Halving stops at this many bytes, which hold a few points.
 _STRETCH = 256
+_POINTS_TRIED = 16
 
 
 class CuePoint(NamedTuple):
@@ -30,8 +33,8 @@ class Cues:
 
     def usable(self) -> bool:
         """Whether they lead to clusters at all. Single points may still be wrong."""
-        first = next(self._points(self.element.body), None)
-        return first is not None and self.segment.has_cluster_at(first.cluster)
+        first = islice(self._points(self.element.body), _POINTS_TRIED)
+        return any(self.segment.has_cluster_at(point.cluster) for point in first)
 
     def around(self, time: float) -> Iterator[CuePoint]:
         """The points from a little before `time` on."""
@@ -47,13 +50,10 @@ class Cues:
 
     def cluster_before(self, time: float) -> int | None:
         """The offset of a cluster that starts by `time`, as late as the cues know one."""
-        hints: list[int] = []
-        for point in self.around(time):
-            if point.time > time:
-                break
-            hints = [point.cluster, *hints[:_STRETCH]]
-        clusters = filter(None, map(self.segment.cluster_at, hints))
-        return next((found.element.start for found in clusters if found.time <= time), None)
+        earlier = takewhile(lambda point: point.time <= time, self.around(time))
+        hints = reversed(deque(earlier, _POINTS_TRIED))
+        clusters = filter(None, (self.segment.cluster_at(point.cluster) for point in hints))
+        return next((found.span.start for found in clusters if found.time <= time), None)
 
     def _points(self, start: int) -> Iterator[CuePoint]:
         return filter(None, map(self._point, self.segment.source.elements(start, self.element.end)))

@@ -7,7 +7,7 @@ that is how a timestamp fault survives. A track with no block near an edge goes 
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise, takewhile
 from statistics import median
 
@@ -51,6 +51,10 @@ class Closing:
     @property
     def latest(self) -> int:
         return max([self.time, *self.ends.values()])
+
+    @property
+    def last_position(self) -> int:
+        return max((blocks[-1].position for blocks in self.last.values()), default=0)
 
     def admits(self, block: Block) -> bool:
         if last := self.last.get(block.track):
@@ -100,31 +104,27 @@ def open_at(timeline: Timeline, start: int) -> Opening:
 
 def close_at(timeline: Timeline, end: int) -> Closing:
     nearby = _by_track(timeline.blocks(end, end))
-    kept: dict[int, list[Block]] = {}
-    ends: dict[int, int] = {}
-    # Video comes first: reordering may carry it past the window, and the rest must keep up.
-    for number, blocks in sorted(
-        nearby.items(), key=lambda item: not timeline.is_video(item[1][0])
-    ):
-        video = timeline.is_video(blocks[0])
-        pictures_end = (ends[n] for n, found in kept.items() if timeline.is_video(found[0]))
-        reach = end if video else max([end, *pictures_end])
-        count = _count_pictures(blocks, end, timeline.slack) if video else _count(blocks, reach)
-        if count:
-            kept[number] = blocks[:count][-PICTURES_AT_EDGE:]
-            ends[number] = _end_of(timeline, blocks, count, reach)
-    whole = max([end, *(ends[n] for n, found in kept.items() if timeline.is_video(found[0]))])
-    latest = max(ends.values(), default=end)
-    last_offset = max((found[-1].position for found in kept.values()), default=0)
-    if latest >= end:
-        return Closing(whole, kept, ends, max(last_offset, timeline.offset_before(end)) + 1)
+    video = {number: found for number, found in nearby.items() if timeline.is_video(found[0])}
+    counts = {n: _count_pictures(blocks, end, timeline.slack) for n, blocks in video.items()}
+    # Reordering may carry the video past the window's end, and the other tracks must keep up.
+    reach = max([end, *(_end_of(timeline, video[n], c, end) for n, c in counts.items() if c)])
+    counts |= {n: _count(blocks, reach) for n, blocks in nearby.items() if n not in video}
+    counts = {number: count for number, count in counts.items() if count}
+    last = {n: nearby[n][:count][-PICTURES_AT_EDGE:] for n, count in counts.items()}
+    ends = {n: _end_of(timeline, nearby[n], count, reach) for n, count in counts.items()}
+    closing = Closing(reach, last, ends, offset=math.inf)
+
+    played = max(ends.values(), default=timeline.origin)
+    if played >= end:
+        return replace(closing, offset=closing.last_position + 1)
     # The packets stop short of the window's end, so whatever stops them is inside it.
-    beyond = (b.position for found in nearby.values() for b in found if b.position > last_offset)
-    if (offset := min(beyond, default=None)) is not None:
-        return Closing(whole, kept, ends, offset)
-    if timeline.last_cluster.time > end:
-        return Closing(whole, kept, ends, math.inf)
-    return Closing(latest, kept, ends, math.inf)
+    positions = (block.position for blocks in nearby.values() for block in blocks)
+    if beyond := [position for position in positions if position > closing.last_position]:
+        return replace(closing, offset=min(beyond))
+    later = (part for part in timeline.clusters(timeline.offset_before(end)) if part.time >= end)
+    if resumed := next(later, None):
+        return replace(closing, offset=resumed.span.start)
+    return replace(closing, time=played)
 
 
 def frame_ticks(timeline: Timeline, blocks: Sequence[Block]) -> float:
@@ -152,10 +152,10 @@ def _keyframes(timeline: Timeline, start: int) -> dict[int, Block] | None:
         found: dict[int, Block] = {}
         for block in filter(timeline.is_video, timeline.blocks(start - reach, start)):
             first.setdefault(block.track, block)
-            if block.keyframe and block.time <= start:
+            if block.keyframe and found.get(block.track, block).time <= block.time <= start:
                 found[block.track] = block
         settled = all(number in found or block.keyframe for number, block in first.items())
-        if timeline.offset_before(start - reach) == timeline.first_cluster.element.start:
+        if timeline.offset_before(start - reach) == timeline.first_cluster.span.start:
             soon = timeline.origin + timeline.slack
             at_head = any(key == first[key.track] and key.time < soon for key in found.values())
             return found if settled and not at_head else None

@@ -8,6 +8,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
 from corpus_tasks.errors import CannotCut
@@ -18,6 +19,8 @@ _LONGEST_HEADER = 12
 _CHUNK = 1 << 20
 _CRC_HEADER = b"\xbf\x84"
 _CRC_LENGTH = 6
+# Room for a seek head that names 100,000 clusters.
+_LARGEST_EDITED = 2 << 20
 
 
 class Id(IntEnum):
@@ -42,6 +45,9 @@ class Id(IntEnum):
     CODEC_PRIVATE = 0x63A2
     CODEC_DELAY = 0x56AA
     CONTENT_ENCODINGS = 0x6D80
+    CONTENT_ENCODING = 0x6240
+    CONTENT_COMPRESSION = 0x5034
+    COMPRESSION_SETTINGS = 0x4255
     CLUSTER = 0x1F43B675
     TIMESTAMP = 0xE7
     POSITION = 0xA7
@@ -96,6 +102,7 @@ class Source:
     def __init__(self, file: BinaryIO) -> None:
         self._descriptor = file.fileno()
         self.size = os.fstat(self._descriptor).st_size
+        self._crc_error = lru_cache(self._find_crc_error)
 
     def read(self, start: int, count: int) -> bytes:
         return os.pread(self._descriptor, count, start) if start < self.size else b""
@@ -137,8 +144,9 @@ class Source:
         found = self.elements(parent.body, parent.end)
         return found if wanted is None else (child for child in found if child.id == wanted)
 
-    def child(self, parent: Element, wanted: Id) -> Element | None:
-        return next(self.children(parent, wanted), None)
+    def child(self, parent: Element, wanted: Id, *deeper: Id) -> Element | None:
+        found = next(self.children(parent, wanted), None)
+        return self.child(found, *deeper) if found and deeper else found
 
     def uint(self, element: Element) -> int:
         return int.from_bytes(self.read(element.body, min(element.size, 8)))
@@ -152,19 +160,11 @@ class Source:
         checked = parent.size >= _CRC_LENGTH and self.read(parent.body, 2) == _CRC_HEADER
         return parent.body + _CRC_LENGTH * checked
 
-    def crc(self, pieces: Iterable[Piece]) -> int:
-        value = 0
-        for chunk in self.chunks(pieces):
-            value = zlib.crc32(chunk, value)
-        return value
-
     def crc_element(self, parent: Element, content: Iterable[Piece]) -> bytes:
         """The CRC-32 for new content of `parent`: none if it has none, wrong if its own is."""
-        if (start := self.content_start(parent)) == parent.body:
+        if self.content_start(parent) == parent.body:
             return b""
-        stored = int.from_bytes(self.read(start - 4, 4), "little")
-        error = stored ^ self.crc([range(start, parent.end)])
-        return _CRC_HEADER + (self.crc(content) ^ error).to_bytes(4, "little")
+        return _CRC_HEADER + (self._crc(content) ^ self._crc_error(parent)).to_bytes(4, "little")
 
     def rebuilt(self, parent: Element, content: list[Piece], missing: int = 0) -> list[Piece]:
         """`parent` around new content. Its size claims `missing` bytes more than it holds."""
@@ -179,12 +179,27 @@ class Source:
 
     def edited(self, parent: Element, edit: Callable[[Element], Piece]) -> bytes:
         """A small element with each child put through `edit`. What cannot be read stays."""
+        if parent.size > _LARGEST_EDITED:
+            raise CannotCut(
+                f"an element that must be rewritten is over {_LARGEST_EDITED >> 20} MiB"
+            )
         content: list[Piece] = []
         end = self.content_start(parent)
         for child in self.elements(end, parent.end):
             content.append(edit(child))
             end = child.end
         return b"".join(self.chunks(self.rebuilt(parent, [*content, range(end, parent.end)])))
+
+    def _crc(self, pieces: Iterable[Piece]) -> int:
+        value = 0
+        for chunk in self.chunks(pieces):
+            value = zlib.crc32(chunk, value)
+        return value
+
+    def _find_crc_error(self, parent: Element) -> int:
+        start = self.content_start(parent)
+        stored = int.from_bytes(self.read(start - 4, 4), "little")
+        return stored ^ self._crc([range(start, parent.end)])
 
 
 def length(pieces: Iterable[Piece]) -> int:

@@ -3,7 +3,7 @@
 A keyframe that opens a closed GOP resets the decoder, so it goes anywhere. In an open GOP of H.264
 or HEVC it does not: pictures go on being numbered, modulo a power of two, so after a cut they may
 seem to run backwards, or name frames that are not there. Payloads are never edited. The only cure
-is to cut elsewhere, and this module says whether that is needed. In doubt it says no.
+is to cut elsewhere. A stream that cannot be read here gets the benefit of the doubt.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +15,7 @@ from corpus_tasks.media.matroska.cuts import PICTURES_AT_EDGE, Closing, Opening
 from corpus_tasks.media.matroska.ebml import Source
 from corpus_tasks.media.matroska.references import ReferenceFrames
 from corpus_tasks.media.matroska.timeline import Timeline
+from corpus_tasks.media.matroska.tracks import Track
 from synthetic.bitstream.h264 import H264Parser
 from synthetic.bitstream.hevc import HevcParser
 from synthetic.errors import BadBitstream
@@ -45,12 +46,11 @@ def opens_cleanly(timeline: Timeline, before: Closing | None, opening: Opening) 
 def _takes(timeline: Timeline, tail: Sequence[Block], keyframe: Block, opening: Opening) -> bool:
     track = timeline.track(keyframe.track)
     codec, record = _CODECS.get(track.codec), track.codec_private
-    if not codec or track.encoded or len(record) <= codec.length_size_at + 1:
+    if not codec or track.stripped is None or len(record) <= codec.length_size_at + 1:
         return True
-    length_size = (record[codec.length_size_at] & 3) + 1
 
     def units(blocks: Iterable[Block]) -> list[bytes]:
-        return [u for block in blocks for u in _units(timeline.source, block, codec, length_size)]
+        return [u for block in blocks for u in _units(timeline.source, block, track, codec)]
 
     if not (key := units([keyframe])) or codec.resets(key[-1][0]):
         return True
@@ -82,18 +82,19 @@ def _finds_references(old: list[bytes], new: list[bytes]) -> bool:
     return not frames.complaints
 
 
-def _units(source: Source, block: Block, codec: _Codec, length_size: int) -> Iterator[bytes]:
+def _units(source: Source, block: Block, track: Track, codec: _Codec) -> Iterator[bytes]:
     """The heads of a picture's NAL units, up to its first slice."""
-    rest = block.payload
+    length_size = (track.codec_private[codec.length_size_at] & 3) + 1
+    stripped, rest = track.stripped or b"", block.payload
     for _ in range(_UNITS_BEFORE_SLICE):
-        head = source.read(rest.start, min(len(rest), length_size + _HEADER_BYTES))
-        size = int.from_bytes(head[:length_size])
-        if not (unit := head[length_size : length_size + size]):
+        head = stripped + source.read(rest.start, min(len(rest), length_size + _HEADER_BYTES))
+        end = length_size + int.from_bytes(head[:length_size])
+        if not (unit := head[length_size:end]):
             return
         yield unit
         if codec.is_slice(unit[0]):
             return
-        rest = rest[length_size + size :]
+        stripped, rest = stripped[end:], rest[max(end - len(stripped), 0) :]
 
 
 def _take_units(record: bytes, count: int) -> tuple[list[bytes], bytes]:

@@ -46,10 +46,11 @@ class Segment:
     def walk(self, start: int | None = None) -> Iterator[Part]:
         position = self.source.content_start(self.element) if start is None else start
         while position < self.element.end:
-            part = self.cluster_at(position) or self.section_at(position)
-            found = part or Damage(range(position, self._next_section(position + 1)))
-            yield found
-            position = span_of(found).stop
+            part: Part | None = self.cluster_at(position) or self.section_at(position)
+            if part is None:
+                part = Damage(range(position, self._next_section(position + 1, self.element.end)))
+            yield part
+            position = part.span.stop
 
     def has_cluster_at(self, position: int) -> bool:
         header = self.source.element(position)
@@ -59,14 +60,17 @@ class Segment:
         header = self.source.element(position)
         if not header or (time := cluster_time(self.source, header)) is None:
             return None
-        if header.sized and self._is_boundary(header.end):
-            return Cluster(header, time, missing=0)
-        # The size is unknown or in doubt, so the children must say where the cluster ends.
-        limit = min(header.end, self.element.end) if header.sized else self.element.end
-        if limit < header.body:
+        if header.body > self.element.end:
             return None
-        end = min(self._next_section(readable_end(self.source, header, limit)), limit)
-        return Cluster(header._replace(end=end), time, max(header.end - end, 0))
+        if not header.sized:
+            end = readable_end(self.source, header, self.element.end)
+            return Cluster(header._replace(end=end), time, missing=0)
+        if self._is_boundary(header.end):
+            return Cluster(header, time, missing=0)
+        # Either the size is wrong or what follows is, so the children must say where it ends.
+        limit = min(header.end, self.element.end)
+        end = self._next_section(readable_end(self.source, header, limit), limit)
+        return Cluster(header._replace(end=end), time, missing=header.end - end)
 
     def section_at(self, position: int) -> Element | None:
         """A whole element of the top level, other than a cluster."""
@@ -81,23 +85,19 @@ class Segment:
         following = self.source.element(position)
         return following is not None and following.id in SECTIONS
 
-    def _next_section(self, start: int) -> int:
-        for offset in range(start, self.element.end, _SEARCH_STEP):
+    def _next_section(self, start: int, limit: int) -> int:
+        for offset in range(start, limit, _SEARCH_STEP):
             # Three bytes more, for an ID that lies across two steps.
             for match in _SECTION_START.finditer(self.source.read(offset, _SEARCH_STEP + 3)):
                 if self._opens_section(position := offset + match.start()):
-                    return min(position, self.element.end)
-        return self.element.end
+                    return min(position, limit)
+        return limit
 
     def _opens_section(self, position: int) -> bool:
         """Four bytes turn up in a payload by chance, so what follows them must make sense too."""
         if section := self.section_at(position):
             return self._is_boundary(section.end) or any(self.source.children(section))
         return self.has_cluster_at(position)
-
-
-def span_of(part: Part) -> range:
-    return part.element.span if isinstance(part, Cluster) else part.span
 
 
 def seek_target(segment: Segment, entry: Element) -> tuple[int, int] | None:

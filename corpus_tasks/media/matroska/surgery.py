@@ -3,8 +3,7 @@
 Elements turn into Voids of the same length, so nothing moves and every position stays right.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
@@ -50,17 +49,20 @@ def _voiding(source: Source, parent: Element, unwanted: Callable[[Element], bool
 def _operate(clip: Path, edit: _Edit) -> None:
     with clip.open("r+b") as file:
         try:
-            segment = Segment.find(Source(file))
+            changes = _changes(Segment.find(Source(file)), edit)
         except CannotCut as reason:
             raise CannotCut(f"{clip.name} cannot be edited: {reason}.") from None
-        for offset, content in list(_changes(segment, partial(edit, segment))):
+        for offset, content in changes.items():
             file.seek(offset)
             file.write(content)
 
 
-def _changes(
-    segment: Segment, edit: Callable[[Element], bytes | None]
-) -> Iterator[tuple[int, bytes]]:
+def _changes(segment: Segment, edit: _Edit) -> dict[int, bytes]:
+    """New bytes by offset."""
+    changes: dict[int, bytes] = {}
+    content: list[Piece] = []
     for part in segment.walk():
-        if isinstance(part, Element) and (content := edit(part)):
-            yield part.start, content
+        if edited := isinstance(part, Element) and edit(segment, part):
+            changes[part.span.start] = edited
+        content.append(edited or part.span)
+    return {segment.element.body: segment.source.crc_element(segment.element, content)} | changes

@@ -9,19 +9,19 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import takewhile
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.matroska.clusters import Block, Cluster, read_contents
 from corpus_tasks.media.matroska.cues import Cues
 from corpus_tasks.media.matroska.ebml import Element, Id
-from corpus_tasks.media.matroska.segment import Damage, Part, Segment, seek_target, span_of
+from corpus_tasks.media.matroska.segment import Damage, Part, Segment, seek_target
 from corpus_tasks.media.matroska.tracks import Kind, Track, read_tracks
 
 # How far a block's place in the file may be from its time, by interleaving and reordering.
 _SLACK_SECONDS = 2
 _DEFAULT_TICK_NANOSECONDS = 1_000_000
 _MOST_SECTIONS = 50_000
-_LATEST_TIME = 1 << 62
 _CACHED_CLUSTERS = 4
 _UNDECLARED = Track()
 
@@ -38,7 +38,7 @@ class Timeline:
         self._follow_seek_heads()
         self.cues = self._usable_cues()
         last_cued = self.cues and self.cues.cluster_before(math.inf)
-        self._survey_from(last_cued or self.first_cluster.element.start)
+        self._survey_from(max(last_cued or 0, self.first_cluster.span.start))
         self._follow_seek_heads()
 
         info, tracks = self._required(Id.INFO), self._required(Id.TRACKS)
@@ -60,17 +60,27 @@ class Timeline:
 
     def offset_before(self, time: float) -> int:
         """Where to start reading for every block from `time` on."""
-        time = min(time, self.last_cluster.time) - self.slack
+        time = min(time, self._times[-1]) - self.slack
         noted = bisect_right(self._times, time)
         cued = self.cues and self.cues.cluster_before(time)
-        first = self.first_cluster.element.start
-        return max(first, cued or 0, self._offsets[noted - 1] if noted else 0)
+        offset = max(
+            self.first_cluster.span.start, cued or 0, self._offsets[noted - 1] if noted else 0
+        )
+        reached = 0
+        for cluster in takewhile(lambda found: found.time <= time, self.clusters(offset)):
+            if cluster.time >= reached:
+                offset, reached = cluster.span.start, cluster.time
+        return offset
 
-    def parts(self, start: float, end: float) -> Iterator[Part]:
-        """The stretch of the top level that holds every block from `start` to `end`."""
+    def parts(self, start: float, end: float, through: int = 0) -> Iterator[Part]:
+        """The top level around every block from `start` to `end`, and up to offset `through`."""
         late: list[Part] = []
         for part in self.segment.walk(self.offset_before(start)):
-            if isinstance(part, Cluster) and part.time > end + self.slack:
+            if (
+                isinstance(part, Cluster)
+                and part.time > end + self.slack
+                and part.span.start > through
+            ):
                 # One late cluster may be a timestamp fault. Two in a row are the end.
                 if late:
                     return
@@ -89,6 +99,9 @@ class Timeline:
             if isinstance(part, Cluster):
                 yield from self.contents(part).blocks
 
+    def clusters(self, offset: int) -> Iterator[Cluster]:
+        return (part for part in self.segment.walk(offset) if isinstance(part, Cluster))
+
     def _survey_head(self) -> Cluster:
         for part in self.segment.walk():
             if isinstance(part, Cluster):
@@ -101,12 +114,10 @@ class Timeline:
             if not isinstance(part, Cluster):
                 self._note(part)
                 continue
-            if part.time > _LATEST_TIME:
-                continue
             self.last_cluster = part
             if not self._times or part.time > self._times[-1]:
                 self._times.append(part.time)
-                self._offsets.append(part.element.start)
+                self._offsets.append(part.span.start)
 
     def _follow_seek_heads(self) -> None:
         heads = self.sections(Id.SEEK_HEAD)
@@ -122,7 +133,7 @@ class Timeline:
     def _note(self, part: Element | Damage) -> None:
         if len(self.outline) == _MOST_SECTIONS:
             raise CannotCut(f"it has more than {_MOST_SECTIONS} parts besides its clusters")
-        self.outline[span_of(part).start] = part
+        self.outline[part.span.start] = part
 
     def _usable_cues(self) -> Cues | None:
         candidates = (Cues(self.segment, section) for section in self.sections(Id.CUES))
@@ -134,7 +145,7 @@ class Timeline:
         return found[0]
 
     def _first_timestamp(self) -> int:
-        for part in self.segment.walk(self.first_cluster.element.start):
-            if isinstance(part, Cluster) and (blocks := self.contents(part).blocks):
+        for cluster in self.clusters(self.first_cluster.span.start):
+            if blocks := self.contents(cluster).blocks:
                 return min(block.time for block in blocks)
         raise CannotCut("it has no packets")

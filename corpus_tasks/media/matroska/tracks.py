@@ -6,6 +6,12 @@ from enum import Enum
 from corpus_tasks.media.matroska.ebml import Element, Id, Source
 
 _LONGEST_CODEC_FIELD = 1 << 16
+_STRIPPED = (
+    Id.CONTENT_ENCODINGS,
+    Id.CONTENT_ENCODING,
+    Id.CONTENT_COMPRESSION,
+    Id.COMPRESSION_SETTINGS,
+)
 
 
 class Kind(Enum):
@@ -21,7 +27,7 @@ class Track:
     delay_ticks: float = 0
     codec: bytes = b""
     codec_private: bytes = b""
-    encoded: bool = False  # compressed or encrypted, so its payloads are not the codec's bytes
+    stripped: bytes | None = b""  # from the front of each frame; None if compressed or encrypted
 
 
 def read_tracks(source: Source, section: Element, tick_nanoseconds: int) -> dict[int, Track]:
@@ -33,8 +39,8 @@ def read_tracks(source: Source, section: Element, tick_nanoseconds: int) -> dict
 
 
 def _track(source: Source, entry: Element, tick_nanoseconds: int) -> Track:
-    def binary(wanted: Id) -> bytes:
-        found = source.child(entry, wanted)
+    def binary(*path: Id) -> bytes:
+        found = source.child(entry, *path)
         return source.read(found.body, min(found.size, _LONGEST_CODEC_FIELD)) if found else b""
 
     track_type = source.field(entry, Id.TRACK_TYPE)
@@ -44,5 +50,5 @@ def _track(source: Source, entry: Element, tick_nanoseconds: int) -> Track:
         delay_ticks=(source.field(entry, Id.CODEC_DELAY) or 0) / tick_nanoseconds,
         codec=binary(Id.CODEC_ID).rstrip(b"\0"),
         codec_private=binary(Id.CODEC_PRIVATE),
-        encoded=source.child(entry, Id.CONTENT_ENCODINGS) is not None,
+        stripped=(binary(*_STRIPPED) or None) if source.child(entry, Id.CONTENT_ENCODINGS) else b"",
     )
