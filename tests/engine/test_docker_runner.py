@@ -6,11 +6,13 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 import docker
 import pytest
 
 from corpus_tasks.engine.docker.runner import DockerRunner, remove_leftovers
+from corpus_tasks.engine.files import clone
 from corpus_tasks.engine.runner import Step
 from corpus_tasks.engine.sandbox import run_on_copy
 from corpus_tasks.engine.supervision import Limits
@@ -44,9 +46,9 @@ def run(runner, folder, *argv, name="a.mkv", seconds=120):
     """The exit code, stdout and stderr."""
     sample = folder / "sample"
     sample.write_text("content")
-    scratch = folder / "a:b,c"
+    copy, scratch = partial(clone, sample), folder / "a:b,c"
     with run_on_copy(
-        Command(argv), runner, sample, name=name, scratch=scratch, limits=Limits(seconds)
+        Command(argv), runner, copy, name=name, scratch=scratch, limits=Limits(seconds)
     ) as raw:
         return raw.exit_codes["it"], raw.text("it.stdout"), raw.text("it.stderr")
 

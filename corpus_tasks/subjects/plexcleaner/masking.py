@@ -20,6 +20,7 @@ def path_mask(path: str) -> Callable[[str], str]:
     choices = [_any_spelling(path) + r"(?![\w.]*\w)", _any_spelling(stem) + r"\.\w+"]
     if folder:
         choices.append(_any_spelling(folder + slash) + _UP_TO_A_SEPARATOR)
+    choices += [f"(?<='){re.escape(piece)}(?=')" for piece in _stray_arguments(path)]
     return partial(re.compile("|".join(choices), re.MULTILINE).sub, FILE)
 
 
@@ -30,3 +31,10 @@ def _any_spelling(path: str) -> str:
     on_one_line = {re.sub(r"[\x00-\x1f]", " ", text.replace("\n", " | ")) for text in given}
     spellings = sorted(given | in_json | on_one_line, key=lambda text: (-len(text), text))
     return f"(?:{'|'.join(map(re.escape, spellings))})"
+
+
+def _stray_arguments(path: str) -> list[str]:
+    """For the same reason, a space between quotes splits the path into several arguments."""
+    parts = path.split('"')
+    parts[1::2] = [quoted.replace(" ", "\0") for quoted in parts[1::2]]
+    return [piece for piece in "".join(parts).split("\0")[1:] if piece]
