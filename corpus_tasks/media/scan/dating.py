@@ -4,29 +4,42 @@ A message that names a byte lies between the packets around that byte. Any other
 last frame that left the decoder before it and the packets that were on their way at that moment.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from corpus_tasks.media.scan.logs import Tick
 from corpus_tasks.media.scan.packets import Kind, Packet, PacketTable, Stream
 from corpus_tasks.media.scan.scan import CUT_OFF_MESSAGE, Scan
 from corpus_tasks.media.scan.spans import MAX_SITES
+from corpus_tasks.media.scan.steps import DECODE
 from corpus_tasks.model.shapes import shape_of
 from corpus_tasks.model.windows import Window
 
-# How many packets a stage may be ahead of the clock: the length of the queues between them, and
-# one for each stage at work. Before version 7, ffmpeg has no queues.
-_LEAD = 1
-_DECODER_LEAD = 4
-_DEMUXER_LEAD = _DECODER_LEAD + 10
+
+class _Lead(NamedTuple):
+    """How many packets a stage of ffmpeg is ahead of the clock, with its queues full."""
+
+    decoder: int
+    demuxer: int
+
+
+# From a version of libavformat on, newest first.
+_LEADS = {
+    (62, 12): _Lead(4, 14),  # ffmpeg 8.1
+    (61, 0): _Lead(10, 20),  # ffmpeg 7 gave every stage a thread.
+    (60, 0): _Lead(1, 4),  # ffmpeg 6 gave the demuxer one.
+    (0, 0): _Lead(1, 1),
+}
 # A clock this far from another of its kind belongs to a track that has ended.
 _STOPPED = 2.0
+# A packet that claims to be this much later than its neighbours has a damaged timestamp.
+_MAX_STRAY = 10.0
 
-_BYTE = re.compile(
-    r"\b(?:at pos\.?|at|offset) (0x[0-9a-f]{1,16}|(?<=pos )\d{1,20}|(?<=pos\. )\d{1,20})"
-)
+_BYTE = re.compile(r"\b(?:at pos\.? |(?:at|offset) (?=0x))(0x[0-9a-f]{1,16}|[1-9]\d{0,19})")
 _STREAM_INDEX = re.compile(r"(?:ist|stream )#0:(\d{1,5})")
 _SOURCE = re.compile(r"\[(?:dec:)?(\w+) @")
 _DECODER_NAMES = {"dts": "dca"}
@@ -42,11 +55,12 @@ def dated_errors(scan: Scan) -> Iterator[tuple[str, Window]]:
 
 def last_packets(scan: Scan) -> Window | None:
     """Around the packet that is stored last."""
-    ends = [each.last for kind in Kind for each in scan.timelines_of(kind)]
-    if not ends:
+    timelines = [each for kind in Kind for each in scan.timelines_of(kind)]
+    if not timelines:
         return None
-    last = max(ends, key=lambda packet: packet.position or 0)
-    return Window(min(last.decoded, last.shown), max(each.shown + each.seconds for each in ends))
+    last = max((each.last for each in timelines), key=lambda packet: packet.position or 0)
+    end = min(max(each.end for each in timelines), last.shown + _MAX_STRAY)
+    return Window(min(last.decoded, last.shown), end)
 
 
 def _dated_by_byte(scan: Scan) -> Iterator[tuple[str, Window]]:
@@ -55,7 +69,7 @@ def _dated_by_byte(scan: Scan) -> Iterator[tuple[str, Window]]:
         if CUT_OFF_MESSAGE.search(message):
             bytes_named[shape_of(message)] = {scan.table.size}
         elif (byte := _BYTE.search(message)) and len(bytes_named[shape_of(message)]) < MAX_SITES:
-            bytes_named[shape_of(message)].add(int(byte[1], 16 if "x" in byte[1] else 10))
+            bytes_named[shape_of(message)].add(int(byte[1], base=0))
     wanted = sorted(
         ((at, shape) for shape in bytes_named for at in bytes_named[shape]), reverse=True
     )
@@ -77,17 +91,25 @@ class _Bracket:
     lead: dict[int, int]  # by stream, how many packets past `after` are still to be taken in
     before: float | None  # None before the first frame
     after: float | None = None  # None after the last
-    end: float = field(default=0.0)
+    end: float = 0.0
 
     def take_in(self, packet: Packet) -> None:
-        if self.lead.get(packet.stream):
-            self.end = max(self.end, packet.shown + packet.seconds)
-            if self.after is not None and packet.has_dts and packet.decoded > self.after:
-                self.lead[packet.stream] -= 1
+        if not self.lead.get(packet.stream):
+            return
+        after = math.inf if self.after is None else self.after
+        if packet.shown <= after + _MAX_STRAY:
+            self.end = max(self.end, packet.shown)
+        if packet.decoded > after and self.end >= after:
+            self.lead[packet.stream] -= 1
 
 
 def _dated_by_clock(scan: Scan) -> Iterator[tuple[str, Window]]:
     brackets = _brackets(scan)
+    if scan.raw.exit_codes.get(DECODE):
+        # The decode gave up, so its last words are not about all the rest of the file.
+        for bracket in brackets:
+            if bracket.after is None:
+                bracket.after = bracket.before or 0.0
     _take_in_packets(brackets, scan.table)
     # Before it decodes, ffmpeg reads ahead to learn the streams, and logs what it meets there.
     seen_later = {bracket.shape for bracket in brackets if bracket.before is not None}
@@ -126,9 +148,8 @@ def _advanced(clocks: Mapping[int, float], tick: Tick) -> dict[int, float]:
 
 
 def _lead(table: PacketTable, *, demuxed: bool) -> int:
-    if not table.threaded_ffmpeg:
-        return _LEAD
-    return _DEMUXER_LEAD if demuxed else _DECODER_LEAD
+    lead = next(lead for version, lead in _LEADS.items() if table.libavformat >= version)
+    return lead.demuxer if demuxed else lead.decoder
 
 
 def _suspects(message: str, table: PacketTable) -> list[Stream]:

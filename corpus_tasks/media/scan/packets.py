@@ -11,8 +11,6 @@ from corpus_tasks.media.scan.steps import PACKETS
 
 _TABLE = f"{PACKETS}.stdout"
 _UNKNOWN = "N/A"
-# The major version of libavformat in ffmpeg 7, whose stages run in threads of their own.
-_FIRST_THREADED = 61
 
 
 class Kind(StrEnum):
@@ -43,7 +41,6 @@ class Packet(NamedTuple):
     position: int | None
     has_pts: bool
     has_dts: bool
-    is_corrupt: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,18 +52,18 @@ class PacketTable:
     container: str
     start: float
     size: int
-    threaded_ffmpeg: bool
+    libavformat: tuple[int, int]  # the version that made the scan
 
     @classmethod
     def read(cls, raw: RawOutput) -> Self:
-        streams, container, start, size, threaded = {}, "", 0.0, 0, False
+        streams, container, start, size, version = {}, "", 0.0, 0, (0, 0)
         for line in raw.lines(_TABLE):
             if line.startswith("packet,"):
                 continue
             try:
                 match line.split(","):
-                    case ["library_version", "libavformat", major]:
-                        threaded = int(major) >= _FIRST_THREADED
+                    case ["library_version", "libavformat", major, minor]:
+                        version = int(major), int(minor)
                     case ["stream", index, codec, kind, base, "0", *_] if kind != "attachment":
                         streams[int(index)] = Stream(int(index), codec, kind, _ratio(base))
                     case ["format", *names, first, length]:
@@ -75,7 +72,7 @@ class PacketTable:
                         size = 0 if length == _UNKNOWN else int(length)
             except ValueError as error:
                 raise _nonsense(line) from error
-        return cls(raw, streams, container, start, size, threaded)
+        return cls(raw, streams, container, start, size, version)
 
     def packets(self) -> Iterator[Packet]:
         """Read anew on each call: a film has millions."""
@@ -91,7 +88,7 @@ class PacketTable:
                     yield packet
 
     def _packet(self, line: str, due: Mapping[int, float]) -> Packet | None:
-        _, index, pts, dts, duration, size, position, flags, *_ = line.split(",")
+        _, index, pts, dts, duration, size, position, *_ = line.split(",")
         if not (stream := self.streams.get(int(index))):
             return None
         base, has_pts, has_dts = stream.time_base, pts != _UNKNOWN, dts != _UNKNOWN
@@ -102,9 +99,7 @@ class PacketTable:
             shown = decoded = due[stream.index]
         seconds = 0.0 if duration == _UNKNOWN else max(int(duration), 0) * base
         offset = None if position == _UNKNOWN else int(position)
-        return Packet(
-            stream.index, shown, decoded, seconds, int(size), offset, has_pts, has_dts, "C" in flags
-        )
+        return Packet(stream.index, shown, decoded, seconds, int(size), offset, has_pts, has_dts)
 
 
 def _ratio(text: str) -> float:

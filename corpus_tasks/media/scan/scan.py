@@ -13,7 +13,12 @@ from corpus_tasks.media.scan.steps import DECODE, PACKETS
 from corpus_tasks.media.scan.timeline import Timeline, timelines_of
 
 # How the Matroska and MP4 demuxers say that a file ends too soon.
-CUT_OFF_MESSAGE = re.compile(r"File ended prematurely|: partial file|moov atom not found")
+CUT_OFF_MESSAGE = re.compile(
+    r"File ended prematurely|Truncating packet of size|: partial file|moov atom not found"
+)
+_SHORT_READ = re.compile("Packet corrupt")
+# The most that AVI, FLV or a program stream puts between a packet's position and its data.
+_MAX_PACKET_HEADER = 64
 # Plain, with a timestamp as on Blu-ray, and with error correction.
 _TS_PACKET_SIZES = (188, 192, 204)
 
@@ -39,7 +44,7 @@ class Scan:
     @cached_property
     def is_cut_off(self) -> bool:
         if self.table.container == "mpegts":
-            return all(self.table.size % size for size in _TS_PACKET_SIZES)
+            return self._ends_within_a_ts_packet()
         return self.says(CUT_OFF_MESSAGE) or self._ends_within_a_packet()
 
     def timelines_of(self, kind: Kind) -> list[Timeline]:
@@ -63,10 +68,16 @@ class Scan:
         return packet_log(self.raw.lines(f"{PACKETS}.stderr"))
 
     def _ends_within_a_packet(self) -> bool:
-        """Other demuxers only warn that they could not read all of a stream's last packet."""
-        if not self.says(re.compile("Packet corrupt")):
-            return False
-        ends = (timeline.last for timeline in self.timelines)
-        return any(
-            last.position and last.position + last.size + 64 >= self.table.size for last in ends
-        )
+        """Other demuxers only warn that they could not read all of a packet."""
+        lasts = (timeline.last for timeline in self.timelines)
+        end = max(((last.position or 0) + last.size for last in lasts), default=0)
+        return end + _MAX_PACKET_HEADER >= self.table.size and self.says(_SHORT_READ)
+
+    def _ends_within_a_ts_packet(self) -> bool:
+        """The packet size shows in the positions. A capture may also begin within a packet."""
+        ends = (packet for each in self.timelines for packet in (each.first, each.last))
+        positions = [packet.position for packet in ends if packet.position is not None]
+        first, last = min(positions, default=0), max(positions, default=0)
+        sizes = [size for size in _TS_PACKET_SIZES if (last - first) % size == 0]
+        lengths = (self.table.size, self.table.size - last)
+        return all(length % size for length in lengths for size in sizes or _TS_PACKET_SIZES)

@@ -50,7 +50,7 @@ _MARKED_FRAMES = {
 def packet_step(file: Path) -> Step:
     """Demux every packet. ffprobe prints the fields in an order of its own, which is this one."""
     entries = (
-        "library_version=name,major",
+        "library_version=name,major,minor",
         "packet=stream_index,pts,dts,duration,size,pos,flags",
         "stream=index,codec_name,codec_type,time_base",
         "stream_disposition=attached_pic",

@@ -84,7 +84,7 @@ class Timeline:
             # After a jump back, a time names two places. A cutter comes to the earlier first.
             start = end = self.last.shown
         if not any(known.start <= start and end <= known.end for known in self.faults):
-            self.faults.append(Window(start, end + packet.seconds))
+            self.faults.append(Window(start, end))
 
 
 def timelines_of(table: PacketTable) -> tuple[Timeline, ...]:

@@ -16,7 +16,6 @@ _MARKS = {
     Mark.CAPTIONS: Detection.CAPTIONS,
     Mark.INTERLACED: Detection.INTERLACED_FLAG,
     Mark.HDR10_PLUS: Detection.HDR10_PLUS,
-    Mark.DOLBY_VISION: Detection.DOLBY_VISION,
 }
 _TRANSFERS = {"smpte2084": Detection.HDR10, "arib-std-b67": Detection.HLG}
 _TIMESTAMP_FAULTS = {Kind.VIDEO: Detection.VIDEO_TIMESTAMPS, Kind.AUDIO: Detection.AUDIO_TIMESTAMPS}
@@ -43,30 +42,29 @@ def content_findings(header: Header, scan: Scan, max_bitrate: int) -> Iterator[s
 
 def timestamp_errors(scan: Scan) -> Iterator[str]:
     """In the words of ffmpeg's muxers, which refuse such packets, so that they share a class."""
-    for kind in Kind:
-        if any(timeline.faults for timeline in scan.timelines_of(kind)):
-            yield f"[{kind}] non monotonically increasing dts"
+    return (f"[{kind}] non monotonically increasing dts" for kind in _out_of_order(scan))
+
+
+def _out_of_order(scan: Scan) -> list[Kind]:
+    return [kind for kind in Kind if any(each.faults for each in scan.timelines_of(kind))]
 
 
 def _dynamic_range(header: Header, scan: Scan) -> Iterator[str]:
     marked = scan.frames.marked
     for track in header.of("video"):
-        if "DOVI configuration record" in track.side_data:
+        is_dolby = "DOVI configuration record" in track.side_data or marked[Mark.DOLBY_VISION]
+        if is_dolby:
             yield Detection.DOLBY_VISION
         if track.transfer in _TRANSFERS:
             yield _TRANSFERS[track.transfer]
         elif not track.transfer and marked[Mark.MASTERING_DISPLAY]:
             yield Detection.HDR10
-        elif _TEN_BITS.search(track.pixel_format) and not (
-            "DOVI configuration record" in track.side_data or marked[Mark.DOLBY_VISION]
-        ):
+        elif _TEN_BITS.search(track.pixel_format) and not is_dolby:
             yield Detection.SDR_10_BIT
 
 
 def _timing(scan: Scan) -> Iterator[str]:
-    for kind, detection in _TIMESTAMP_FAULTS.items():
-        if any(timeline.faults for timeline in scan.timelines_of(kind)):
-            yield detection
+    yield from (_TIMESTAMP_FAULTS[kind] for kind in _out_of_order(scan))
     videos, audios = scan.timelines_of(Kind.VIDEO), scan.timelines_of(Kind.AUDIO)
     if scan.table.container not in _SPARSELY_STAMPED and any(each.lacks_pts for each in videos):
         yield Detection.MISSING_TIMESTAMPS

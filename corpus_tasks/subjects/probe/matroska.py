@@ -10,6 +10,8 @@ from typing import Self
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import Step
 
+CUES = "cues"
+
 _IETF_LANGUAGE = re.compile(r"\|  \+ Language \(IETF BCP 47\): (.*)")
 
 
@@ -19,7 +21,7 @@ def matroska_steps(file: Path) -> tuple[Step, ...]:
         # mkvmerge leaves out, without a word, a language tag that it does not accept.
         Step("elements", ("mkvinfo", str(file))),
         # Like a player, this looks for the cues through the seek head.
-        Step("cues", ("mkvextract", str(file), "cues", f"0:{os.devnull}")),
+        Step(CUES, ("mkvextract", str(file), "cues", f"0:{os.devnull}")),
     )
 
 
@@ -32,25 +34,28 @@ class MatroskaFacts:
     @classmethod
     def read(cls, raw: RawOutput) -> Self:
         identified = json.loads(raw.text("identify.stdout"))
-        kinds = [track["type"] for track in identified.get("tracks", ())]
+        tracks = identified.get("tracks", ())
+        kinds = [track["type"] for track in tracks]
+        accepted = [track["properties"].get("language_ietf") for track in tracks]
         # Cues are for the video track, so a first track of another kind need not have any.
         cues_are_for_another_track = (
             "video" in kinds[1:]
             and kinds[0] != "video"
-            and "no cues for track" in raw.text("cues.stdout")
+            and "no cues for track" in raw.text(f"{CUES}.stdout")
         )
         return cls(
             has_tags=bool(identified.get("global_tags") or identified.get("track_tags")),
-            has_seek_index=raw.exit_codes["cues"] in (0, 1) or cues_are_for_another_track,
-            ietf_languages=_ietf_languages(raw),
+            has_seek_index=raw.exit_codes[CUES] in (0, 1) or cues_are_for_another_track,
+            ietf_languages=tuple(_stored_ietf_languages(raw) or accepted),
         )
 
 
-def _ietf_languages(raw: RawOutput) -> tuple[str | None, ...]:
+def _stored_ietf_languages(raw: RawOutput) -> list[str | None]:
+    """Empty where the tracks are stored behind the clusters: mkvinfo stops at the first."""
     languages: list[str | None] = []
     for line in raw.lines("elements.stdout"):
         if line == "| + Track":
             languages.append(None)
         elif languages and (tag := _IETF_LANGUAGE.fullmatch(line)):
             languages[-1] = tag[1]
-    return tuple(languages)
+    return languages

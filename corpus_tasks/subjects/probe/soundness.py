@@ -18,7 +18,7 @@ _NOT_THE_FILE = re.compile(
     r"received signal|Received > \d+ system signals|Immediate exit requested"
     r"|Unrecognized option|Option not found|No such filter|Filter not found"
     r"|Resource temporarily unavailable|Too many open files"
-    r"|<FILE>:? (No such file or directory|Permission denied|Input/output error)"
+    r"|<FILE>:? (No such file or directory|Permission denied)"
 )
 
 

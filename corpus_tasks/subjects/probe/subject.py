@@ -6,7 +6,7 @@ Its raw output holds both scans, so the locators find a sample's faults without 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import chain
 
@@ -27,7 +27,7 @@ from corpus_tasks.subjects.probe.content import content_findings, timestamp_erro
 from corpus_tasks.subjects.probe.detections import Detection, buckets_of
 from corpus_tasks.subjects.probe.header import Header
 from corpus_tasks.subjects.probe.layout import layout_findings
-from corpus_tasks.subjects.probe.matroska import MatroskaFacts, matroska_steps
+from corpus_tasks.subjects.probe.matroska import CUES, MatroskaFacts, matroska_steps
 from corpus_tasks.subjects.probe.soundness import nonsense, require_sound_run
 
 TOOLS = ("ffmpeg", "ffprobe", "mkvmerge", "mkvinfo", "mkvextract")
@@ -62,11 +62,14 @@ class Probe:
     def read(self, raw: RawOutput) -> Observation:
         scan = Scan(raw)
         require_sound_run(scan)
-        if crash := raw.crash:
-            return _observation(crash, failed=min(raw.exit_codes, key=raw.exit_codes.__getitem__))
+        # The other findings outlast a crash of the decode, and of mkvextract, which aborts on
+        # cues that are cut off.
+        for step in raw.exit_codes:
+            if step not in (CUES, DECODE) and (crash := _crash(raw, step)):
+                return _observation(crash, failed=step)
         if bool(raw.exit_codes[_INVENTORY]) == bool(scan.table.container):
             raise nonsense(raw, "ffprobe opened the file in only one of two tries, or said nothing")
-        if scan.says(_NO_BYTES):
+        if not scan.table.size and scan.says(_NO_BYTES):
             return _observation(State.UNREADABLE, [Detection.EMPTY], failed=_INVENTORY)
         if not scan.table.streams:
             errors = scan.packet_errors()
@@ -90,10 +93,14 @@ class Probe:
         decoded = scan.decode_errors() if DECODE in scans else ()
         errors = _examples(chain(scan.packet_errors(), decoded, timestamp_errors(scan)))
         if failed := next((step for step in scans if raw.exit_codes[step]), None):
-            state = State.UNDECODABLE
+            state = _crash(raw, failed) or State.UNDECODABLE
         else:
             state = State.DECODE_ERRORS if errors else State.FINDINGS if detections else State.CLEAN
         return _observation(state, detections, errors, failed=failed, tracks=tracks)
+
+
+def _crash(raw: RawOutput, step: str) -> str | None:
+    return replace(raw, exit_codes={step: raw.exit_codes[step]}).crash
 
 
 def _why_unreadable(scan: Scan) -> Iterator[str]:
