@@ -24,7 +24,7 @@ _ROUNDING_TICKS = 1.5
 
 @dataclass(frozen=True, slots=True)
 class Opening:
-    time: int  # of the earliest keyframe; from here on every track is whole
+    time: int  # of the earliest keyframe, if there is video
     first: Mapping[int, Block]  # by track
     dropped: frozenset[int] = frozenset()  # offsets of the pictures that need an earlier GOP
     offset: int = 0  # damage counts from here; 0 at the head of the file, where everything stays
@@ -107,12 +107,13 @@ def close_at(timeline: Timeline, end: int) -> Closing:
     video = {number: found for number, found in nearby.items() if timeline.is_video(found[0])}
     counts = {n: _count_pictures(blocks, end, timeline.slack) for n, blocks in video.items()}
     # Reordering may carry the video past the window's end, and the other tracks must keep up.
-    reach = max([end, *(_end_of(timeline, video[n], c, end) for n, c in counts.items() if c)])
+    reaches = [max(_end_of(timeline, video[n], c, end), end) for n, c in counts.items() if c]
+    reach = max(reaches, default=end)
     counts |= {n: _count(blocks, reach) for n, blocks in nearby.items() if n not in video}
     counts = {number: count for number, count in counts.items() if count}
     last = {n: nearby[n][:count][-PICTURES_AT_EDGE:] for n, count in counts.items()}
     ends = {n: _end_of(timeline, nearby[n], count, reach) for n, count in counts.items()}
-    closing = Closing(reach, last, ends, offset=math.inf)
+    closing = Closing(min(reaches, default=end), last, ends, offset=math.inf)
 
     played = max(ends.values(), default=timeline.origin)
     if played >= end:

@@ -38,5 +38,8 @@ def _splice(timeline: Timeline, windows: Sequence[Window], target: Path) -> tupl
 
 
 def _span(timeline: Timeline, cut: Cut) -> Window:
-    start, end = (max(time - timeline.origin, 0) for time in (cut.opening.time, cut.closing.time))
+    """The time for which every track is whole."""
+    keyframes = filter(timeline.is_video, cut.opening.first.values())
+    first = max((keyframe.time for keyframe in keyframes), default=cut.opening.time)
+    start, end = (max(time - timeline.origin, 0) for time in (first, cut.closing.time))
     return Window(start / timeline.ticks_per_second, end / timeline.ticks_per_second)
