@@ -8,9 +8,8 @@ from pathlib import Path
 from corpus_tasks.engine import process
 from corpus_tasks.errors import CannotCut, Incomplete
 
-_MACHINE_FAULTS = tuple(
-    os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
-)
+# MKVToolNix has its own words for a full disk, which begin like the system's.
+_MACHINE_FAULTS = ("No space left", *map(os.strerror, (errno.EDQUOT, errno.EROFS, errno.EFBIG)))
 _ADDRESS = re.compile(r" @ 0x[0-9a-f]+")
 # mkvmerge reads its way to a window, which in a large file on a slow disk takes this long.
 _SECONDS = 3600

@@ -115,9 +115,7 @@ def _mapping(at: int, stream: Stream, lanes: Sequence[_Lane], muxer: Muxer) -> O
 
 
 def _filters(stream: Stream, lanes: Sequence[_Lane]) -> str:
-    by_dts = stream.kind == "video" and any(lane.piece.by_dts for lane in lanes)
-    clock = "dts" if by_dts else "if(eq(pts,nopts),dts,pts)"
-    kept = "+".join(_within(lane, f"{clock}*tb", stream) for lane in lanes)
+    kept = "+".join(_within(lane, stream) for lane in lanes)
     moves = f"pts={_moved('PTS', lanes)}:dts={_moved('DTS', lanes)}"
     if stream.kind == "subtitle":
         left = _by_lane("PTS", lanes, lambda lane: lane.piece.end + lane.read_shift)
@@ -125,8 +123,9 @@ def _filters(stream: Stream, lanes: Sequence[_Lane]) -> str:
     return ",".join(f.replace(",", r"\,") for f in (f"noise=drop=not({kept})", f"setts={moves}"))
 
 
-def _within(lane: _Lane, time: str, stream: Stream) -> str:
+def _within(lane: _Lane, stream: Stream) -> str:
     piece = lane.piece
+    time = "dts*tb" if piece.by_dts and stream.kind == "video" else "if(eq(pts,nopts),dts,pts)*tb"
     start = piece.start + lane.read_shift - _HAIR
     end = piece.end + lane.read_shift + (_SLACK if piece.at_tail else -_HAIR)
     after_start = "1" if piece.at_head else f"gte({time},{start:f})"

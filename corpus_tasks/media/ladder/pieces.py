@@ -7,17 +7,25 @@ GOP that lean on what came before the keyframe.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.ladder.calls import call
-from corpus_tasks.media.ladder.frames import ROUNDING, first_exit, last_entry, resume_time
+from corpus_tasks.media.ladder.frames import (
+    REORDER_DEPTH,
+    ROUNDING,
+    first_exit,
+    last_entry,
+    resume_time,
+)
 from corpus_tasks.media.ladder.survey import Survey
 from corpus_tasks.model.windows import Window
 
 # How far past a window to look for a place to end. Frames are seldom reordered further.
 _LOOK_AHEAD = 3.0
+# Pieces this close are made one, as a join would save next to nothing.
+_TOUCHING = 0.2
 
 
 class _Packet(NamedTuple):
@@ -42,16 +50,14 @@ class Piece:
 
 
 def find_pieces(survey: Survey, windows: Sequence[Window]) -> tuple[Piece, ...]:
-    pieces: list[Piece] = []
+    found: list[tuple[Window, Piece]] = []
     for window in windows:
         piece = _piece(survey, window)
-        if pieces and piece.start <= pieces[-1].end:
-            first = pieces.pop()
-            piece = replace(
-                piece, start=first.start, start_delay=first.start_delay, at_head=first.at_head
-            )
-        pieces.append(piece)
-    return tuple(pieces)
+        while found and piece.start <= found[-1][1].end + _TOUCHING:
+            window = Window(found.pop()[0].start, window.end)
+            piece = _piece(survey, window)
+        found.append((window, piece))
+    return tuple(piece for _, piece in found)
 
 
 def _piece(survey: Survey, window: Window) -> Piece:
@@ -59,13 +65,18 @@ def _piece(survey: Survey, window: Window) -> Piece:
     start, end = survey.origin + window.start, survey.origin + window.end
     look_back = 0.0
     while look_back < window.start:
-        packets = _read_packets(survey, start - look_back, end)
+        packets = _settled(_read_packets(survey, start - look_back, end))
         if piece := _piece_among(packets, start, end, from_head=False):
             return piece
         look_back = look_back * 4 + 4
     if piece := _piece_among(_read_packets(survey, None, end), start, end, from_head=True):
         return piece
     raise CannotCut(f"its {survey.lead.kind} track has no packets with timestamps")
+
+
+def _settled(packets: list[_Packet]) -> list[_Packet]:
+    """After a seek into the middle of a frame, the next few are given each other's timestamps."""
+    return packets if packets and packets[0].is_key else packets[REORDER_DEPTH:]
 
 
 def _piece_among(

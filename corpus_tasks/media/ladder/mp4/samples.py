@@ -74,7 +74,7 @@ class SampleTable:
         chunk_counts = (b - a for a, b in pairwise([*self._groups[::3], len(self._chunks) + 1]))
         per_chunk = self._groups[1::3]
         self._chunking = Runs(list(map(mul, chunk_counts, per_chunk)), per_chunk)
-        self.count: int = min(count, self._durations.firsts[-1], self._chunking.firsts[-1])
+        self.count: int = min(count, self._durations.firsts[-1], max(self._chunking.firsts[-1], 0))
         if self._fixed_size == 1 and self.count > 1:
             raise CannotCut("its sound is uncompressed, in QuickTime's old layout")
 
