@@ -31,7 +31,10 @@ _MP4_SUFFIXES = {".mp4", ".m4v", ".m4a", ".m4b", ".mov", ".qt", ".3gp", ".3g2", 
 
 
 def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") -> tuple[Method, ...]:
-    """The methods worth trying on a sample, best first, by their names for a head clip."""
+    """The methods worth trying on a sample, best first, by their names for a head clip.
+
+    `name` is the sample's. Its suffix never decides the container that a clip gets.
+    """
     if not inventory.has_packets:
         return ()
     splicing = (Method.SPLICE,) if inventory.container in SPLICERS else ()
@@ -40,6 +43,7 @@ def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") ->
         ladder = _BY_FFMPEG + _BY_MKVMERGE if decode_errors else _BY_MKVMERGE + _BY_FFMPEG
         return splicing + ladder
     if inventory.container == MP4 and name and Path(name).suffix.lower() not in _MP4_SUFFIXES:
+        # The same remux as `ffmpeg`, by the name that tells a catalog's reader what the sample is.
         return (Method.ARTIFICIAL_CONTAINER, *splicing)
     return (*splicing, Method.FFMPEG)
 

@@ -56,7 +56,7 @@ def _splice(
     in_film_time = [Window(start + origin, end + origin) for start, end in windows]
     pieces = find_pieces(lead, in_film_time, _length(file))
     _Clip(file, places, moov, [wind(track, pieces) for track in tracks]).write(out)
-    return merged(Window(max(piece.start - origin, 0), piece.end - origin) for piece in pieces)
+    return merged(Window(max(p.start - origin, 0), max(p.end - origin, 0)) for p in pieces)
 
 
 def _read_moov(file: BinaryIO, places: list[Place]) -> Box:

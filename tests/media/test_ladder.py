@@ -1,0 +1,174 @@
+import os
+import shutil
+
+import pytest
+
+from corpus_tasks.errors import CannotCut, Incomplete
+from corpus_tasks.media.cutting import cut
+from corpus_tasks.media.inventory import take_inventory
+from corpus_tasks.media.ladder import avi
+from corpus_tasks.model.methods import Method
+from corpus_tasks.model.windows import Window
+from tests.media.cutting_helpers import (
+    H264,
+    HEAD,
+    MIDDLE,
+    OPEN_MPEG2,
+    TWO,
+    assert_faithful,
+    clip_of,
+    encoded,
+    ffmpeg,
+    ffprobe,
+    packets,
+    payloads,
+    payloads_shown_in,
+    tool,
+)
+from tests.needs import other_ffmpeg
+
+B_FRAME_AVI = (".avi", "-c:v mpeg4 -vtag DX50 -bf 2 -g 24 -c:a libmp3lame")
+CLUSTER = bytes.fromhex("1f43b675")
+
+
+def described(path):
+    entries = "stream=codec_name,codec_tag_string:stream_disposition:stream_tags=language,title"
+    return [{"tags": {}} | stream for stream in ffprobe(path, "-show_entries", entries)["streams"]]
+
+
+@pytest.fixture(params=["this ffmpeg", "the other ffmpeg"])
+def either_ffmpeg(request, monkeypatch):
+    """Call it once the sample is made."""
+
+    def switch():
+        if request.param == "the other ffmpeg":
+            monkeypatch.setenv("PATH", f"{other_ffmpeg()}{os.pathsep}{os.environ['PATH']}")
+
+    return switch
+
+
+@pytest.fixture(scope="module")
+def matroska(tmp_path_factory):
+    """With a cover, subtitles, names and languages, and with no tags and no default track."""
+    folder = tmp_path_factory.mktemp("matroska")
+    cover, cues, path = folder / "cover.jpg", folder / "cues.srt", folder / "sample.mkv"
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=66x66", "-frames:v", "1", cover)
+    cues.write_text("1\n00:00:03,500 --> 00:00:19,000\nHello\n")
+    tool(
+        *("mkvmerge", "-o", path, "--disable-track-statistics-tags", "--attach-file", cover),
+        *("--no-global-tags", "--no-track-tags", "--default-track-flag", "-1:0"),
+        *("--track-name", "0:a=b, 'c'", "--language", "1:de", encoded(".mkv", f"{H264} -c:a ac3")),
+        *("--default-track-flag", "0:0", "--forced-display-flag", "0:1", cues),
+    )
+    return path
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [
+        (".mp4", f"{H264} -c:a aac"),
+        (".mov", "-c:v mjpeg -video_track_timescale 24 -c:a ac3 -timecode 01:00:00:00"),
+        B_FRAME_AVI,
+        (".wmv", "-c:v wmv2 -g 24 -c:a wmav2"),
+        (".vob", f"{OPEN_MPEG2} -c:a mp2"),
+        (".flv", f"{H264} -c:a aac"),
+        (".ogg", "-vn -c:a libopus"),
+    ],
+    ids=lambda value: value if value.startswith(".") else "",
+)
+def test_ffmpeg_joins_two_windows_without_a_fault(suffix, options, either_ffmpeg, tmp_path):
+    sample = encoded(suffix, options)
+    either_ffmpeg()
+    clip, kept = clip_of(sample, Method.FFMPEG, TWO, tmp_path)
+
+    assert_faithful(clip, sample)
+    assert described(clip) == described(sample)
+    assert all(0 <= w.start - k.start <= 1 for k, w in zip(kept, TWO, strict=True))
+    assert take_inventory(clip).seconds == pytest.approx(sum(w.seconds for w in kept), abs=0.3)
+
+
+@pytest.mark.parametrize("windows", [HEAD, MIDDLE, (Window(19.5, 99),), (Window(50, 60),)])
+def test_ffmpeg_keeps_the_frames_asked_for_and_hides_none(windows, tmp_path):
+    sample = encoded(".mp4", f"{H264} -c:a aac")
+    clip, (kept,) = clip_of(sample, Method.REGION_FFMPEG, windows, tmp_path)
+
+    assert payloads_shown_in(sample, windows) <= payloads(clip) <= payloads(sample)
+    assert 1 <= round(kept.seconds, 2) < 1.5
+    assert not any("D" in p["flags"] for p in packets(clip) if p["codec_type"] == "video")
+
+
+@pytest.mark.parametrize(
+    ("method", "has_ietf", "has_tags"),
+    [
+        (Method.MKVMERGE, True, False),
+        (Method.MKVMERGE_NOIETF, False, False),
+        (Method.FFMPEG, False, False),
+        (Method.FFMPEG_FIXIETF, True, False),
+        (Method.FFMPEG_TAGS, False, True),
+    ],
+)
+def test_each_matroska_rung_changes_only_what_it_says(
+    matroska, method, has_ietf, has_tags, tmp_path
+):
+    clip, _ = clip_of(matroska, method, TWO, tmp_path)
+    again, _ = clip_of(matroska, method, TWO, tmp_path)
+
+    assert clip.read_bytes() == again.read_bytes()
+    assert_faithful(clip, matroska)
+    assert described(clip) == described(matroska)
+    report = tool("mkvmerge", "-J", clip).stdout
+    assert ("language_ietf" in report, "num_entries" in report) == (has_ietf, has_tags)
+    assert clip.read_bytes().index(b"A_AC3") < clip.read_bytes().index(CLUSTER)
+
+
+@pytest.mark.parametrize("method", [Method.ARTIFICIAL_CONTAINER, Method.SPLICE])
+def test_a_renamed_mp4_keeps_subtitles_that_no_window_has(matroska, method, tmp_path):
+    sample = tmp_path / "renamed.mkv"
+    ffmpeg("-i", matroska, "-map", "0", "-c", "copy", "-c:s", "mov_text", "-f", "mp4", sample)
+    clip, _ = clip_of(sample, method, (Window(19.2, 19.9),), tmp_path)
+
+    assert_faithful(clip, sample)
+    assert take_inventory(clip).container == take_inventory(sample).container
+    assert take_inventory(clip).seconds < 1.5
+
+
+def test_avi_frames_still_have_no_timestamps(tmp_path):
+    clip, _ = clip_of(encoded(*B_FRAME_AVI), Method.FFMPEG, MIDDLE, tmp_path)
+
+    assert any("pts_time" not in packet for packet in packets(clip))
+    assert not avi.is_cut_off(clip)
+
+
+def test_a_cut_off_avi_stays_cut_off(tmp_path):
+    data, sample = encoded(*B_FRAME_AVI).read_bytes(), tmp_path / "sample.avi"
+    sample.write_bytes(data[: len(data) * 3 // 4])
+    clip, _ = clip_of(sample, Method.FFMPEG, (Window(14, 99),), tmp_path)
+
+    assert avi.is_cut_off(clip)
+    assert b"idx1" not in clip.read_bytes()
+    assert take_inventory(clip).differences(take_inventory(sample)) == []
+
+
+@pytest.mark.parametrize("method", [Method.MKVMERGE, Method.FFMPEG])
+def test_names_change_nothing(matroska, method, tmp_path):
+    odd = tmp_path / os.fsdecode(b"-@a:b 'c' \"d\" %03d [e] \xe9.m'kv")
+    shutil.copyfile(matroska, odd)
+
+    clip, _ = clip_of(odd, method, MIDDLE, tmp_path)
+    assert clip.read_bytes() == clip_of(matroska, method, MIDDLE, tmp_path)[0].read_bytes()
+    assert odd.read_bytes() == matroska.read_bytes()
+
+
+def test_a_refusal_gives_the_tools_reason(matroska, tmp_path):
+    with pytest.raises(CannotCut, match="codec subrip"):
+        clip_of(matroska, Method.ARTIFICIAL_CONTAINER, HEAD, tmp_path)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has /dev/full")
+@pytest.mark.parametrize("method", [Method.MKVMERGE, Method.FFMPEG])
+def test_a_full_disk_is_not_blamed_on_the_sample(matroska, method, tmp_path):
+    target = tmp_path / "clip"
+    target.symlink_to("/dev/full")
+
+    with pytest.raises(Incomplete, match="No space left"):
+        cut(matroska, take_inventory(matroska), method, TWO, target)
