@@ -3,8 +3,16 @@
 A message names the file, the cause and the cure.
 """
 
+import errno
 from collections.abc import Iterable
 from enum import IntEnum
+
+_CURES: dict[int | None, str] = {
+    errno.ENOSPC: "Free some space, and run again.",
+    errno.EDQUOT: "Free some space, and run again.",
+    errno.EACCES: "Check its owner and its permissions.",
+    errno.EROFS: "Mount it for writing, or work elsewhere.",
+}
 
 
 class Exit(IntEnum):
@@ -46,15 +54,27 @@ class Stopped(Incomplete):
     """The whole program is ending, so nothing more may start."""
 
 
+class StoreDamaged(CorpusError):
+    """The store has been dropped. The same call will now work."""
+
+
 class CannotCut(CorpusError):
     """This way of cutting does not work on this file. Another may."""
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or all of them if none is near."""
+def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that offers the nearest known word. If none is near, it lists them all."""
     from difflib import get_close_matches
 
-    choices = sorted(known)
-    if near := get_close_matches(word.lower(), choices, n=1, cutoff=0.5):
-        return f"Did you mean '{near[0]}'?"
-    return f"Choose from: {', '.join(choices)}." if choices else "There are none."
+    spellings = {choice.lower(): choice for choice in sorted(known)}
+    if near := get_close_matches(word.lower(), spellings, n=1, cutoff=0.5):
+        return f"Did you mean '{spellings[near[0]]}'?"
+    return otherwise or f"Choose from: {', '.join(spellings.values()) or 'nothing'}."
+
+
+def explained(error: Exception) -> str:
+    """The message of one of these errors, or one like it for what the system refused."""
+    if not isinstance(error, OSError):
+        return str(error)
+    place = f"{error.filename2 or error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}. {_CURES.get(error.errno, 'Check that place.')}"

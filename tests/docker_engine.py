@@ -1,7 +1,4 @@
-"""A real Docker engine for tests, and images made of this machine's own programs.
-
-Use it with `pytest_plugins = ["tests.docker_engine"]`. PYTEST_DONT_REWRITE
-"""
+"""A real Docker engine for tests, and images made of this machine's own programs."""
 
 import io
 import os

@@ -2,8 +2,10 @@
 
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
+from corpus_tasks.engine.files import clone
 from corpus_tasks.engine.runner import HostRunner
 from corpus_tasks.engine.sandbox import run_on_copy
 from corpus_tasks.engine.supervision import Limits
@@ -13,8 +15,9 @@ from corpus_tasks.engine.supervision import Limits
 def raw_output(program, path):
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        copy = partial(clone, path)
         with run_on_copy(
-            program, HostRunner(scratch), path, name=path.name, scratch=scratch, limits=Limits(600)
+            program, HostRunner(scratch), copy, name=path.name, scratch=scratch, limits=Limits(600)
         ) as raw:
             yield raw
 

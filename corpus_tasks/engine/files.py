@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,6 +29,11 @@ def replacing(target: Path) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+def is_partial(path: Path) -> bool:
+    """Whether `replacing` made this name."""
+    return bool(re.fullmatch(re.escape(PARTIAL_PREFIX) + "[0-9a-f]{16}", path.name))
 
 
 def write_atomically(target: Path, content: bytes) -> None:

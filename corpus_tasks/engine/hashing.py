@@ -10,7 +10,7 @@ from blake3 import blake3
 from corpus_tasks.engine.supervision import refuse_if_stopping
 from corpus_tasks.errors import Incomplete
 
-# Read, not mapped: a mapped file that shrinks kills the process. This size stays in the CPU's cache.
+# Read, not mapped: a mapped file that shrinks kills the process. This size fits the CPU cache.
 _CHUNK = 1 << 18
 
 

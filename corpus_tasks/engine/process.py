@@ -17,7 +17,7 @@ from corpus_tasks.errors import Incomplete, Unavailable
 
 Argv = Sequence[str | Path]
 
-# A file can cause these, and such files are what a corpus is for. Any other signal came from outside.
+# A file can cause these, and such files are what a corpus is for. Other signals come from outside.
 CRASHES = frozenset(
     {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP}
 )

@@ -1,7 +1,7 @@
 """What a run left behind, as it left it, and the cache of such outputs.
 
 Reading an output is separate from making it, so better parsing never reruns a subject. An output
-enters the cache by one rename, with the hash of each of its files: it is there whole, or not at all.
+enters the cache by one rename, with the hash of each of its files: whole, or not at all.
 """
 
 import json
@@ -91,11 +91,15 @@ class RawCache:
         (raw.folder / _RECORD).write_text(json.dumps([seal, record]))
         folder.parent.mkdir(parents=True, exist_ok=True)
         # Scratch may be on another file system, from which a move is a slow copy.
-        with scratch_folder(self.folder / "arriving") as arriving:
+        with scratch_folder(self.arriving) as arriving:
             arrived = Path(shutil.move(raw.folder, arriving))
             remove_tree(folder)
             arrived.rename(folder)
         return RawOutput(folder, view, raw.exit_codes, raw.seconds)
+
+    @property
+    def arriving(self) -> Path:
+        return self.folder / "arriving"
 
     def place(self, key: str) -> Path:
         return self.folder / key[:2] / key

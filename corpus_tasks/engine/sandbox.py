@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from corpus_tasks.engine.files import clone, scratch_folder
+from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import Runner, Step, View
 from corpus_tasks.engine.supervision import Limits
@@ -35,18 +35,17 @@ class Program(Protocol):
 def run_on_copy(
     program: Program,
     runner: Runner,
-    file: Path,
+    provide: Callable[[Path], object],
     *,
     name: str,
     scratch: Path,
     limits: Limits,
-    provide: Callable[[Path, Path], object] = clone,
 ) -> Iterator[RawOutput]:
-    """The output of `program` on a copy of `file` called `name`. It is gone after the block."""
+    """The output of `program` on the copy that `provide` makes. It is gone after the block."""
     with scratch_folder(scratch) as folder:
         on_host = View(folder / "media", folder / "raw" / "out", folder / "config", name)
         prepare(on_host, program)
-        provide(file, on_host.file)
+        provide(on_host.file)
         on_host.alias.symlink_to(runner.view(on_host).file)
         yield run_steps(program, runner, on_host, limits)
 

@@ -9,6 +9,8 @@ PACKAGES = {
     "ffmpeg": "ffmpeg",
     "ffprobe": "ffmpeg",
     "mkvmerge": "mkvtoolnix",
+    "mkvextract": "mkvtoolnix",
+    "mkvinfo": "mkvtoolnix",
     "mkvpropedit": "mkvtoolnix",
     "mediainfo": "mediainfo",
 }

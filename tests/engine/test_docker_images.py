@@ -16,8 +16,6 @@ from corpus_tasks.engine.docker.images import find_image, find_pinned, keep, wit
 from corpus_tasks.errors import Unavailable
 from tests.docker_engine import write_root
 
-pytest_plugins = ["tests.docker_engine"]
-
 MEDIA_TYPE = "application/vnd.docker."
 MANIFEST = MEDIA_TYPE + "distribution.manifest.v2+json"
 

@@ -19,8 +19,6 @@ from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import Incomplete, TimedOut, Unavailable
 from tests.docker_engine import Images, private_engine
 
-pytest_plugins = ["tests.docker_engine"]
-
 
 @dataclass
 class Command:

@@ -47,6 +47,9 @@ class Detection(StrEnum):
         return f"{self}: {what}"
 
 
+# These never stand alone: see `Detection.naming`.
+NAMING = frozenset({Detection.CONTAINER, Detection.VIDEO_CODEC, Detection.AUDIO_CODEC})
+
 _BUCKETS = {
     "Interlaced": {
         Detection.INTERLACED_FLAG,

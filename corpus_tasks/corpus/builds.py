@@ -1,0 +1,145 @@
+"""A workspace's two builds: the pinned reference build, and the build under test."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from corpus_tasks.corpus.jobs import Journal
+from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.memory import Memory
+from corpus_tasks.engine.raw import RawCache
+from corpus_tasks.engine.runner import HostRunner, Runner
+from corpus_tasks.errors import WrongCall
+from corpus_tasks.media.tools import require_tools
+from corpus_tasks.model.build import ImageRecord, Pin
+from corpus_tasks.model.catalog import parse, render
+from corpus_tasks.model.layout import Layout
+from corpus_tasks.model.settings import PlexCleanerSettings, SubjectSettings
+from corpus_tasks.subjects.blueprint import Blueprint
+from corpus_tasks.subjects.kinds import image_named
+from corpus_tasks.subjects.lab import Lab
+from corpus_tasks.subjects.subject import Subject
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """How one call departs from the settings in picking the build under test."""
+
+    tag: str | None = None
+    image: str | None = None
+    no_pull: bool = False
+    mode: str | None = None
+
+
+def owner_of(layout: Layout) -> str:
+    """Tells this workspace's containers and scratch from those of others."""
+    return key_of(os.uname().nodename, str(layout.root.resolve()))[:16]
+
+
+@dataclass
+class Builds:
+    layout: Layout
+    settings: SubjectSettings
+    memory: Memory
+    journal: Journal
+    scratch: Path
+    dry: bool
+    _labs: dict[str, Lab] = field(default_factory=dict)
+
+    @cached_property
+    def reference(self) -> Blueprint:
+        """Catalogs and clips are made with it. The first use of an image pins it."""
+        if not (named := image_named(self.settings)):
+            return self.blueprint(None)
+        if self.pin and self.pin.image.reference == named:
+            return self.blueprint(self.pin.image)
+        image = self._find(named, refresh=False)
+        self.move_pin(image)
+        return self.blueprint(image)
+
+    @property
+    def reference_is_known(self) -> bool:
+        """False if only a Docker engine could tell."""
+        named = image_named(self.settings)
+        return not named or bool(self.pin and self.pin.image.reference == named)
+
+    @cached_property
+    def pin(self) -> Pin | None:
+        content = self.memory.read(self.layout.pin)
+        return None if content is None else parse(Pin, content, self.layout.pin.name)
+
+    def under_test(self, choice: Choice) -> Blueprint:
+        """What the tag points at today, or whatever is installed on the host."""
+        from corpus_tasks.engine.docker.images import with_tag
+
+        named = choice.image or image_named(self.settings)
+        if choice.tag and not named:
+            raise WrongCall("--tag needs an image. Set `image` in corpus.toml, or pass --image.")
+        if named and choice.tag:
+            named = with_tag(named, choice.tag)
+        image = self._find(named, refresh=not choice.no_pull) if named else None
+        return self.blueprint(image, choice.mode)
+
+    def blueprint(self, image: ImageRecord | None, mode: str | None = None) -> Blueprint:
+        settings = self.settings
+        if mode and isinstance(settings, PlexCleanerSettings):
+            settings = settings.model_copy(update={"mode": mode})
+        elif mode:
+            raise WrongCall(f"--mode is for PlexCleaner; the {settings.kind} subject has only one.")
+        return Blueprint(settings, image, self.memory)
+
+    def move_pin(self, image: ImageRecord) -> None:
+        """Make `image` the reference build, as long as the settings name what they name now."""
+        image = image.model_copy(update={"reference": image_named(self.settings)})
+        pin = self.pin
+        previous = (pin.previous if pin.image.id == image.id else pin.image) if pin else None
+        self.pin = Pin(image=image, previous=previous)
+        self.reference = self.blueprint(image)
+        if not self.dry:
+            write_atomically(self.layout.pin, render(self.pin))
+            self.memory.survey.refresh(self.layout.pin)
+            self.journal.note(f"corpus.lock now pins {self.reference.build.label}")
+
+    def lab(self, blueprint: Blueprint) -> Lab:
+        """Call it on the main thread, and only when there is work: it may start a download."""
+        if (key := blueprint.build.id) not in self._labs:
+            require_tools("ffprobe")
+            self.journal.note(f"Running {blueprint.build.described()}")
+            self._labs[key] = blueprint.lab(self._runner(blueprint), self.cache, self.scratch)
+        return self._labs[key]
+
+    def subject_of(self, blueprint: Blueprint) -> Subject:
+        """For a build that has run before. Needs neither the lock nor an engine."""
+        return blueprint.lab(HostRunner(self.layout.root), self.cache, self.scratch).subject
+
+    @property
+    def cache(self) -> RawCache:
+        return RawCache(self.layout.private / "raw")
+
+    def _runner(self, blueprint: Blueprint) -> Runner:
+        if not (record := blueprint.image):
+            return HostRunner(self.layout.root)
+        from corpus_tasks.engine.docker.images import find_pinned, keep
+        from corpus_tasks.engine.docker.runner import DockerRunner, remove_leftovers
+
+        image = find_pinned(record.id, record.repo_digest, self.journal.note)
+        if self.pin and self.pin.image.id == record.id:
+            keep(image)
+        owner = owner_of(self.layout)
+        if not self._labs and (count := remove_leftovers(owner)):
+            self.journal.note(f"removed {count} container(s) that a killed run left")
+        return DockerRunner(image.id, owner)
+
+    def _find(self, reference: str, *, refresh: bool) -> ImageRecord:
+        from corpus_tasks.engine.docker.images import find_image
+
+        image = find_image(reference, refresh=refresh, progress=self.journal.note)
+        return ImageRecord(
+            reference=reference,
+            id=image.id,
+            repo_digest=image.repo_digest,
+            version=image.version,
+            created=image.created.isoformat(timespec="seconds") if image.created else "",
+        )

@@ -1,0 +1,183 @@
+"""Keeps reduced/ up to date: one job for each sample whose clip is stale."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from corpus_tasks.corpus.cataloguing import Cataloguing
+from corpus_tasks.corpus.clip_job import STAGE, ClipJob, Purpose
+from corpus_tasks.corpus.headings import publish_catalog
+from corpus_tasks.corpus.jobs import Batch, Job, Work
+from corpus_tasks.corpus.staleness import Stale, key_from, staleness
+from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.memory import Digests
+from corpus_tasks.engine.store import Result
+from corpus_tasks.errors import BadFile
+from corpus_tasks.media.tools import require_tools
+from corpus_tasks.model.catalog import Catalog, ClipEntry, parse, render_entry
+from corpus_tasks.model.rules import NO_RULES, SampleRules
+from corpus_tasks.subjects.lab import Specimen
+
+_REASONS = (
+    "the build changed",
+    "the output is read differently",
+    "the sample's entry changed",
+    "its rules or the reduce settings changed",
+)
+
+
+@dataclass
+class Clips:
+    workspace: Workspace
+    catalog: Cataloguing
+    # For each sample with a `substitute` rule, its fixture.
+    substitutes: Mapping[str, Specimen] = field(default_factory=dict)
+    worked_on: dict[str, ClipEntry] = field(default_factory=dict)
+
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        return self.workspace.store.current(STAGE)
+
+    @cached_property
+    def on_disk(self) -> Digests:
+        """The clips as this run found them."""
+        workspace = self.workspace
+        tree = workspace.memory.survey.tree(workspace.layout.reduced)
+        return workspace.memory.digests(tree, workspace.media_in(workspace.layout.reduced))
+
+    def keys(self) -> dict[str, str]:
+        blueprint = self.workspace.builds.reference
+        build, classifier = blueprint.build.id, blueprint.classifier
+        return {
+            name: key_from(build, classifier, entry.output, self.rules_key(name))
+            for name, entry in self.catalog.current().items()
+        }
+
+    def stale(self) -> list[Stale]:
+        found, always, present = [], self.workspace.always, self.on_disk.of
+        for name, key in self.keys().items():
+            last = self.results.get(name)
+            if stale := staleness(name, key, last, _REASONS, always=always):
+                found.append(stale)
+            elif last and present.get(name) != last.output:
+                why = "its clip was changed" if name in present else "its clip is missing"
+                found.append(Stale(name, key, why))
+        return found
+
+    def orphans(self) -> list[str]:
+        """Clips whose samples are gone."""
+        workspace = self.workspace
+        return sorted({*workspace.media_in(workspace.layout.reduced)} - {*workspace.all_samples})
+
+    def update(self, only: Collection[str] = (), purpose: Purpose = Purpose.BUILD) -> Work:
+        if not self.catalog.has_samples():
+            return
+        workspace = self.workspace
+        stale = {each.name: each for each in self.stale()}
+        if purpose is not Purpose.BUILD:
+            stale = {
+                name: Stale(name, key, "asked for") for name, key in self.keys().items()
+            } | stale
+        for name, why in sorted(self.on_disk.unreadable.items()):
+            workspace.journal.problem(f"reduced/{name}", why)
+            stale.pop(name, None)
+        if not only:
+            self._set_aside_orphans()
+        if chosen := [each for name, each in stale.items() if not only or name in only]:
+            require_tools("ffmpeg", "ffprobe", "mkvmerge")
+            yield Batch("reduce", [self._job(each, purpose) for each in chosen])
+        self.publish({name: result.value for name, result in self.results.items()})
+
+    def publish(self, entries: Mapping[str, bytes]) -> None:
+        """Write the catalog, with these rendered entries for the clips that are there."""
+        workspace = self.workspace
+        skipped = {absent.file for absent in workspace.skipped}
+        names = {*workspace.samples, *workspace.media_in(workspace.layout.reduced)} - skipped
+        texts = {name: entries[name] for name in names if name in entries}
+        # Without the store, the last catalog is all that is known of clips not worked on.
+        for name in names - texts.keys():
+            if (last := self.last_catalog.get(name)) and last.clip_blake3 == self.on_disk.of.get(
+                name
+            ):
+                texts[name] = render_entry(last)
+        unfinished = {name: "not reduced yet" for name in workspace.samples if name not in texts}
+        ordered = [texts[name] for name in sorted(texts)]
+        publish_catalog(workspace, workspace.reduced_catalog, "reduced", ordered, unfinished)
+
+    def clean(self) -> list[str]:
+        """Delete the clips that can be cut again: this program's own, of samples that are here."""
+        workspace = self.workspace
+        samples = workspace.sample_digests.of
+        paths = [
+            workspace.layout.reduced / name
+            for name, result in sorted(self.results.items())
+            if parse(ClipEntry, result.value, name).source_blake3 == samples.get(name)
+        ]
+        removed = workspace.outputs.remove_own(paths)
+        for path in paths:
+            workspace.outputs.prune_folders(path, workspace.layout.reduced)
+        return removed
+
+    def rules_key(self, name: str) -> str:
+        rules = self.workspace.rules.of(name)
+        return self._plain_key if rules is NO_RULES else self._key_for(rules, name)
+
+    def previous(self, name: str) -> ClipEntry | None:
+        if last := self.results.get(name):
+            return parse(ClipEntry, last.value, name)
+        return self.last_catalog.get(name)
+
+    @cached_property
+    def last_catalog(self) -> dict[str, ClipEntry]:
+        """What reduced/catalog.json holds, if this program wrote it."""
+        content = self.workspace.memory.read(self.workspace.reduced_catalog)
+        try:
+            return {
+                entry.file: entry for entry in parse(Catalog[ClipEntry], content or b"", "").files
+            }
+        except BadFile:
+            return {}
+
+    @cached_property
+    def _plain_key(self) -> str:
+        return self._key_for(NO_RULES, "")
+
+    def _key_for(self, rules: SampleRules, name: str) -> str:
+        fixture = self.substitutes.get(name)
+        settings = self.workspace.settings.reduce.model_dump()
+        return key_of(rules.meaning(), fixture and fixture.digest, settings)[:24]
+
+    def _set_aside_orphans(self) -> None:
+        workspace = self.workspace
+        for name in self.orphans():
+            path = workspace.layout.reduced / name
+            workspace.outputs.set_aside(path, "has no sample any more")
+            workspace.outputs.prune_folders(path, workspace.layout.reduced)
+        if not workspace.dry:
+            gone = self.results.keys() - {*workspace.all_samples}
+            workspace.store.retire(STAGE, gone)
+            for name in gone:
+                del self.results[name]
+
+    def _job(self, stale: Stale, purpose: Purpose) -> Job:
+        workspace, name = self.workspace, stale.name
+        digest = self.on_disk.of.get(name)
+        job = ClipJob(
+            workspace,
+            workspace.builds.lab(workspace.builds.reference),
+            stale,
+            purpose,
+            sample=workspace.sample(name),
+            rules_key=self.rules_key(name),
+            present=workspace.specimen(workspace.layout.reduced, name, digest) if digest else None,
+            substitute=self.substitutes.get(name),
+        )
+        return Job(name, job.sample.size, partial(self._run, job))
+
+    def _run(self, job: ClipJob) -> None:
+        name = job.stale.name
+        entry, result = job.run(self.catalog.entry(name), self.previous(name))
+        self.worked_on[name] = entry
+        if not self.workspace.dry:
+            self.results[name] = result

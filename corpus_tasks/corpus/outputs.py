@@ -1,0 +1,94 @@
+"""Writes into the collections. What this program did not write is set aside, never lost."""
+
+import contextlib
+import os
+import shutil
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from corpus_tasks.corpus.jobs import Journal
+from corpus_tasks.engine.files import replacing, write_atomically
+from corpus_tasks.engine.hashing import hash_bytes
+from corpus_tasks.engine.memory import Memory
+from corpus_tasks.model.layout import Layout
+from corpus_tasks.subjects.lab import Specimen
+
+
+@dataclass(frozen=True, slots=True)
+class Outputs:
+    layout: Layout
+    memory: Memory
+    journal: Journal
+    dry: bool
+    _moving: threading.Lock = field(default_factory=threading.Lock)
+
+    def publish(self, target: Path, content: bytes) -> None:
+        digest = hash_bytes(content)
+        if self._make_way(target, digest):
+            write_atomically(target, content)
+            self.memory.wrote(target, digest)
+
+    def install(self, target: Path, file: Specimen) -> None:
+        """Put a copy of `file` at `target`."""
+        if self.dry or self.memory.digest(target) == file.digest:
+            return
+        with replacing(target) as partial:
+            file.copy_to(partial)
+            self._make_way(target, file.digest)
+        self.memory.wrote(target, file.digest)
+
+    def adopt(self, target: Path, digest: str) -> None:
+        """Count these bytes as this program's own: it can make them again."""
+        self.memory.store.save_written(self.memory.name_of(target), digest)
+
+    def is_ours(self, target: Path) -> bool:
+        digest = self.memory.digest(target)
+        return bool(digest and self.memory.store.wrote(self.memory.name_of(target), digest))
+
+    def remove_own(self, targets: Iterable[Path]) -> list[str]:
+        """Delete those of these files that this program wrote, and name them."""
+        own = [target for target in targets if self.is_ours(target)]
+        for target in () if self.dry else own:
+            target.unlink()
+            self.memory.survey.refresh(target)
+        return [self.layout.shown(target) for target in own]
+
+    def set_aside(self, path: Path, why: str) -> None:
+        if self.dry:
+            return
+        shown = self.layout.shown(path)
+        relative = shown if path.is_relative_to(self.layout.root) else path.name
+        # Numbered folders, since a name may have no room for a suffix.
+        folders = (self.layout.set_aside / (str(n) if n > 1 else "") for n in count(1))
+        with self._moving:
+            target = next(at / relative for at in folders if _is_free(at / relative))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(path, target)
+        self.memory.survey.refresh(path)
+        self.journal.note(f"{shown} {why}: moved to {self.layout.shown(target)}")
+
+    def prune_folders(self, path: Path, top: Path) -> None:
+        """Remove the folders above `path` that are now empty."""
+        with contextlib.suppress(OSError):
+            for folder in () if self.dry else path.relative_to(top).parents[:-1]:
+                (top / folder).rmdir()
+
+    def _make_way(self, target: Path, digest: str) -> bool:
+        """False if there is nothing to write."""
+        if self.dry:
+            return False
+        # The file is looked at anew, since hours may have passed since the run began.
+        self.memory.survey.refresh(target)
+        present = self.memory.digest(target)
+        if present and present != digest and not self.is_ours(target):
+            self.set_aside(target, "is not what corpus-tasks wrote there")
+        # Before the write, so that a crash in between cannot make our own file look foreign.
+        self.adopt(target, digest)
+        return present != digest
+
+
+def _is_free(path: Path) -> bool:
+    return not os.path.lexists(path) and not any(parent.is_file() for parent in path.parents)

@@ -1,0 +1,57 @@
+"""Which files of a collection count as its media."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from corpus_tasks.engine.files import PARTIAL_PREFIX
+from corpus_tasks.model.layout import BASELINE, CATALOG, COVERAGE, RULES
+from corpus_tasks.model.settings import SampleSettings
+
+_VIDEO = """
+    264 265 3g2 3gp asf av1 avc avi divx dv dvr-ms evo f4v flv h264 h265 hevc ivf m1v m2p m2t m2ts
+    m2v m4s m4v mjpeg mk3d mkv mod mov mp4 mpe mpeg mpg mpv mts mxf nut obu ogm ogv qt rm rmvb tod
+    tp trp ts vc1 vob vro webm wmv wtv xvid y4m
+"""
+_AUDIO = """
+    aac ac3 aif aiff alac amr ape au caf dff dsf dts dtshd eac3 ec3 flac m4a m4b mka mks mlp mp2 mp3
+    mpa mpc oga ogg opus ra spx thd tta w64 wav weba wma wv
+"""
+MEDIA_EXTENSIONS = frozenset((_VIDEO + _AUDIO).split())
+
+OUR_FILES = frozenset({CATALOG, COVERAGE, RULES, BASELINE})
+# Where network storage keeps thumbnails and deleted files.
+_HOUSEKEEPING = frozenset({"@eaDir", "#recycle", "$RECYCLE.BIN", "__MACOSX"})
+
+
+def sort_out(names: Iterable[str], settings: SampleSettings) -> tuple[list[str], int]:
+    """The media among these relative paths, in order, and how many other files there are."""
+    theirs = [name for name in names if name not in OUR_FILES and PARTIAL_PREFIX not in name]
+    media = [
+        name
+        for name in theirs
+        if (_looks_like_media(name) or _matches(name, settings.include))
+        and not _matches(name, settings.exclude)
+    ]
+    return sorted(media), len(theirs) - len(media)
+
+
+def _looks_like_media(name: str) -> bool:
+    _, dot, extension = name.rpartition(".")
+    if not dot or extension.lower() not in MEDIA_EXTENSIONS:
+        return False
+    return not any(map(_is_hidden, name.split("/")))
+
+
+def _is_hidden(part: str) -> bool:
+    """A title may start with an ellipsis."""
+    return (part[0] == "." and part[1] != ".") or part in _HOUSEKEEPING
+
+
+def _matches(name: str, globs: tuple[str, ...]) -> bool:
+    """A glob may fit the path or the base name, in any letter case. So may the name as it is."""
+    if not globs:
+        return False
+    forms = (name.lower(), name.rpartition("/")[2].lower())
+    return any(
+        form == glob or fnmatchcase(form, glob) for glob in map(str.lower, globs) for form in forms
+    )

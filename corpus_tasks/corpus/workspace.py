@@ -1,0 +1,174 @@
+"""One run's view of a workspace. Each part is read when it is first needed, on the main thread."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from corpus_tasks.corpus.builds import Builds, owner_of
+from corpus_tasks.corpus.jobs import Journal
+from corpus_tasks.corpus.outputs import Outputs
+from corpus_tasks.corpus.samples import sort_out
+from corpus_tasks.corpus.separation import require_separate
+from corpus_tasks.engine.executor import Executor, InThisProcess
+from corpus_tasks.engine.files import PARTIAL_PREFIX, is_partial, remove_tree
+from corpus_tasks.engine.memory import Digests, Memory
+from corpus_tasks.engine.store import Store
+from corpus_tasks.errors import BadFile, WrongCall, did_you_mean
+from corpus_tasks.model.catalog import Absent
+from corpus_tasks.model.layout import CATALOG, Layout
+from corpus_tasks.model.reading import read_json, read_toml
+from corpus_tasks.model.rules import NameFinder, ResolvedRules, Rules
+from corpus_tasks.model.settings import Settings
+from corpus_tasks.subjects.lab import Specimen
+
+
+@dataclass
+class Workspace:
+    layout: Layout
+    memory: Memory
+    journal: Journal
+    always: bool = False  # redo the work, past every cache
+    dry: bool = False  # change nothing outside .corpus/; set before any work
+
+    @property
+    def store(self) -> Store:
+        return self.memory.store
+
+    @cached_property
+    def settings(self) -> Settings:
+        path = self.layout.settings
+        return read_toml(Settings, self.memory.read(path) or b"", path.name)
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs(self.layout, self.memory, self.journal, self.dry)
+
+    @cached_property
+    def builds(self) -> Builds:
+        subject = self.settings.subject
+        return Builds(self.layout, subject, self.memory, self.journal, self.scratch, self.dry)
+
+    @cached_property
+    def executor(self) -> Executor:
+        return InThisProcess()
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A folder of this workspace's own, even where several share a scratch disk."""
+        parent = self.layout.root / Path(self.settings.paths.scratch).expanduser()
+        shared = parent != self.layout.private
+        return parent / (f"corpus-tasks-{owner_of(self.layout)}" if shared else "scratch")
+
+    @cached_property
+    def full_catalog(self) -> Path:
+        return self._json_path("catalog", self.settings.paths.catalog)
+
+    @property
+    def reduced_catalog(self) -> Path:
+        return self.layout.reduced / CATALOG
+
+    @cached_property
+    def rules_file(self) -> Path:
+        return self._json_path("rules", self.settings.paths.rules)
+
+    @cached_property
+    def written_rules(self) -> Rules:
+        content = self.memory.read(self.rules_file) or b""
+        return read_json(Rules, content, self.layout.shown(self.rules_file))
+
+    @cached_property
+    def rules(self) -> ResolvedRules:
+        """By sample. On a machine that has only the clips, by clip."""
+        names = self.all_samples or self.media_in(self.layout.reduced)
+        rules = self.written_rules.resolve(frozenset(names), self.layout.shown(self.rules_file))
+        for message in rules.absent:
+            self.journal.remind(message)
+        for name, own in sorted(rules.by_sample.items()):
+            if own.skip:
+                self.journal.remind(f"{name}: skipped by a rule: {own.skip.reason}")
+        return rules
+
+    @property
+    def all_samples(self) -> list[str]:
+        """Those that a rule skips too."""
+        return self._sorted_out[0]
+
+    @property
+    def other_files(self) -> int:
+        """How many files in full/ are not samples."""
+        return self._sorted_out[1]
+
+    @cached_property
+    def skipped(self) -> tuple[Absent, ...]:
+        rules = sorted(self.rules.by_sample.items())
+        return tuple(Absent(file=name, reason=own.skip.reason) for name, own in rules if own.skip)
+
+    @cached_property
+    def samples(self) -> list[str]:
+        skipped = {absent.file for absent in self.skipped}
+        return [name for name in self.all_samples if name not in skipped]
+
+    @cached_property
+    def sample_digests(self) -> Digests:
+        return self.memory.digests(self.memory.survey.tree(self.layout.full), self.samples)
+
+    def media_in(self, collection: Path) -> list[str]:
+        return sort_out(self.memory.survey.tree(collection).files, self.settings.samples)[0]
+
+    def sample(self, name: str) -> Specimen:
+        return self.specimen(self.layout.full, name, self.sample_digests.of[name])
+
+    def specimen(self, collection: Path, name: str, digest: str) -> Specimen:
+        """A file of a collection, with its sample's timeout."""
+        signature = self.memory.survey.tree(collection).files[name]
+        timeout = self.rules.of(name).timeout
+        base_name = name.rpartition("/")[2]
+        return Specimen(
+            collection / name, base_name, digest, signature, timeout.seconds if timeout else None
+        )
+
+    def find(self, typed: str, among: list[str] | None = None) -> str:
+        """The sample that a user means."""
+        names = self.all_samples if among is None else among
+        for collection in (self.layout.full, self.layout.reduced):
+            typed = typed.removeprefix(f"{collection}/")
+        finder = NameFinder(frozenset(names))
+        match finder.find(typed) or finder.find(typed.removeprefix("reduced/")):
+            case [name]:
+                return name
+            case [first, second, *_]:
+                raise WrongCall(f"'{typed}' fits {first} and {second}. Give the whole path.")
+        hint = did_you_mean(typed, names, otherwise="Give its path inside full/.")
+        raise WrongCall(f"there is no sample '{typed}'. {hint}")
+
+    def tidy(self) -> None:
+        """Check that it is safe to work here, and clear what a killed run left. Needs the lock."""
+        survey = self.memory.survey
+        require_separate(self.layout, self.scratch, survey)
+        self.clear_scratch()
+        left = [*self.layout.root.glob(f"{PARTIAL_PREFIX}*")]
+        for tree in survey.trees.values():
+            left += [tree.folder / name for name in tree.files if PARTIAL_PREFIX in name]
+        for path in left:
+            if is_partial(path):
+                path.unlink()
+                survey.refresh(path)
+
+    def clear_scratch(self) -> None:
+        remove_tree(self.scratch)
+        remove_tree(self.builds.cache.arriving)
+        remove_tree(self.outbox)
+
+    @property
+    def outbox(self) -> Path:
+        """Where workers leave what they made, since scratch may be on a disk of their own."""
+        return self.layout.private / "outbox"
+
+    @cached_property
+    def _sorted_out(self) -> tuple[list[str], int]:
+        return sort_out(self.memory.survey.tree(self.layout.full).files, self.settings.samples)
+
+    def _json_path(self, key: str, given: str) -> Path:
+        if not given.lower().endswith(".json"):
+            raise BadFile(f"corpus.toml: paths > {key}: '{given}' must name a .json file.")
+        return self.layout.root / Path(given).expanduser()

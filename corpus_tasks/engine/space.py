@@ -1,0 +1,43 @@
+"""Keeps the workers' disposable copies within the free space: when it is short, they take turns."""
+
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from corpus_tasks.errors import Incomplete
+
+# For logs and small files, and so that the store can still be written.
+_SPARE_BYTES = 1 << 20
+
+
+class _Reservations:
+    def __init__(self) -> None:
+        self._released = threading.Condition()
+        self._reserved = 0
+
+    @contextmanager
+    def reserve(self, folder: Path, size: int) -> Iterator[None]:
+        """Wait until `size` bytes are free in `folder`. Refuses if they never can be."""
+        folder.mkdir(parents=True, exist_ok=True)
+        with self._released:
+            # What others reserved may be partly written already: counting it twice is safe.
+            while (free := shutil.disk_usage(folder).free) < self._reserved + size + _SPARE_BYTES:
+                if not self._reserved:
+                    raise Incomplete(
+                        f"it needs {(size + _SPARE_BYTES) / 1e6:,.0f} MB of scratch space, and "
+                        f"{folder} has {free / 1e6:,.0f} MB free. Free some space, or set "
+                        "`scratch` under [paths] in corpus.toml to a roomier folder."
+                    )
+                self._released.wait()
+            self._reserved += size
+        try:
+            yield
+        finally:
+            with self._released:
+                self._reserved -= size
+                self._released.notify_all()
+
+
+reserve = _Reservations().reserve

@@ -1,0 +1,140 @@
+"""What earlier runs found out, in SQLite. Every change is committed as it is made.
+
+All of it can be worked out again, so a damaged store is dropped, and a damaged row is ignored.
+"""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from corpus_tasks.errors import CorpusError, StoreDamaged
+
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS hashes (name BLOB PRIMARY KEY, signed TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS written (
+    name BLOB, digest TEXT, PRIMARY KEY (name, digest)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS results (
+    stage TEXT, name BLOB, key TEXT, current INT, output TEXT, seal INT, value BLOB,
+    UNIQUE (stage, name, key));
+"""
+_RETIRE = "UPDATE results SET current = 0 WHERE stage = ? AND name = ?"
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+FORGOTTEN = "forgotten"
+
+
+class Result(NamedTuple):
+    key: str  # everything that it depends on
+    value: bytes
+    output: str = ""  # the hash of the file that goes with it
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / "store-1.sqlite"
+        self._guard = threading.RLock()
+        self._database = sqlite3.connect(self._file, check_same_thread=False, timeout=60)
+        with self._transaction() as database:
+            database.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        with self._guard:
+            self._database.close()
+
+    def current(self, stage: str) -> dict[str, Result]:
+        """Each name's latest result."""
+        return self._results("stage = ? AND current", stage)
+
+    def latest(self, stage: str, name: str) -> Result | None:
+        found = self._results("stage = ? AND name = ? AND current", stage, os.fsencode(name))
+        return found.get(name)
+
+    def recall(self, stage: str, name: str, key: str) -> Result | None:
+        """A result of any age, so that a change that is undone costs nothing."""
+        found = self._results("stage = ? AND name = ? AND key = ?", stage, os.fsencode(name), key)
+        return found.get(name)
+
+    def commit(self, stage: str, name: str, result: Result, *, current: bool = True) -> None:
+        """Without `current`, the result can only be recalled."""
+        place = (stage, os.fsencode(name))
+        row = (*place, result.key, current, result.output, crc32(result.value), result.value)
+        with self._transaction() as database:
+            if current:
+                database.execute(_RETIRE, place)
+            database.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def retire(self, stage: str, names: Iterable[str]) -> None:
+        """These names have no current result any more. They can still be recalled."""
+        self._change(_RETIRE, [(stage, os.fsencode(name)) for name in names])
+
+    def forget(self, stage: str) -> None:
+        """Nothing of this stage can be recalled, and its current keys become `FORGOTTEN`."""
+        with self._transaction() as database:
+            database.execute("DELETE FROM results WHERE stage = ? AND NOT current", (stage,))
+            database.execute("UPDATE results SET key = ? WHERE stage = ?", (FORGOTTEN, stage))
+
+    def forget_one(self, stage: str, name: str) -> None:
+        """As if this name had never had a result."""
+        query = "DELETE FROM results WHERE stage = ? AND name = ?"
+        self._change(query, [(stage, os.fsencode(name))])
+
+    def hashes(self, prefix: str) -> dict[str, str]:
+        """For each file whose name starts so: its signature, a space, and its hash."""
+        start = os.fsencode(prefix)
+        query = "SELECT name, signed FROM hashes WHERE name >= ? AND name < ?"
+        rows = self._rows(query, start, start + b"\xff\xff")
+        return {os.fsdecode(name): signed for name, signed in rows}
+
+    def hash_of(self, name: str) -> str:
+        rows = self._rows("SELECT signed FROM hashes WHERE name = ?", os.fsencode(name))
+        return str(rows[0][0]) if rows else ""
+
+    def save_hash(self, name: str, signature: str, digest: str) -> None:
+        row = (os.fsencode(name), f"{signature} {digest}")
+        self._change("REPLACE INTO hashes VALUES (?, ?)", [row])
+
+    def wrote(self, name: str, digest: str) -> bool:
+        """Whether this program ever wrote these bytes at this place."""
+        query = "SELECT 1 FROM written WHERE name = ? AND digest = ?"
+        return bool(self._rows(query, os.fsencode(name), digest))
+
+    def save_written(self, name: str, digest: str) -> None:
+        self._change("REPLACE INTO written VALUES (?, ?)", [(os.fsencode(name), digest)])
+
+    def _results(self, condition: str, *values: object) -> dict[str, Result]:
+        query = f"SELECT name, key, output, seal, value FROM results WHERE {condition}"
+        return {
+            os.fsdecode(name): Result(key, value, output)
+            for name, key, output, seal, value in self._rows(query, *values)
+            if isinstance(value, bytes) and crc32(value) == seal
+        }
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._transaction() as database:
+            return database.execute(query, values).fetchall()
+
+    def _change(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._transaction() as database:
+            database.executemany(statement, rows)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._guard, self._database:
+                yield self._database
+        except sqlite3.Error as error:
+            # SQLite gives no name to text that it cannot decode, which is damage too.
+            unnamed = "SQLITE_CORRUPT" if isinstance(error, sqlite3.OperationalError) else ""
+            if not getattr(error, "sqlite_errorname", unnamed).startswith(_DAMAGE):
+                raise CorpusError(
+                    f"cannot use {self._file}: {error}. Check its disk and its permissions."
+                ) from error
+            for part in self._file.parent.glob(f"{self._file.name}*"):
+                part.unlink(missing_ok=True)
+            raise StoreDamaged(f"{self._file} was damaged, and has been dropped.") from error

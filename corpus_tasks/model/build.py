@@ -1,0 +1,48 @@
+"""One exact subject, and the pin that keeps the reference build still."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import Field
+
+from corpus_tasks.model.observation import Value
+
+
+class ImageRecord(Value):
+    reference: str  # as the settings name it
+    id: str  # what runs
+    repo_digest: str = ""  # what to pull when it is gone
+    version: str = ""
+    created: str = ""
+
+
+class Pin(Value):
+    """corpus.lock."""
+
+    version: Literal[1] = Field(default=1, alias="schema")
+    image: ImageRecord
+    previous: ImageRecord | None = None
+
+
+class Build(Value):
+    id: str  # equal ids behave alike
+    kind: str
+    version: str = ""
+    mode: str | None = None
+    image: str | None = None
+    digest: str | None = None
+    tools: dict[str, str] = Field(default_factory=dict)
+    created: str = Field(default="", exclude=True)  # catalogs hold no clock time
+
+    @property
+    def label(self) -> str:
+        digest = (self.digest or self.id)[: 19 if self.digest else 12]
+        return " ".join(filter(None, (self.kind, self.version, f"({digest})")))
+
+    def described(self) -> str:
+        """The version, digest and age."""
+        try:
+            days = (datetime.now(UTC) - datetime.fromisoformat(self.created).astimezone(UTC)).days
+        except ValueError:  # A build on the host has no date.
+            return self.label
+        return f"{self.label}, {max(days, 0)} day{'' if days == 1 else 's'} old"

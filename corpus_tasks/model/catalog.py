@@ -1,0 +1,118 @@
+"""The catalogs: sorted, free of clock time and absolute paths, and the same bytes each time.
+
+An entry is rendered once, when it is made, so that writing a catalog only joins text.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel, Field
+
+from corpus_tasks.errors import BadFile
+from corpus_tasks.model.build import Build
+from corpus_tasks.model.methods import Method
+from corpus_tasks.model.observation import Names, Observation, Value
+from corpus_tasks.model.reading import Model, validated
+from corpus_tasks.model.windows import Site, Window
+
+GENERATOR = "corpus-tasks"
+
+GateName = Literal["exact", "covering", "relaxed", "failed", "unproven"]
+PASSING = ("exact", "covering", "relaxed")
+
+
+class Entry(Observation):
+    """What the build did to one sample or fixture."""
+
+    file: str
+    blake3: str
+    size: int = Field(alias="bytes")
+    imported: bool = False
+
+
+class ClipEntry(Observation):
+    """What the build did to one clip, and how that compares with its sample."""
+
+    file: str
+    decision: Literal["reduced", "kept-full"]
+    method: Method
+    gate: GateName
+    reason: str | None = None
+    source_bytes: int
+    clip_bytes: int
+    windows: tuple[Window, ...] = ()
+    subject_runs: int = 0
+    state_match: bool
+    clip_state: Names
+    ground_state: Names
+    missing_detections: Names = ()
+    missing_signatures: Names = ()
+    missing_warnings: Names = ()
+    extra_detections: Names = ()
+    extra_warnings: Names = ()
+    source_error_shapes: Names
+    clip_error_shapes: Names
+    missing_error_shapes: Names
+    shape_coverage: float
+    accepted: dict[str, Names] = Field(default_factory=dict)  # what an `accept` rule waived
+    flaky: Names = ()
+    notes: tuple[str, ...] = ()
+    source_seconds: float = 0.0
+    sites: tuple[Site, ...] = ()
+    cut: tuple[Window, ...] = ()  # with `method`, the recipe that makes these bytes again
+    clip_blake3: str
+    source_blake3: str
+    build: str
+    rules_key: str = ""  # of the sample's rules and the reduce settings
+
+
+class Absent(Value):
+    file: str
+    reason: str
+
+
+EntryType = TypeVar("EntryType", Entry, ClipEntry)
+
+
+class Catalog(Value, Generic[EntryType]):
+    version: Literal[1] = Field(default=1, alias="schema")
+    generator: str
+    collection: Literal["full", "reduced", "synthetic"]
+    application: str
+    tools: dict[str, str]
+    build: Build
+    file_count: int
+    skipped: tuple[Absent, ...] = ()  # by a rule
+    unfinished: tuple[Absent, ...] = ()  # no run has ended for these yet
+    files: tuple[EntryType, ...] = ()
+
+
+def render(model: BaseModel) -> bytes:
+    """A stored file. A name that is not UTF-8 is kept as escapes, which Python reads back."""
+    return _text(model.model_dump(by_alias=True)) + b"\n"
+
+
+def render_entry(entry: Entry | ClipEntry) -> bytes:
+    """The entry as it stands in its catalog: its own fields first, then the observed ones."""
+    fields = entry.model_dump(by_alias=True)
+    own = {name: value for name, value in fields.items() if name not in Observation.model_fields}
+    return b"    " + _text(own | fields).replace(b"\n", b"\n    ")
+
+
+def render_catalog(heading: Catalog[Entry], entries: Iterable[bytes]) -> bytes:
+    """`heading`, with these rendered entries as its files."""
+    opening = render(heading).removesuffix(b"]\n}\n")
+    return b"".join((opening, b"\n", b",\n".join(entries), b"\n  ]\n}\n"))
+
+
+def parse(model: type[Model], content: bytes, shown: str) -> Model:
+    """Read back a file that this program wrote."""
+    try:
+        return validated(model, json.loads(content), shown)
+    except (ValueError, RecursionError) as error:
+        raise BadFile(f"{shown}: damaged ({error}). Restore it, or delete it.") from None
+
+
+def _text(value: object) -> bytes:
+    return json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace")

@@ -1,0 +1,52 @@
+"""reduced/coverage.json."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from corpus_tasks.model.catalog import Absent
+from corpus_tasks.model.observation import Names, Value
+
+
+class FileCoverage(Value):
+    file: str
+    source_error_shapes: Names = ()
+    clip_error_shapes: Names = ()
+    missing_error_shapes: Names = ()
+    shape_coverage: float | None = None  # None where evidence is missing
+    gate: str | None = None
+    difference: str = ""  # all that a covering or relaxed clip does differently
+    error: str | None = None
+
+
+class Rarity(Value):
+    """A state or detection that one sample holds, or none."""
+
+    finding: str
+    sample: str | None
+    fixtures: Names = ()  # those that hold it
+
+
+class StandIn(Value):
+    file: str
+    fixture: str
+    saves: int  # bytes
+
+
+class NameFault(Value):
+    files: tuple[str, ...]
+    fault: str
+
+
+class Coverage(Value):
+    version: Literal[1] = Field(default=1, alias="schema")
+    shape_coverage: float | None  # None if any file lacks evidence
+    shapes: int
+    shapes_covered: int
+    files: tuple[FileCoverage, ...]
+    skipped: tuple[Absent, ...] = ()
+    rare: tuple[Rarity, ...] = ()
+    cheapest_subset: tuple[str, ...] = ()
+    cheapest_subset_bytes: int = 0
+    stand_ins: tuple[StandIn, ...] = ()
+    name_faults: tuple[NameFault, ...] = ()

@@ -1,0 +1,47 @@
+"""Where things are in a workspace."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+CATALOG = "catalog.json"
+RULES = "reduction-rules.json"
+COVERAGE = "coverage.json"
+BASELINE = "baseline.json"
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    root: Path
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "corpus.toml"
+
+    @property
+    def pin(self) -> Path:
+        return self.root / "corpus.lock"
+
+    @property
+    def full(self) -> Path:
+        return self.root / "full"
+
+    @property
+    def reduced(self) -> Path:
+        return self.root / "reduced"
+
+    @property
+    def synthetic(self) -> Path:
+        return self.root / "synthetic"
+
+    @property
+    def set_aside(self) -> Path:
+        return self.root / "set-aside"
+
+    @property
+    def private(self) -> Path:
+        """Cache and scratch: deleting it costs time, never data."""
+        return self.root / ".corpus"
+
+    def shown(self, path: Path) -> str:
+        """The path as users know it: from the workspace, where it is inside."""
+        return str(path).removeprefix(f"{self.root}/")

@@ -1,0 +1,23 @@
+"""observations.json: what one build did to one collection, in a run folder."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from corpus_tasks.model.build import Build
+from corpus_tasks.model.catalog import Absent, Entry
+from corpus_tasks.model.observation import Value
+
+OBSERVATIONS = "observations.json"
+
+
+class Run(Value):
+    version: Literal[1] = Field(default=1, alias="schema")
+    build: Build
+    corpus: Literal["full", "reduced", "synthetic"]
+    started: str  # ISO 8601, in UTC; the newest run is the one that started last
+    seconds: float
+    snapshot: str | None = None
+    together: bool = False
+    files: tuple[Entry, ...] = ()
+    incomplete: tuple[Absent, ...] = ()  # infrastructure failures, which say nothing of the build

@@ -1,0 +1,101 @@
+"""From a sample's findings and its located sites to the windows that should keep them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.windows import Site, Topic, Window, merged
+
+# Whatever the subject, these words in a finding suggest where to look. A wrong guess costs a run.
+_CLUES = {
+    Topic.CAPTIONS: re.compile(r"caption|\b[67]08\b|\bcc\b"),
+    Topic.INTERLACED: re.compile(r"interlac|combed|telecine"),
+    Topic.TIMESTAMPS: re.compile(r"timestamp|monoton|\bpts\b"),
+    Topic.BITRATE: re.compile(r"bit ?rate"),
+    Topic.CUT_OFF: re.compile(r"truncat|premature|cut.off|partial file|seek index"),
+}
+_MINORITY = re.compile(r"partly|partial|mixed")
+
+# Only a decode finds these. The others show in the packets.
+NEEDS_DECODE = frozenset({Topic.DECODE_ERROR, Topic.CAPTIONS, Topic.INTERLACED})
+# Every file has a highest peak and first packets, so those are no sign of a fault.
+FAULTS = frozenset(Topic) - {Topic.BITRATE, Topic.TRACK_START}
+
+# A decoder needs a few frames around a fault to complain as it does in the whole file.
+MARGIN = 0.25
+# Of a long span, this much is kept at first: enough frames for a detector to be sure.
+_SPAN_SECONDS = 1.0
+# A minority stays one when this many times more of its surroundings is kept.
+_SURROUNDINGS = 2.5
+
+
+@dataclass(frozen=True, slots=True)
+class Aim:
+    topics: frozenset[Topic]
+    shapes: tuple[str, ...] = ()
+    minority: bool = False  # a finding says that only a part of the file is affected
+
+    @classmethod
+    def of(cls, observation: Observation) -> "Aim":
+        findings = (*observation.detections, *observation.warnings, *observation.state)
+        text = "\n".join((*findings, *observation.error_shapes)).lower()
+        topics = {topic for topic, clue in _CLUES.items() if clue.search(text)}
+        unexplained = [
+            shape
+            for shape in observation.error_shapes
+            if not any(clue.search(shape.lower()) for clue in _CLUES.values())
+        ]
+        if unexplained:
+            topics.add(Topic.DECODE_ERROR)
+        minority = any(_MINORITY.search(detection.lower()) for detection in observation.detections)
+        return cls(frozenset(topics), observation.error_shapes, minority)
+
+    def choose(self, sites: Iterable[Site]) -> list[Site]:
+        """One site for each thing to keep, and the same place for several where that will do."""
+        kinds: defaultdict[tuple[Topic, str], list[Site]] = defaultdict(list)
+        for site in self._relevant(list(sites)):
+            kinds[site.topic, site.label].append(site)
+        chosen: list[Site] = []
+        for (topic, _), alike in sorted(kinds.items(), key=lambda kind: len(kind[1])):
+            near = [site for site in alike if any(_touch(site, other) for other in chosen)]
+            chosen.append(_best(topic, near or alike))
+        return sorted(chosen, key=lambda site: site.window)
+
+    def windows(self, sites: Iterable[Site], margin: float = MARGIN) -> tuple[Window, ...]:
+        cores = (self._core(site, margin) for site in sites)
+        return merged(Window(max(start - margin, 0), end + margin) for start, end in cores)
+
+    def _relevant(self, sites: Collection[Site]) -> list[Site]:
+        """Where the subject quotes the decoder's errors, only those that it quotes matter."""
+        errors = [site for site in sites if site.topic is Topic.DECODE_ERROR]
+        quoted = [site for site in errors if any(site.label in shape for shape in self.shapes)]
+        if not quoted and Topic.DECODE_ERROR in self.topics:
+            quoted = errors
+        others = self.topics - {Topic.DECODE_ERROR}
+        return quoted + [site for site in sites if site.topic in others]
+
+    def _core(self, site: Site, margin: float) -> Window:
+        start, end = site.window
+        if site.topic is Topic.INTERLACED and self.minority:
+            inside = min(end - start, _SPAN_SECONDS + margin)
+            if start >= inside * _SURROUNDINGS:
+                return Window(start - inside * _SURROUNDINGS, start + inside)
+            return Window(end - inside, end + inside * (_SURROUNDINGS + 2))
+        if site.topic in (Topic.INTERLACED, Topic.CAPTIONS) and end - start > _SPAN_SECONDS:
+            # From the middle, so that the lead-in from the last keyframe is in the span too.
+            middle = (start + end) / 2
+            return Window(middle - MARGIN, middle + MARGIN)
+        return site.window
+
+
+def _best(topic: Topic, sites: list[Site]) -> Site:
+    """The longest span; else the first fault, since many subjects stop at it."""
+    if topic in (Topic.INTERLACED, Topic.CAPTIONS):
+        return max(sites, key=lambda site: site.window.seconds)
+    return min(sites, key=lambda site: site.window)
+
+
+def _touch(one: Site, other: Site) -> bool:
+    return max(one.window.start, other.window.start) <= min(one.window.end, other.window.end) + 1

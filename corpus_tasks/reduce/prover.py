@@ -1,0 +1,144 @@
+"""The judge of one sample's candidates: cuts each, runs the subject on it, and asks the gate."""
+
+import re
+import time
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from corpus_tasks.engine.files import remove_tree, scratch_folder
+from corpus_tasks.engine.space import reserve
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.cutting import cut
+from corpus_tasks.media.inventory import Inventory, take_inventory
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.rules import Accept
+from corpus_tasks.model.settings import ReduceSettings
+from corpus_tasks.model.shapes import without_addresses
+from corpus_tasks.model.windows import Window, merged
+from corpus_tasks.reduce.gate import Difference, gate
+from corpus_tasks.reduce.locating import located_by_subject, timeline_of
+from corpus_tasks.reduce.trial import OutOfBudget, Recipe, Refusal, Timeline, Trial
+from corpus_tasks.subjects.lab import Lab, Specimen
+
+# A clip larger than this share of its sample saves too little to be worth its differences.
+MUCH_SMALLER = 0.8
+
+
+@dataclass
+class Prover:
+    lab: Lab
+    sample: Specimen
+    ground: Observation
+    accept: Accept | None
+    settings: ReduceSettings
+    folder: Path  # for the best candidate so far
+    fresh: bool = False
+
+    runs: int = 0
+    _started: float = field(default_factory=time.monotonic)
+    _trials: dict[tuple[Recipe, bool], Trial] = field(default_factory=dict)
+    _observed: dict[str, Observation] = field(default_factory=dict)
+    _timelines: dict[bool, Timeline] = field(default_factory=dict)
+    _best: Trial | None = None
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return take_inventory(self.sample.path)
+
+    @property
+    def located_already(self) -> bool:
+        return located_by_subject(self.lab)
+
+    def timeline(self, *, decode: bool) -> Timeline:
+        decode = decode or self.located_already or True in self._timelines
+        if decode not in self._timelines:
+            self._timelines[decode] = timeline_of(self.lab, self.sample, decode=decode)
+        return self._timelines[decode]
+
+    def trial(self, recipe: Recipe, *, any_size: bool = False) -> Trial:
+        if (recipe, any_size) not in self._trials:
+            self._require_budget()
+            with scratch_folder(self.folder) as folder:
+                self._trials[recipe, any_size] = self._cut_and_judge(recipe, folder, any_size)
+        return self._trials[recipe, any_size]
+
+    def judge_file(self, file: Specimen, recipe: Recipe, kept: tuple[Window, ...] = ()) -> Trial:
+        """Put a finished file through the gate, under its sample's name."""
+        trial = Trial(recipe, kept, file.size, file.digest)
+        if file.digest != self.sample.digest and (
+            differences := take_inventory(file.path).differences(self.inventory)
+        ):
+            return replace(trial, refusal=Refusal.WRONG_CONTENTS, detail="; ".join(differences))
+        if file.digest not in self._observed:
+            self.runs += 1
+            self._observed[file.digest] = self.lab.observe(file, fresh=self.fresh)
+        seen = self._observed[file.digest]
+        verdict = gate(self.ground, seen, self.accept, recipe.method)
+        return replace(trial, observation=seen, verdict=verdict)
+
+    def replay(self, file: Specimen, first: Observation) -> Difference:
+        """Run again, past the cache. Whatever differs from the first run is flaky."""
+        self.runs += 1
+        return Difference.between(first, self.lab.replay(file))
+
+    def file_of(self, winner: Trial) -> Specimen:
+        return self.specimen(self.folder / winner.digest / "clip")
+
+    def specimen(self, path: Path) -> Specimen:
+        return Specimen.of(path, self.sample.name, self.sample.timeout)
+
+    def _require_budget(self) -> None:
+        # One run is held back for the winner's replay.
+        if self.runs >= self.settings.max_runs - 1:
+            raise OutOfBudget(f"max_runs ({self.settings.max_runs}) was reached")
+        if self.runs and time.monotonic() - self._started > self.settings.max_minutes * 60:
+            raise OutOfBudget(f"max_minutes ({self.settings.max_minutes:g}) was reached")
+
+    def _cut_and_judge(self, recipe: Recipe, folder: Path, any_size: bool) -> Trial:
+        try:
+            with reserve(folder, self._estimate(recipe)):
+                recipe, kept, path = self._cut(recipe, folder)
+        except CannotCut as error:
+            return Trial(recipe, refusal=Refusal.CANNOT_CUT, detail=self._masked(str(error)))
+        size = path.stat().st_size
+        too_big = size > self.sample.size * MUCH_SMALLER
+        if too_big and not any_size:
+            return Trial(recipe, kept, size, refusal=Refusal.TOO_BIG)
+        trial = self.judge_file(self.specimen(path), recipe, kept)
+        if too_big:
+            return replace(trial, refusal=trial.refusal or Refusal.TOO_BIG)
+        self._keep_if_best(trial, path)
+        return trial
+
+    def _cut(self, recipe: Recipe, folder: Path) -> tuple[Recipe, tuple[Window, ...], Path]:
+        """A cutter adds a lead-in, so only its result tells whether a window is too short."""
+        kept = cut(self.sample.path, self.inventory, recipe.method, recipe.windows, folder / "clip")
+        shortest = self.settings.min_seconds
+        longer = (Window(start, start + shortest) for start, end in kept if end - start < shortest)
+        # A window that is long enough as asked for can only have run into the end of the file.
+        asked = all(window.seconds >= shortest for window in recipe.windows)
+        if asked or (windows := merged((*recipe.windows, *longer))) == recipe.windows:
+            return recipe, kept, folder / "clip"
+        (folder / "clip").unlink()
+        (again := folder / "again").mkdir()
+        kept = cut(self.sample.path, self.inventory, recipe.method, windows, again / "clip")
+        return Recipe(recipe.method, windows), kept, again / "clip"
+
+    def _keep_if_best(self, trial: Trial, path: Path) -> None:
+        best = self._best
+        if trial.grade and (not best or trial.rank > best.rank):
+            if best:
+                remove_tree(self.folder / best.digest)
+            (self.folder / trial.digest).mkdir()
+            path.rename(self.folder / trial.digest / "clip")
+            self._best = trial
+
+    def _estimate(self, recipe: Recipe) -> int:
+        share = sum(window.seconds for window in recipe.windows) / (self.inventory.seconds or 1)
+        return int(self.sample.size * min(share, 1))
+
+    def _masked(self, message: str) -> str:
+        """Catalogs hold no absolute path."""
+        message = message.replace(str(self.sample.path), "the sample")
+        return re.sub(rf"{re.escape(str(self.folder))}\S*", "the clip", without_addresses(message))

@@ -1,0 +1,191 @@
+"""Reduces one sample, from start to end. It changes no collection, and may run on any machine."""
+
+import shutil
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from corpus_tasks.engine.files import scratch_folder
+from corpus_tasks.media.cutting import methods_for
+from corpus_tasks.model.catalog import ClipEntry, Entry
+from corpus_tasks.model.methods import Method
+from corpus_tasks.model.rules import SampleRules
+from corpus_tasks.model.settings import ReduceSettings
+from corpus_tasks.model.windows import Site, Window
+from corpus_tasks.reduce.aiming import Aim
+from corpus_tasks.reduce.entries import clip_entry, notes_on_rule
+from corpus_tasks.reduce.gate import Difference, gate
+from corpus_tasks.reduce.prover import MUCH_SMALLER, Prover
+from corpus_tasks.reduce.search import Search
+from corpus_tasks.reduce.trial import Recipe, Trial, TrialRecord
+from corpus_tasks.subjects.lab import Lab, Specimen
+
+# A file that no cutter understands counts as a clip of itself up to this size.
+_SMALL_BYTES = 1 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A finished file to try before any search: the clip that is there, or a fixture."""
+
+    file: Specimen
+    recipe: Recipe
+    kept: tuple[Window, ...] = ()
+    sites: tuple[Site, ...] = ()
+    replayed: bool = False  # by this build already
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    sample: Specimen
+    entry: Entry
+    rules: SampleRules
+    settings: ReduceSettings
+    rules_key: str
+    outbox: Path  # where to leave a clip that was cut
+    offers: tuple[Offer, ...] = ()
+    to_beat: Offer | None = None  # ships if the search finds nothing better
+    fresh: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Reduction:
+    entry: ClipEntry
+    clip: Specimen  # the file that is to stand in: in the outbox, an offer, or the sample
+    trials: tuple[TrialRecord, ...]
+
+
+class _Flaky(Exception):
+    def __init__(self, difference: Difference) -> None:
+        self.difference = difference
+
+
+def reduce_sample(lab: Lab, request: Request) -> Reduction:
+    with scratch_folder(lab.scratch) as folder:
+        sample, accept = request.sample, request.rules.accept
+        prover = Prover(lab, sample, request.entry, accept, request.settings, folder, request.fresh)
+        reduction = _Reducer(request, prover).run()
+    sample.require_unchanged()
+    return reduction
+
+
+@dataclass
+class _Reducer:
+    request: Request
+    prover: Prover
+    trials: list[Trial] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    sites: tuple[Site, ...] = ()
+
+    def run(self) -> Reduction:
+        try:
+            for offer in self.request.offers:
+                if (trial := self._judge(offer)).grade:
+                    return self._ship_offer(offer, trial)
+            return self._search()
+        except _Flaky as flaky:
+            words = flaky.difference.words()
+            reason = f"flaky: two runs on one file differed in {'; '.join(sorted(words))}"
+            return self._keep_whole(reason, flaky=words)
+
+    def _judge(self, offer: Offer) -> Trial:
+        trial = self.prover.judge_file(offer.file, offer.recipe, offer.kept)
+        self.trials.append(trial)
+        if not trial.grade:
+            what = "substitute" if offer.recipe.method is Method.SUBSTITUTE else "earlier clip"
+            self.notes.append(f"its {what} fails the gate ({trial.why}), so the search went on.")
+        return trial
+
+    def _search(self) -> Reduction:
+        request, prover, inventory = self.request, self.prover, self.prover.inventory
+        methods = methods_for(
+            inventory, decode_errors=bool(request.entry.error_shapes), name=request.sample.name
+        )
+        if not methods:
+            if request.sample.size <= _SMALL_BYTES:
+                return self._ship_verbatim()
+            return self._keep_whole("ffprobe finds no packets in it, so it cannot be cut")
+        seconds = inventory.seconds or prover.timeline(decode=False).seconds
+        shortest = request.settings.min_seconds
+        accept = request.rules.accept
+        if 0 < seconds * MUCH_SMALLER < shortest or (accept and accept.method is Method.VERBATIM):
+            return self._ship_verbatim()
+        held = request.to_beat and self._judge(request.to_beat)
+        search = Search(prover, Aim.of(request.entry), [*methods], seconds, request.rules, shortest)
+        search.run()
+        self.trials += search.trials
+        self.notes += search.notes
+        self.sites = tuple(search.sites)
+        best = search.best
+        if request.to_beat and held and held.grade and (not best or held.rank > best.rank):
+            return self._ship_offer(request.to_beat, held)
+        if best:
+            return self._ship_cut(best, search)
+        if search.too_small_to_cut:
+            return self._ship_verbatim()
+        return self._give_up(search)
+
+    def _ship_cut(self, best: Trial, search: Search) -> Reduction:
+        file = self.prover.file_of(best)
+        self._replay(file, best)
+        # Of many candidates, one may pass twice by luck if the subject is flaky.
+        if search.searched_blind and self.prover.runs < self.request.settings.max_runs:
+            self._replay(file, best)
+        if search.limit_reached:
+            self.notes.append(f"{search.limit_reached}, so a smaller clip may exist.")
+        shutil.move(file.path, self.request.outbox)
+        return self._result(best, self.prover.specimen(self.request.outbox))
+
+    def _ship_offer(self, offer: Offer, trial: Trial) -> Reduction:
+        if not offer.replayed:
+            self._replay(offer.file, trial)
+        self.sites = offer.sites
+        return self._result(trial, offer.file)
+
+    def _ship_verbatim(self) -> Reduction:
+        whole = self._whole(Method.VERBATIM)
+        self._replay(self.request.sample, whole)
+        return self._result(whole, self.request.sample)
+
+    def _give_up(self, search: Search) -> Reduction:
+        # Before the cutters are blamed: does the sample itself always do what the catalog says?
+        if not search.limit_reached:
+            self._replay(self.request.sample, self._whole(Method.KEPT_FULL))
+        failed = [trial for trial in search.trials if not trial.grade]
+        closest = min(failed, key=lambda trial: trial.distance, default=None)
+        reason = f"no smaller clip matches: {closest.why}" if closest else "nothing was tried"
+        return self._keep_whole("; ".join(filter(None, (reason, search.limit_reached))))
+
+    def _keep_whole(self, reason: str, **more: object) -> Reduction:
+        whole = self._whole(Method.KEPT_FULL)
+        return self._result(whole, self.request.sample, reason=reason, **more)
+
+    def _whole(self, method: Method) -> Trial:
+        sample, entry, seconds = self.request.sample, self.request.entry, self._seconds
+        whole = Trial(Recipe(method), (Window(0, seconds),), sample.size, sample.digest)
+        return replace(whole, observation=entry, verdict=gate(entry, entry))
+
+    def _replay(self, file: Specimen, trial: Trial) -> None:
+        assert trial.observation, "only a judged candidate can win"
+        if difference := self.prover.replay(file, trial.observation):
+            raise _Flaky(difference)
+
+    def _result(self, trial: Trial, clip: Specimen, **more: object) -> Reduction:
+        request, accept = self.request, self.request.rules.accept
+        on_rule = [] if clip.digest == request.sample.digest else notes_on_rule(trial, accept)
+        entry = clip_entry(
+            request.entry,
+            trial,
+            accept,
+            build=self.prover.lab.build.id,
+            subject_runs=self.prover.runs,
+            rules_key=request.rules_key,
+            source_seconds=self._seconds,
+            sites=self.sites,
+            notes=self.notes + on_rule,
+            **more,
+        )
+        return Reduction(entry, clip, tuple(map(TrialRecord.of, self.trials)))
+
+    @property
+    def _seconds(self) -> float:
+        return round(self.prover.inventory.seconds, 3)

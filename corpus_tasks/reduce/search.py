@@ -1,0 +1,217 @@
+"""Which candidates to try, in which order. It does no input or output: a `Judge` does.
+
+Cheap and likely candidates come first, and the search ends at the first exact one: the user's
+region, the head, the located sites, other cutters, a longer head and the tail. Only then does it
+search blind, which costs runs on long candidates.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from corpus_tasks.model.methods import Method
+from corpus_tasks.model.rules import SampleRules
+from corpus_tasks.model.windows import Site, Topic, Window, merged
+from corpus_tasks.reduce.aiming import FAULTS, MARGIN, NEEDS_DECODE, Aim
+from corpus_tasks.reduce.bisection import shrink
+from corpus_tasks.reduce.gate import Grade
+from corpus_tasks.reduce.trial import Judge, OutOfBudget, Recipe, Refusal, Trial
+
+Windows = tuple[Window, ...]
+
+# Around located sites: a few frames; then a typical GOP; then enough for slow detectors.
+_MARGINS = (MARGIN, 2.0, 6.0)
+# The next three are in shortest windows. A clip this short is not worth more runs.
+_SHORT_ENOUGH = 4
+_LONG_HEAD = 16
+# A sample this short ships as it is when its findings take up most of it.
+_SHORT_SAMPLE = 10
+# Packets may lie a little past the length that a file claims.
+_OVERRUN = 0.5
+
+
+class _Finished(Exception):
+    """Nothing better is worth looking for."""
+
+
+@dataclass
+class Search:
+    judge: Judge
+    aim: Aim
+    methods: list[Method]  # the one that has done best so far comes first
+    seconds: float
+    rules: SampleRules
+    shortest: float
+
+    trials: list[Trial] = field(default_factory=list)
+    sites: list[Site] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    too_small_to_cut: bool = False
+    searched_blind: bool = False
+    limit_reached: str = ""
+    _anchors: Windows = ()  # windows that every candidate needs, to keep its sparse tracks
+
+    @property
+    def best(self) -> Trial | None:
+        passed = [trial for trial in self.trials if trial.grade and not trial.refusal]
+        return max(passed, key=lambda trial: trial.rank, default=None)
+
+    @property
+    def closest(self) -> Trial | None:
+        return min(self.trials, key=lambda trial: trial.distance, default=None)
+
+    def run(self) -> None:
+        try:
+            self._users_region()
+            self._head_and_sites()
+            if self.methods[0] is not Method.SPLICE:
+                self._other_cutters()
+            self._ends()
+            if self.best and self.best.grade is Grade.RELAXED:
+                return  # The user wrote that rule to be spared the search.
+            if not self._blind() and self._other_cutters():
+                self._blind()
+        except OutOfBudget as limit:
+            self.limit_reached = str(limit)
+        except _Finished:
+            pass
+
+    def _users_region(self) -> None:
+        if not (windows := self.rules.windows):
+            return
+        tried = [self._attempt(windows)]
+        if not tried[0].grade and self.methods[0] is not Method.SPLICE:
+            tried += [self._cut(method, windows) for method in self.methods[1:]]
+        if self.best:
+            self._finish_if_exact()
+            if self.best.grade is Grade.RELAXED:
+                raise _Finished
+        else:
+            why = min(tried, key=lambda trial: trial.distance).why
+            self.notes.append(f"its region fails the gate ({why}), so the search went on.")
+
+    def _head_and_sites(self) -> None:
+        aim = self.aim
+        # Trying the head costs a short run; finding the sites may cost a whole decode.
+        if aim.topics and self.judge.located_already:
+            self._located(aim)
+            self._head()
+        else:
+            self._head()
+            if aim.topics:
+                self._located(aim)
+        # The subject's words gave no clue, or a wrong one: try whatever is amiss in the file.
+        for topics in (FAULTS - NEEDS_DECODE, FAULTS):
+            self._located(Aim(topics | aim.topics, aim.shapes), guessing=True)
+
+    def _head(self) -> None:
+        if self._attempt((Window(0, self.shortest),)).refusal is Refusal.TOO_BIG and not self.best:
+            self._ship_verbatim()
+        self._finish_if_exact()
+
+    def _located(self, aim: Aim, *, guessing: bool = False) -> None:
+        timeline = self.judge.timeline(decode=bool(aim.topics & NEEDS_DECODE))
+        self.seconds = timeline.seconds or self.seconds
+        if not (sites := aim.choose(timeline.sites)) or sites == self.sites:
+            return
+        self.sites = sites
+        for margin in _MARGINS[:2] if guessing else _MARGINS:
+            windows = aim.windows(sites, margin)
+            trial = self._attempt(windows)
+            if trial.refusal is Refusal.TOO_BIG:
+                if not (guessing or self.best) and self.seconds <= self.shortest * _SHORT_SAMPLE:
+                    self._ship_verbatim()
+                return
+            if trial.grade is Grade.EXACT:
+                if guessing and len(windows) > 1:
+                    self._shrink(windows, Grade.EXACT)
+                raise _Finished
+
+    def _ends(self) -> None:
+        short, long = self.shortest * _SHORT_ENOUGH, self.shortest * _LONG_HEAD
+        tail = Window(max(self.seconds - short, 0), self.seconds + _OVERRUN)
+        for window in (Window(0, short), tail, Window(0, long)):
+            if self._attempt((window,)).grade is Grade.EXACT:
+                if window.seconds == long:
+                    self._shrink((window,), Grade.EXACT)
+                raise _Finished
+
+    def _other_cutters(self) -> bool:
+        """Try the ladder where the search came closest. True if another cutter now leads."""
+        if not (before := self.closest):
+            return False
+        windows = before.recipe.windows
+        if sum(window.seconds for window in windows) > self.seconds / 2:
+            windows = self.aim.windows(self.sites) or (Window(0, self.shortest),)
+        leader = self.methods[0]
+        distance = self._cut(leader, windows).distance
+        for method in self.methods[1:]:
+            trial = self._cut(method, windows)
+            self._finish_if_exact()
+            if trial.distance < distance:
+                distance = trial.distance
+                self.methods.sort(key=lambda other: other is not method)
+        return self.methods[0] is not leader
+
+    def _blind(self) -> bool:
+        """False if this cutter loses a finding however much it keeps."""
+        self.searched_blind = True
+        whole = (Window(0, self.seconds + _OVERRUN),)
+        reachable = Grade.EXACT
+
+        def whole_is_exact() -> bool:
+            nonlocal reachable
+            reachable = self._cut(self.methods[0], whole, any_size=True).grade
+            return reachable is Grade.EXACT
+
+        def exact(windows: Windows) -> bool:
+            return self._attempt(windows, any_size=True).grade is Grade.EXACT
+
+        shrink(whole, exact, shortest=self.shortest, confirm_start=whole_is_exact)
+        if Grade.FAILED < reachable < Grade.EXACT:
+            self._shrink(self.best.recipe.windows if self.best else whole, reachable)
+        return reachable is not Grade.FAILED
+
+    def _shrink(self, windows: Sequence[Window], grade: Grade) -> None:
+        shrink(
+            windows,
+            lambda fewer: self._attempt(fewer, any_size=True).grade >= grade,
+            shortest=self.shortest,
+        )
+
+    def _attempt(self, windows: Windows, *, any_size: bool = False) -> Trial:
+        """Judge these windows as cut by the best cutter that can, and by an `accept` rule's."""
+        for method in list(self.methods):
+            trial = self._cut(method, windows, any_size=any_size)
+            if trial.refusal is Refusal.WRONG_CONTENTS and self._anchor_tracks():
+                trial = self._cut(method, windows, any_size=any_size)
+            if trial.verdict or trial.refusal is Refusal.TOO_BIG:
+                self.methods.sort(key=lambda other: other is not method)
+                break
+        named = self.rules.accept and self.rules.accept.method
+        if named and not trial.grade:
+            relaxed = self._cut(named.at_head, windows, any_size=any_size)
+            return relaxed if relaxed.grade else trial
+        return trial
+
+    def _anchor_tracks(self) -> bool:
+        """Some muxers drop a track that has no packet in the windows. True the first time."""
+        if self._anchors:
+            return False
+        starts = Aim(frozenset({Topic.TRACK_START}))
+        self._anchors = starts.windows(starts.choose(self.judge.timeline(decode=False).sites))
+        return bool(self._anchors)
+
+    def _cut(self, method: Method, windows: Windows, *, any_size: bool = False) -> Trial:
+        recipe = Recipe(method, merged((*windows, *self._anchors)))
+        trial = self.judge.trial(recipe, any_size=any_size)
+        if trial not in self.trials:
+            self.trials.append(trial)
+        return trial
+
+    def _finish_if_exact(self) -> None:
+        if self.best and self.best.grade is Grade.EXACT:
+            raise _Finished
+
+    def _ship_verbatim(self) -> None:
+        self.too_small_to_cut = True
+        raise _Finished

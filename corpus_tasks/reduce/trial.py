@@ -1,0 +1,102 @@
+"""What the search and its judge say to each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from corpus_tasks.model.methods import Method
+from corpus_tasks.model.observation import Observation, Value
+from corpus_tasks.model.windows import Site, Window
+from corpus_tasks.reduce.gate import Grade, Verdict
+
+
+class OutOfBudget(Exception):
+    """No further candidate may be judged. The message says which limit was reached."""
+
+
+class Refusal(StrEnum):
+    """Why a candidate never reached the subject."""
+
+    CANNOT_CUT = "cannot be cut"
+    WRONG_CONTENTS = "differs in its contents"
+    TOO_BIG = "is not much smaller than the sample"
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    method: Method
+    windows: tuple[Window, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One candidate, and what became of it."""
+
+    recipe: Recipe
+    kept: tuple[Window, ...] = ()
+    size: int = 0
+    digest: str = ""
+    observation: Observation | None = None
+    verdict: Verdict | None = None
+    refusal: Refusal | None = None
+    detail: str = ""
+
+    @property
+    def grade(self) -> Grade:
+        return self.verdict.grade if self.verdict else Grade.FAILED
+
+    @property
+    def rank(self) -> tuple[Grade, int]:
+        """A closer match beats a smaller clip."""
+        return self.grade, -self.size
+
+    @property
+    def distance(self) -> float:
+        """How far it is from an exact match."""
+        return len(self.verdict.difference) if self.verdict else float("inf")
+
+    @property
+    def why(self) -> str:
+        if self.verdict:
+            return str(self.verdict.blocking or self.verdict.difference)
+        return ": ".join(filter(None, (self.refusal, self.detail)))
+
+
+class TrialRecord(Value):
+    """A trial as it is kept for people to read."""
+
+    method: Method
+    windows: tuple[Window, ...]
+    size: int
+    outcome: str  # a grade, or "refused"
+    why: str
+
+    @classmethod
+    def of(cls, trial: Trial) -> "TrialRecord":
+        return cls(
+            method=trial.recipe.method,
+            windows=trial.kept or trial.recipe.windows,
+            size=trial.size,
+            outcome=trial.grade.name.lower() if trial.verdict else "refused",
+            why=trial.why,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    seconds: float  # by the packets, whatever the header claims
+    sites: Sequence[Site]
+
+
+class Judge(Protocol):
+    """Does all of the search's input and output."""
+
+    @property
+    def located_already(self) -> bool:
+        """Whether the timeline costs nothing."""
+
+    def timeline(self, *, decode: bool) -> Timeline: ...
+
+    def trial(self, recipe: Recipe, *, any_size: bool = False) -> Trial:
+        """Cut and judge a candidate, or raise `OutOfBudget`."""

@@ -1,0 +1,64 @@
+"""The audit, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from corpus_tasks.model.coverage import Coverage, FileCoverage
+from corpus_tasks.report.terminal import Table
+from corpus_tasks.report.words import counted, size
+
+
+def coverage_table(files: Sequence[FileCoverage]) -> Table:
+    rows = [
+        (
+            file.file,
+            str(len(file.source_error_shapes)),
+            str(len(file.clip_error_shapes)),
+            percent(file.shape_coverage),
+            file.error or file.difference,
+        )
+        for file in files
+    ]
+    headings = ("Sample", "Shapes", "In clip", "Coverage", "Missing or different")
+    return Table(headings, rows, numbers=frozenset({1, 2, 3}))
+
+
+def percent(share: float | None) -> str:
+    """Rounded down, so that only all of it reads as 100%."""
+    return "unknown" if share is None else f"{int(share * 1000) / 10:g}%"
+
+
+def overall(coverage: Coverage) -> str:
+    shapes = f"{coverage.shapes_covered:,} of {counted(coverage.shapes, 'error shape')}"
+    return f"Coverage: {percent(coverage.shape_coverage)} ({shapes})."
+
+
+def advice(coverage: Coverage) -> Iterator[str]:
+    sections = {
+        "On one sample only": [
+            f"{rare.finding}  ({rare.sample}{_fixtures(rare.fixtures, '; also')})"
+            for rare in coverage.rare
+            if rare.sample
+        ],
+        "On no sample": [
+            f"{rare.finding}{_fixtures(rare.fixtures, '  <-')}"
+            for rare in coverage.rare
+            if not rare.sample
+        ],
+        f"The cheapest clips that hold every finding ({size(coverage.cheapest_subset_bytes)})": [
+            *coverage.cheapest_subset
+        ],
+        "Fixtures that could stand in, with a `substitute` rule": [
+            f"{each.fixture} for {each.file}, saving {size(each.saves)}"
+            for each in coverage.stand_ins
+        ],
+        "Names": [f"{' and '.join(each.files)} {each.fault}" for each in coverage.name_faults],
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield f"\n{title}:"
+            yield from (f"  {line}" for line in lines)
+
+
+def _fixtures(names: Sequence[str], lead: str) -> str:
+    more = f" and {len(names) - 2} more" if len(names) > 2 else ""
+    return f"{lead} fixture {', '.join(names[:2])}{more}" if names else ""

@@ -1,0 +1,103 @@
+"""What a run prints: live progress and fitted tables on a terminal, plain lines anywhere else."""
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TextIO
+
+from corpus_tasks.report.words import duration, printable
+
+if TYPE_CHECKING:
+    from corpus_tasks.report.live import Live
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numbers: frozenset[int] = frozenset()  # the columns to align on the right
+
+
+class Terminal:
+    """Any thread may call it."""
+
+    def __init__(self) -> None:
+        # Applied to all that is printed.
+        self.censor: Callable[[str], str] = str
+        self._guard = threading.RLock()
+        self._live: Live | None = None
+        self._verb, self._done, self._total = "", 0, 0
+        self._started: dict[str, float] = {}
+        dumb = os.environ.get("CI") or os.environ.get("TERM") == "dumb"
+        self._interactive = sys.stdout.isatty() and not dumb
+
+    def say(self, text: str = "") -> None:
+        self._print(text, sys.stdout)
+
+    def warn(self, text: str) -> None:
+        self._print(text, sys.stderr)
+
+    def table(self, table: Table) -> None:
+        rows = [[self._shown(cell).replace("\n", " ") for cell in row] for row in table.rows]
+        if not rows:
+            return
+        if self._interactive:
+            from corpus_tasks.report.live import print_table
+
+            print_table(table.headings, rows, table.numbers)
+            return
+        widths = [max(map(len, column)) for column in zip(table.headings, *rows, strict=True)]
+        for row in (table.headings, *rows):
+            cells = (
+                cell.rjust(width) if column in table.numbers else cell.ljust(min(width, 60))
+                for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+            )
+            self._write("  ".join(cells).rstrip(), sys.stdout)
+
+    def begin(self, verb: str, sizes: Sequence[int]) -> None:
+        self._verb, self._done, self._total = verb, 0, len(sizes)
+        if self._interactive:
+            from corpus_tasks.report.live import Live
+
+            self._live = Live(verb, sizes)
+
+    def started(self, name: str) -> None:
+        with self._guard:
+            self._started[name] = time.monotonic()
+            if self._live:
+                self._live.started(name, self._shown(name))
+
+    def finished(self, name: str, size: int) -> None:
+        with self._guard:
+            self._done += 1
+            took = duration(time.monotonic() - self._started.pop(name))
+            if self._live:
+                self._live.finished(name, size)
+            elif self._verb:
+                self.say(f"{self._verb} {self._done}/{self._total} {name} ({took})")
+
+    def end(self) -> None:
+        with self._guard:
+            if self._live:
+                self._live.stop()
+            self._live, self._verb = None, ""
+
+    def _shown(self, text: str) -> str:
+        return printable(self.censor(text))
+
+    def _print(self, text: str, stream: TextIO) -> None:
+        self._write(self._shown(text), stream)
+
+    def _write(self, text: str, stream: TextIO) -> None:
+        # A reader that has left, as `head` does, must not stop hours of work.
+        with self._guard, contextlib.suppress(BrokenPipeError):
+            if self._live and stream.isatty():
+                self._live.print(text)
+            else:
+                encoding = stream.encoding
+                print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+                stream.flush()

@@ -1,0 +1,66 @@
+"""doit's own commands, on a list of tasks that is ready, with no state file of doit's."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from doit.cmd_base import DodoTaskLoader, TaskLoader2
+from doit.cmdparse import CmdOption, CmdParse, CmdParseError
+from doit.dependency import Dependency
+from doit.exceptions import InvalidCommand, InvalidDodoFile, InvalidTask
+
+from corpus_tasks.errors import WrongCall
+
+
+def split_options(
+    command: Any, argv: Sequence[str], **defaults: object
+) -> tuple[dict[str, Any], list[str]]:
+    """The values of a doit command's options, and the words after them."""
+    options = (*command.base_options, *DodoTaskLoader.cmd_options, *command.cmd_options)
+    parser = CmdParse([CmdOption(option) for option in options])
+    parser.overwrite_defaults(defaults)
+    try:
+        values, words = parser.parse(list(argv))
+    except CmdParseError as error:
+        raise WrongCall(f"{error}. A task's own options go after its name.") from None
+    return values, list(words)
+
+
+def without_loader_options(argv: Sequence[str]) -> list[str]:
+    """Such as `-f FILE` before a command's name. They have done their work by now."""
+    try:
+        parser = CmdParse([CmdOption(option) for option in DodoTaskLoader.cmd_options])
+        return list(parser.parse_only(list(argv))[1])
+    except CmdParseError:
+        return list(argv)
+
+
+def execute(
+    command: Any,
+    argv: Sequence[str],
+    tasks: list[Any],
+    config: dict[str, object],
+    forget: Callable[[str | None], None] = lambda _: None,
+) -> int:
+    """`forget` gets the name of a task that the user wants forgotten, or None for all."""
+
+    class Loader(TaskLoader2):  # type: ignore[misc]
+        cmd_options = DodoTaskLoader.cmd_options
+
+        def load_doit_config(self) -> dict[str, object]:
+            return config
+
+        def load_tasks(self, cmd: Any, pos_args: Any) -> list[Any]:
+            return tasks
+
+    class NoState:
+        def __init__(self, *_: object, **__: object) -> None:
+            self.name = "none"
+            self.set = self.get = self.in_ = self.dump = lambda *_: None
+            self.remove, self.remove_all = forget, lambda: forget(None)
+
+    instance = command(task_loader=Loader(), config={}, bin_name="doit")
+    instance.dep_manager = Dependency(NoState, "")
+    try:
+        return int(instance.parse_execute(list(argv)) or 0)
+    except (CmdParseError, InvalidCommand, InvalidDodoFile, InvalidTask) as error:
+        raise WrongCall(str(error)) from None

@@ -1,0 +1,94 @@
+"""`corpus-tasks init`: makes a folder a workspace, and keeps whatever is there."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+
+from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.model.layout import CATALOG, Layout
+
+DODO = '''\
+"""Makes `doit` work in this folder. `doit list` shows the tasks."""
+
+from pathlib import Path
+
+from corpus_tasks.tasks.app import take_over
+
+take_over(Path(__file__).parent, globals())
+'''
+
+_SETTINGS = """\
+# Every key is optional.
+
+[subject]
+kind = "{kind}"  # "probe", "plexcleaner" or "command"
+# image = "docker.io/ptr727/plexcleaner:develop"  # run in this image, not on the host
+# timeout = 7200  # seconds for one file; by default it grows with the file
+
+# With kind = "plexcleaner":
+# settings = "PlexCleaner.json"
+# mode = "quick"
+
+# With kind = "command":
+# command = ["mytool", "--verify", "{{file}}"]
+# detections = ['^found: (.+)']
+# errors = ['^error: (.+)']
+
+[reduce]
+# min_seconds = 1
+# max_runs = 40
+"""
+
+_IGNORE_HEADING = "# corpus-tasks: private media, and files that list their names"
+_IGNORED = """
+/full
+/reduced
+/set-aside
+/snapshots
+/runs
+/report
+/.corpus
+/.corpus-partial-*
+/baseline*.json
+/catalog.json
+/reduction-rules.json
+/synthetic/*
+!/synthetic/baseline.json
+__pycache__/
+"""
+
+
+def init(layout: Layout) -> Iterator[str]:
+    """Yields what there is to tell."""
+    if not layout.full.is_symlink():
+        layout.full.mkdir(parents=True, exist_ok=True)
+    from_the_scripts = _holds_a_plexcleaner_catalog(layout)
+    settings = _SETTINGS.format(kind="plexcleaner" if from_the_scripts else "probe")
+    dodo = layout.root / "dodo.py"
+    for path, text in ((layout.settings, settings), (dodo, DODO)):
+        yield f"{'kept' if path.exists() else 'wrote'} {path.name}"
+        if not path.exists():
+            write_atomically(path, text.encode())
+    if b"corpus_tasks" not in dodo.read_bytes():
+        yield f"That dodo.py is your own. Use `corpus-tasks TASK` here, or end it with:\n\n{DODO}"
+    yield from _ignore_private_files(layout)
+    if from_the_scripts:
+        yield "full/ holds a catalog of PlexCleaner's. Next: `doit import RUN_FOLDER`, then `doit`."
+    else:
+        yield f"Next: put media files into {layout.full}/, and run `doit` in {layout.root}."
+
+
+def _holds_a_plexcleaner_catalog(layout: Layout) -> bool:
+    with contextlib.suppress(OSError, ValueError, AttributeError, RecursionError):
+        catalog = json.loads((layout.full / CATALOG).read_bytes())
+        return "source_run" in catalog or catalog.get("application", "").startswith("PlexCleaner")
+    return False
+
+
+def _ignore_private_files(layout: Layout) -> Iterator[str]:
+    path = layout.root / ".gitignore"
+    before = path.read_bytes() if path.exists() else b""
+    if _IGNORE_HEADING.encode() not in before:
+        ours = (_IGNORE_HEADING + _IGNORED).encode()
+        write_atomically(path, before + b"\n" + ours if before else ours)
+        yield "added to .gitignore" if before else "wrote .gitignore"

@@ -1,0 +1,70 @@
+"""`doit reduce`"""
+
+from dataclasses import dataclass
+
+from corpus_tasks.corpus.clip_job import Purpose
+from corpus_tasks.corpus.jobs import Work
+from corpus_tasks.errors import WrongCall
+from corpus_tasks.report.clips import clip_table
+from corpus_tasks.report.words import counted
+from corpus_tasks.tasks.options import option
+from corpus_tasks.tasks.session import Session
+from corpus_tasks.tasks.summary import sum_up
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    sample: tuple[str, ...] = option("Work on this sample only; may be repeated.", (), value="PATH")
+    validate: bool = option("Prove the clips that are there, and write nothing.", False)
+    shrink: bool = option("Search again, also where a clip passes or a sample is whole.", False)
+
+
+def prepare(session: Session, options: Options) -> None:
+    if options.validate and options.shrink:
+        raise WrongCall("reduce: --validate writes nothing, and --shrink does. Choose one.")
+    session.workspace.dry |= options.validate
+    for typed in options.sample:
+        session.workspace.find(typed)  # A typo is caught before hours of cataloguing.
+
+
+def run(session: Session, options: Options) -> Work:
+    clips = session.clips
+    only = {session.workspace.find(typed) for typed in options.sample}
+    purpose = Purpose.SHRINK if options.shrink else Purpose.BUILD
+    yield from clips.update(only, Purpose.VALIDATE if options.validate else purpose)
+    entries = [entry for _, entry in sorted(clips.worked_on.items())]
+    session.terminal.table(clip_table(entries))
+    for entry in entries:
+        for remark in filter(None, (entry.reason and f"kept whole: {entry.reason}", *entry.notes)):
+            session.note(f"{entry.file}: {remark}")
+    if options.validate:
+        _conclude_validation(session)
+        return
+    sum_up(session, with_clips=True)
+    whole = any(entry.decision == "kept-full" for entry in entries)
+    session.next_step = (
+        "`doit explain PATH` shows why a sample was kept whole."
+        if whole
+        else "`doit accept` pins today's behaviour, for `doit check`; `doit report` shows it all."
+    )
+
+
+def clean(session: Session) -> list[str]:
+    workspace = session.workspace
+    return session.clips.clean() + workspace.outputs.remove_own([workspace.reduced_catalog])
+
+
+def _conclude_validation(session: Session) -> None:
+    present, entries = session.clips.on_disk.of, session.clips.worked_on
+    missing = entries.keys() - present.keys()
+    failing = [
+        name for name in entries if present.get(name, "") not in ("", entries[name].clip_blake3)
+    ]
+    for name in sorted(failing):
+        session.note(f"reduced/{name} is not a proven clip: `doit reduce` would replace it.")
+    session.verdict_failed = bool(failing)
+    session.summary, session.next_step = "", ""
+    session.note(
+        f"Nothing was written. {counted(len(entries) - len(missing) - len(failing), 'clip')} "
+        f"proved, {len(failing):,} failed, {len(missing):,} not made yet."
+    )

@@ -1,0 +1,74 @@
+"""Lets a run with nothing to do end at once: it opens no store, and imports no model.
+
+A run that ends well leaves the list of everything that it looked at, and one hash of their stat
+signatures. While that hash holds, the same tasks would come to the same result.
+"""
+
+import contextlib
+import json
+import os
+import time
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import corpus_tasks
+from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.survey import Survey
+from corpus_tasks.model.layout import Layout
+
+
+class Stamp(NamedTuple):
+    tasks: list[str]
+    surroundings: str
+    trees: list[str]
+    files: list[str]
+    fingerprint: str
+    summary: str
+    reminders: list[str]
+
+
+def valid_stamp(layout: Layout, tasks: Collection[str], survey: Survey) -> Stamp | None:
+    """What `survey` sees here is not lost: a run that must go on uses it."""
+    try:
+        stamp = Stamp(*json.loads(_file(layout).read_bytes()))
+        if not (set(tasks) <= set(stamp.tasks) and stamp.surroundings == _surroundings(layout)):
+            return None
+        for folder in stamp.trees:
+            survey.tree(Path(folder))
+        for file in stamp.files:
+            survey.note(Path(file))
+    except (OSError, ValueError, TypeError):
+        return None
+    return stamp if survey.fingerprint() == stamp.fingerprint else None
+
+
+def leave_stamp(
+    layout: Layout, tasks: Sequence[str], survey: Survey, summary: str, reminders: Sequence[str]
+) -> None:
+    trees, files = ([str(path) for path in paths] for paths in (survey.trees, survey.files))
+    stamp = Stamp(
+        [*tasks], _surroundings(layout), trees, files, survey.fingerprint(), summary, [*reminders]
+    )
+    with contextlib.suppress(OSError):
+        write_atomically(_file(layout), json.dumps(stamp).encode())
+
+
+def drop_stamp(layout: Layout) -> None:
+    _file(layout).unlink(missing_ok=True)
+
+
+def _file(layout: Layout) -> Path:
+    return layout.private / "stamp.json"
+
+
+def _surroundings(layout: Layout) -> str:
+    """What else a run depends on. The date is here because the summary tells a build's age."""
+    code = max(
+        os.stat(f"{folder}/{name}").st_ctime_ns
+        for folder, _, names in os.walk(os.path.dirname(corpus_tasks.__file__))
+        for name in names
+        if name.endswith(".py")
+    )
+    paths = [os.environ.get(name) for name in ("PATH", "LD_LIBRARY_PATH")]
+    return repr((layout.root, code, paths, time.strftime("%F")))

@@ -1,0 +1,60 @@
+"""`doit status`, and `doit info TASK`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus_tasks.report.terminal import Table
+from corpus_tasks.tasks.calls import task_named
+from corpus_tasks.tasks.options import argument
+from corpus_tasks.tasks.session import Session
+from corpus_tasks.tasks.summary import sum_up
+from corpus_tasks.tasks.table import DEFAULT_TASKS, with_needs
+
+Row = tuple[str, str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    task: tuple[str, ...] = argument("Look at these tasks only.", ())
+
+
+def run(session: Session, options: Options) -> None:
+    named = [task_named(word) for word in options.task]
+    for task in named:
+        session.note(f"{task.name}: {task.summary}.")
+    tasks = with_needs(tuple(task.name for task in named) or DEFAULT_TASKS)
+    workspace = session.workspace
+    if not workspace.builds.reference_is_known:
+        session.note("The next run pins the image that corpus.toml names, and runs every sample.")
+        return
+    rows: list[Row] = []
+    if session.catalog.has_samples():
+        rows += _catalog_rows(session) if "catalog:full" in tasks else []
+        rows += _reduce_rows(session) if "reduce" in tasks else []
+    if rows:
+        session.terminal.table(Table(("Would", "File", "Because"), rows))
+    else:
+        sum_up(session, with_clips="reduce" in tasks)
+
+
+def _catalog_rows(session: Session) -> list[Row]:
+    workspace, catalog = session.workspace, session.catalog
+    rows = [("fail on", *each) for each in sorted(workspace.sample_digests.unreadable.items())]
+    rows += [("catalog", stale.name, stale.why) for stale in catalog.stale()]
+    rows += [("drop", name, "the sample is gone") for name in catalog.gone()]
+    return rows or _lost(session, workspace.full_catalog)
+
+
+def _reduce_rows(session: Session) -> list[Row]:
+    clips = session.clips
+    rows = [("reduce", stale.name, "after its entry") for stale in session.catalog.stale()]
+    rows += [("reduce", stale.name, stale.why) for stale in clips.stale()]
+    rows += [("set aside", f"reduced/{name}", "its sample is gone") for name in clips.orphans()]
+    return rows or _lost(session, session.workspace.reduced_catalog)
+
+
+def _lost(session: Session, catalog: Path) -> list[Row]:
+    if session.workspace.outputs.is_ours(catalog):
+        return []
+    why = "it is not as it was written" if catalog.exists() else "it is missing"
+    return [("write", session.layout.shown(catalog), why)]
