@@ -2,7 +2,6 @@
 
 import argparse
 import difflib
-import re
 import tempfile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from synthetic.command import CommandLine
 from synthetic.errors import BadRecipe
 from synthetic.fixture import Fixture
 from synthetic.library import FIXTURES
-from synthetic.options import UHD, Options
+from synthetic.options import Options, read_size
 
 
 def main() -> None:
@@ -20,7 +19,9 @@ def main() -> None:
     what.add_argument("name", nargs="?", help="the fixture to write")
     what.add_argument("--list", action="store_true", help="list the fixtures")
     command.add_output("by default the fixture's own name, in this folder", required=False)
-    command.add_argument("--size", type=_size, default=DEFAULTS.size, help="WIDTHxHEIGHT, or 4k")
+    command.add_argument(
+        "--size", type=read_size, default=DEFAULTS.size, help="WIDTHxHEIGHT, or 4k"
+    )
     command.add_argument("--seconds", type=int, default=DEFAULTS.seconds, help="the length")
     command.add_argument("--cache", type=Path, help="a folder that keeps encodes between calls")
     command.run(lambda given: _list() if given.list else _write(command, given))
@@ -47,14 +48,6 @@ def _fixture(name: str) -> Fixture:
     close = difflib.get_close_matches(name, FIXTURES, n=1)
     cure = f"did you mean {close[0]}?" if close else "--list shows them all"
     raise BadRecipe(f"no fixture is named {name!r}: {cure}")
-
-
-def _size(text: str) -> tuple[int, int]:
-    if text.lower() == "4k":
-        return UHD
-    if match := re.fullmatch(r"(\d+)x(\d+)", text):
-        return int(match[1]), int(match[2])
-    raise argparse.ArgumentTypeError(f"{text!r} is neither 4k nor a size like 640x360")
 
 
 if __name__ == "__main__":

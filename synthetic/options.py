@@ -1,5 +1,6 @@
 """Size, length and time. Recipes leave size and length open, so one recipe serves every scale."""
 
+import re
 from dataclasses import dataclass
 
 from synthetic.errors import BadRecipe
@@ -62,3 +63,12 @@ class Options:
         if not ticks:
             raise BadRecipe(f"the span from {start:g} s to {end:g} s is too short to hold anything")
         return ticks
+
+
+def read_size(text: str) -> tuple[int, int]:
+    """A picture size as people write it."""
+    if text.lower() == "4k":
+        return UHD
+    if match := re.fullmatch(r"(\d{1,9})x(\d{1,9})", text):
+        return int(match[1]), int(match[2])
+    raise BadRecipe(f"{text!r} is neither 4k nor a size like 640x360")

@@ -1,0 +1,1 @@
+"""The synthetic library in a workspace: its fixtures, their proofs and their catalog."""
