@@ -1,0 +1,115 @@
+"""The ZFS commands in use, in the form that OpenZFS and zfs-fuse have in common.
+
+Whatever is made here carries a user property from its first moment. `destroy` refuses anything
+without it, and is never recursive, so it cannot reach what someone else made.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from corpus_tasks.engine.process import capture
+from corpus_tasks.errors import CorpusError
+
+MARK = "corpus-tasks:made-for"
+
+_MOUNT_TABLE = Path("/proc/self/mountinfo")
+_KINDS = ("zfs", "fuse.zfs")
+
+
+class ZfsRefused(CorpusError):
+    """A zfs command failed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a file is on ZFS."""
+
+    dataset: str
+    path: str  # from the top of the dataset
+
+
+class Mounts:
+    """The kernel's mount table, read once. It takes no zfs command and no right."""
+
+    def place_of(self, path: Path) -> Place | None:
+        """None off ZFS. Links are followed, and the path need not exist."""
+        real = Path(os.path.realpath(path))
+        for point in (real, *real.parents):
+            if point in self._table:
+                top = self._table[point]
+                return top and Place(top.dataset, str(top.path / real.relative_to(point)))
+        return None
+
+    @cached_property
+    def _table(self) -> dict[Path, Place | None]:
+        table: dict[Path, Place | None] = {}
+        for line in _MOUNT_TABLE.read_bytes().splitlines() if _MOUNT_TABLE.exists() else ():
+            own, _, shared = line.partition(b" - ")
+            top, point = map(_unescaped, own.split(b" ")[3:5])
+            kind, source = map(_unescaped, shared.split(b" ")[:2])
+            table[Path(point)] = Place(source, top.lstrip("/")) if kind in _KINDS else None
+        return table
+
+
+def dataset_of(path: Path) -> str | None:
+    place = Mounts().place_of(path)
+    return place.dataset if place else None
+
+
+def zfs(*words: str) -> list[list[str]]:
+    """Run a zfs command. Gives the rows that it printed."""
+    done = capture(["zfs", *words])
+    if done.code:
+        cause = (done.stderr.strip().splitlines() or [f"exit {done.code}"])[0].rstrip(".")
+        raise ZfsRefused(
+            f"`zfs {words[0]}` failed: {cause}. Check `dataset` under [snapshots] in corpus.toml, "
+            "and your rights with `doit doctor`."
+        )
+    return [line.split("\t") for line in done.stdout.splitlines()]
+
+
+def snapshots_of(dataset: str) -> dict[str, int]:
+    """When each was made, in Unix time, by whole name. The oldest comes first."""
+    rows = zfs("get", "-Hp", "-r", "-o", "name,property,value", "createtxg,creation", dataset)
+    found = {(name, key): int(value) for name, key, value in rows if name.startswith(f"{dataset}@")}
+    names = sorted({name for name, _ in found}, key=lambda name: found[name, "createtxg"])
+    return {name: found[name, "creation"] for name in names}
+
+
+def marks(dataset: str) -> dict[str, str]:
+    """What was made here, in and under `dataset`, and for what. An inherited mark is none."""
+    rows = zfs("get", "-H", "-r", "-s", "local", "-o", "name,value", MARK, dataset)
+    return {row[0]: row[1] for row in rows}
+
+
+def origin_of(clone: str) -> str:
+    return zfs("get", "-H", "-o", "value", "origin", clone)[0][0]
+
+
+def take_snapshot(name: str, purpose: str) -> None:
+    zfs("snapshot", *_options([f"{MARK}={purpose}"]), name)
+
+
+def make_clone(snapshot: str, name: str, purpose: str, at: Path, *, writable: bool) -> None:
+    # A clone would inherit its parent's shares, and its schedule of automatic snapshots.
+    private = ("sharenfs=off", "sharesmb=off", "com.sun:auto-snapshot=false")
+    own = (f"{MARK}={purpose}", f"mountpoint={at}", f"readonly={'off' if writable else 'on'}")
+    zfs("clone", *_options(own + private), snapshot, name)
+
+
+def destroy(name: str) -> None:
+    if name not in marks(name):
+        raise ZfsRefused(f"corpus-tasks did not make {name}, so it leaves it alone.")
+    zfs("destroy", name)
+
+
+def _options(properties: Iterable[str]) -> list[str]:
+    return [word for each in properties for word in ("-o", each)]
+
+
+def _unescaped(field: bytes) -> str:
+    return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), field))

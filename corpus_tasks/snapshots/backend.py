@@ -1,0 +1,48 @@
+"""What a back end does: it keeps bytes. Names, manifests and checks are the shelf's."""
+
+from collections.abc import Callable, Generator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from corpus_tasks.corpus.jobs import Batch
+from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.subjects.lab import Specimen
+
+# Given the names of all of a snapshot's files, in order, picks those that are wanted.
+Choose = Callable[[list[str]], list[str]]
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Fault:
+    file: str  # from the workspace, as in full/a.mkv
+    reason: str
+
+
+@dataclass(slots=True)
+class Contents:
+    """A snapshot's files, by their paths from the workspace. They are only for reading."""
+
+    files: dict[str, Specimen] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    files: tuple[Frozen, ...]
+    zfs: str | None = None
+
+
+class Backend(Protocol):
+    def keep(self, name: str, files: Mapping[str, Specimen]) -> Generator[Batch, None, Kept]:
+        """Hold on to these bytes, for the snapshot of this name."""
+
+    def mend(
+        self, snapshot: Snapshot, files: Mapping[str, Specimen]
+    ) -> Generator[Batch, None, bool]:
+        """Make a snapshot of these very files whole again. False if it takes a new one."""
+
+    def opened(self, snapshot: Snapshot, choose: Choose) -> AbstractContextManager[Contents]: ...
+
+    def release(self, snapshot: Snapshot) -> None:
+        """Let go of what only this snapshot can need. Objects are shared, so they stay."""

@@ -1,0 +1,45 @@
+"""Which of a workspace's files a snapshot freezes, and under which paths."""
+
+from pathlib import Path
+
+from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.engine.files import is_partial
+from corpus_tasks.engine.survey import DANGLING
+from corpus_tasks.errors import CorpusError
+from corpus_tasks.subjects.lab import Specimen
+
+
+def collections_of(workspace: Workspace) -> dict[str, Path]:
+    layout = workspace.layout
+    return {folder.name: folder for folder in (layout.full, layout.reduced, layout.synthetic)}
+
+
+def companions_of(workspace: Workspace) -> dict[str, Path]:
+    """The files that give the collections their meaning. Any of them may be absent."""
+    layout = workspace.layout
+    own = (layout.settings, layout.pin, *sorted(layout.root.glob("baseline*.json")))
+    companions = {path.name: path for path in own}
+    for role, path in (("catalog", workspace.full_catalog), ("rules", workspace.rules_file)):
+        inside = path.is_relative_to(layout.root) and ".." not in path.parts
+        companions[layout.shown(path) if inside else f"outside/{role}/{path.name}"] = path
+    return companions
+
+
+def gather(workspace: Workspace) -> dict[str, Specimen]:
+    """Every file to freeze, in order. One that cannot be read stops the snapshot."""
+    memory, files = workspace.memory, {}
+    for collection, folder in collections_of(workspace).items():
+        tree = memory.survey.tree(folder)
+        present = (name for name, signature in tree.files.items() if signature != DANGLING)
+        digests = memory.digests(tree, [name for name in present if not is_partial(Path(name))])
+        for name, why in sorted(digests.unreadable.items()):
+            raise CorpusError(f"{collection}/{name}: {why} No snapshot was made.")
+        for name, digest in digests.of.items():
+            path = folder / name
+            files[f"{collection}/{name}"] = Specimen(path, path.name, digest, tree.files[name])
+    for name, path in companions_of(workspace).items():
+        # An earlier task of this run may have written it.
+        signature = memory.survey.refresh(path)
+        if found := memory.digest(path):
+            files[name] = Specimen(path, path.name, found, signature)
+    return dict(sorted(files.items()))

@@ -1,0 +1,71 @@
+"""snapshots/NAME.json: what a snapshot holds. It is written last, so it never tells of half one."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.model.catalog import parse
+from corpus_tasks.model.observation import Value
+
+
+def _stays_inside(path: str) -> str:
+    if {"", ".", ".."} & set(path.split("/")) or "\0" in path:
+        raise ValueError("it is not a plain relative path, so the manifest is damaged")
+    return path
+
+
+def _is_a_time(text: str) -> str:
+    datetime.fromisoformat(text)
+    return text
+
+
+RelativePath = Annotated[str, AfterValidator(_stays_inside)]
+
+
+class Frozen(Value):
+    """One file of a snapshot."""
+
+    file: RelativePath  # from the workspace, as in full/a.mkv
+    blake3: str = Field(pattern="^[0-9a-f]{64}$")
+    size: int = Field(alias="bytes")
+    in_dataset: RelativePath | None = None  # its path in the ZFS snapshot, if it is no object
+
+
+class Snapshot(Value):
+    version: Literal[1] = Field(default=1, alias="schema")
+    name: RelativePath
+    created: Annotated[str, AfterValidator(_is_a_time)]  # in UTC; it orders the snapshots
+    zfs: str | None = None  # DATASET@NAME
+    seal: str
+    files: tuple[Frozen, ...] = ()
+    # A ZFS snapshot without a manifest, as the user's own are. Only opening it tells its files.
+    foreign: bool = Field(default=False, exclude=True)
+
+    @property
+    def size(self) -> int:
+        return sum(frozen.size for frozen in self.files)
+
+    @model_validator(mode="after")
+    def _check_seal(self) -> Self:
+        if self.seal != seal_of(self.files):
+            raise ValueError("its list of files is damaged. Restore it, or delete it.")
+        return self
+
+
+def seal_of(files: Iterable[Frozen]) -> str:
+    """Equal for snapshots that hold the same."""
+    return key_of([(frozen.file, frozen.blake3) for frozen in files])
+
+
+def read_manifest(path: Path) -> Snapshot:
+    """The file's name is the snapshot's, so users may rename one."""
+    snapshot = parse(Snapshot, path.read_bytes(), f"{path.parent.name}/{path.name}")
+    return snapshot.model_copy(update={"name": path.stem})
+
+
+def time_text(moment: datetime) -> str:
+    return moment.isoformat(timespec="microseconds")

@@ -1,0 +1,114 @@
+"""The back end for any file system: each distinct content once, as snapshots/objects/AB/HASH.
+
+An object is a reflink or a copy. A hard link would change with its sample. Objects are checked
+through the stat cache whenever they are used, and the next snapshot replaces a damaged one.
+"""
+
+import re
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from corpus_tasks.corpus.jobs import Batch, Job
+from corpus_tasks.engine.files import is_partial, replacing
+from corpus_tasks.engine.memory import Digests, Memory
+from corpus_tasks.engine.survey import Tree
+from corpus_tasks.errors import CorpusError
+from corpus_tasks.snapshots.backend import Choose, Contents, Fault, Kept
+from corpus_tasks.snapshots.copies import copy_exactly, require_room
+from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.subjects.lab import Specimen
+
+_OBJECT = re.compile("[0-9a-f]{2}/[0-9a-f]{64}")
+
+
+@dataclass(frozen=True, slots=True)
+class Portable:
+    folder: Path
+    memory: Memory
+
+    def keep(self, name: str, files: Mapping[str, Specimen]) -> Generator[Batch, None, Kept]:
+        yield from self._store(files)
+        frozen = (Frozen(file=path, blake3=at.digest, bytes=at.size) for path, at in files.items())
+        return Kept(tuple(frozen))
+
+    def mend(
+        self, snapshot: Snapshot, files: Mapping[str, Specimen]
+    ) -> Generator[Batch, None, bool]:
+        objects = (frozen.file for frozen in snapshot.files if not frozen.in_dataset)
+        yield from self._store({path: files[path] for path in objects})
+        return True
+
+    @contextmanager
+    def opened(self, snapshot: Snapshot, choose: Choose) -> Iterator[Contents]:
+        yield self.contents(chosen(snapshot, choose))
+
+    def release(self, snapshot: Snapshot) -> None:
+        """It has nothing but objects."""
+
+    def contents(self, files: Collection[Frozen]) -> Contents:
+        found, contents = self._examine(frozen.blake3 for frozen in files), Contents()
+        for frozen in files:
+            name, base_name = _name_of(frozen.blake3), frozen.file.rpartition("/")[2]
+            if found.of.get(name) == frozen.blake3:
+                contents.files[frozen.file] = Specimen(
+                    self.folder / name, base_name, frozen.blake3, self._tree.files[name]
+                )
+            else:
+                state = "damaged" if name in found.of else "missing"
+                reason = found.unreadable.get(name) or f"its stored copy is {state}"
+                contents.faults.append(Fault(frozen.file, reason))
+        return contents
+
+    def unused(self, digests: Collection[str]) -> list[Path]:
+        """The objects with none of these hashes, and what killed runs left among them."""
+        return [
+            self.folder / name
+            for name in self._tree.files
+            if (_OBJECT.fullmatch(name) and name[3:] not in digests) or is_partial(Path(name))
+        ]
+
+    @property
+    def _tree(self) -> Tree:
+        return self.memory.survey.tree(self.folder)
+
+    def _examine(self, digests: Iterable[str]) -> Digests:
+        return self.memory.digests(self._tree, {*map(_name_of, digests)} & self._tree.files.keys())
+
+    def _lacking(self, files: Mapping[str, Specimen]) -> dict[str, Specimen]:
+        """One file for each content that has no sound object."""
+        found = self._examine(file.digest for file in files.values()).of
+        paths = {file.digest: path for path, file in files.items()}
+        lacking = (path for digest, path in paths.items() if found.get(_name_of(digest)) != digest)
+        return {path: files[path] for path in lacking}
+
+    def _store(self, files: Mapping[str, Specimen]) -> Iterator[Batch]:
+        if not (new := self._lacking(files)):
+            return
+        for name in self._tree.files:
+            if is_partial(Path(name)):
+                (self.folder / name).unlink(missing_ok=True)
+        require_room(self.folder, new.values())
+        jobs = [Job(path, file.size, partial(self._add, file)) for path, file in new.items()]
+        yield Batch("store", jobs)
+        if self._lacking(new):
+            raise CorpusError("not every file could be stored, so no snapshot was made.")
+
+    def _add(self, file: Specimen) -> None:
+        target = self.folder / _name_of(file.digest)
+        with replacing(target) as arriving:
+            copy_exactly(file, arriving)
+            # Read-only, and no less private than the file was.
+            arriving.chmod(file.path.stat().st_mode & 0o044 | 0o400)
+        self.memory.wrote(target, file.digest)
+
+
+def chosen(snapshot: Snapshot, choose: Choose) -> list[Frozen]:
+    by_path = {frozen.file: frozen for frozen in snapshot.files}
+    return [by_path[path] for path in choose([*by_path])]
+
+
+def _name_of(digest: str) -> str:
+    return f"{digest[:2]}/{digest}"

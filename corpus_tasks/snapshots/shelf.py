@@ -1,0 +1,159 @@
+"""A workspace's snapshots. They live in snapshots/, and need nothing from .corpus/."""
+
+import errno
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property, partial
+from itertools import count
+from pathlib import Path
+
+from corpus_tasks.corpus.jobs import Batch, Job
+from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.engine.files import scratch_folder, write_atomically
+from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.space import reserve
+from corpus_tasks.errors import CorpusError, WrongCall, did_you_mean
+from corpus_tasks.model.catalog import render
+from corpus_tasks.snapshots.backend import Backend, Choose, Contents, Fault
+from corpus_tasks.snapshots.copies import WrongBytes, copy_exactly, require_room
+from corpus_tasks.snapshots.gathering import collections_of, gather
+from corpus_tasks.snapshots.manifest import Snapshot, read_manifest, seal_of, time_text
+from corpus_tasks.snapshots.portable import Portable
+from corpus_tasks.snapshots.restoring import still_to_write, write_new
+from corpus_tasks.subjects.lab import Specimen
+
+
+def open_shelf(workspace: Workspace) -> "Shelf":
+    return Shelf(workspace, workspace.layout.root / "snapshots")
+
+
+@dataclass(frozen=True, slots=True)
+class Taken:
+    snapshot: Snapshot
+    is_new: bool
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The settings choose the back end of a new snapshot. An old one names its own."""
+
+    workspace: Workspace
+    folder: Path
+
+    @cached_property
+    def portable(self) -> Portable:
+        return Portable(self.folder / "objects", self.workspace.memory)
+
+    def snapshots(self) -> list[Snapshot]:
+        """The oldest first. A damaged manifest raises `BadFile`."""
+        own = [read_manifest(path) for path in self.folder.glob("[!.]*.json")]
+        return sorted(own, key=lambda snapshot: (snapshot.created, snapshot.name))
+
+    def find(self, name: str | None = None) -> Snapshot:
+        """The snapshot of this name, or else the newest."""
+        if name and "/" not in name and self._manifest(name).is_file():
+            return read_manifest(self._manifest(name))  # The others may be damaged.
+        by_name = {snapshot.name: snapshot for snapshot in self.snapshots()}
+        if not by_name:
+            raise CorpusError("there is no snapshot yet. Run `doit snapshot` first.")
+        if name and name not in by_name:
+            hint = did_you_mean(name, by_name, "`doit snapshots` lists them.")
+            raise WrongCall(f"there is no snapshot '{name}'. {hint}")
+        return by_name[name or [*by_name][-1]]
+
+    def take(self) -> Generator[Batch, None, Taken]:
+        """Freeze the workspace as it is, unless the newest snapshot holds just that."""
+        self._require_apart(self.folder)
+        files, earlier = gather(self.workspace), self.snapshots()
+        backend = self._backend(self.workspace.settings.snapshots.dataset)
+        last = next((each for each in reversed(earlier) if not each.foreign), None)
+        if last and _holds(last, files) and (yield from backend.mend(last, files)):
+            return Taken(last, is_new=False)
+        name, created = _name_after(earlier)
+        kept = yield from backend.keep(name, files)
+        snapshot = Snapshot(
+            name=name, created=created, zfs=kept.zfs, seal=seal_of(kept.files), files=kept.files
+        )
+        write_atomically(self._manifest(name), render(snapshot))
+        return Taken(snapshot, is_new=True)
+
+    def opened(self, snapshot: Snapshot, choose: Choose = list) -> AbstractContextManager[Contents]:
+        """The snapshot's files as specimens, which last until the block ends."""
+        return self._backend(snapshot.zfs).opened(snapshot, choose)
+
+    def verify(self, snapshot: Snapshot, sample: int | None = None) -> list[Fault]:
+        """Restore each file to scratch, and hash it. `sample` takes so many, always the same."""
+
+        def choose(names: list[str]) -> list[str]:
+            return sorted(names, key=lambda name: key_of(snapshot.name, name))[:sample]
+
+        with self.opened(snapshot, choose) as contents:
+            for name, file in contents.files.items():
+                with (
+                    reserve(self.workspace.scratch, file.size),
+                    scratch_folder(self.workspace.scratch) as folder,
+                ):
+                    self._read_out(contents, name, copy_exactly, folder / "restored")
+            return sorted(contents.faults)
+
+    def restore(self, snapshot: Snapshot, to: Path) -> Generator[Batch, None, Contents]:
+        """Write the snapshot as `to`/full/ and so on. A damaged file does not stop the others."""
+        self._require_apart(to)
+        with self.opened(snapshot) as contents:
+            wanted = still_to_write(contents.files, to)
+            require_room(to, wanted.values())
+            write = partial(self._read_out, contents)
+            jobs = [
+                Job(name, file.size, partial(write, name, write_new, to / name))
+                for name, file in wanted.items()
+            ]
+            yield Batch("restore", jobs)
+            return contents
+
+    def discard(self, snapshot: Snapshot) -> None:
+        """Its objects stay until they are swept."""
+        self._backend(snapshot.zfs).release(snapshot)
+        self._manifest(snapshot.name).unlink()
+
+    def _read_out(
+        self, contents: Contents, name: str, copy: Callable[[Specimen, Path], None], target: Path
+    ) -> None:
+        file = contents.files[name]
+        try:
+            copy(file, target)
+        except WrongBytes as wrong:
+            # Rot leaves the signature as it was. Once this is known, the next snapshot mends it.
+            self.workspace.memory.wrote(file.path, wrong.digest)
+            contents.faults.append(Fault(name, "its stored copy is damaged"))
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
+            contents.faults.append(Fault(name, "the disk cannot read its stored copy"))
+
+    def _backend(self, dataset: str | None) -> Backend:
+        return self.portable
+
+    def _manifest(self, name: str) -> Path:
+        return self.folder / f"{name}.json"
+
+    def _require_apart(self, folder: Path) -> None:
+        places = {**collections_of(self.workspace), ".corpus": self.workspace.layout.private}
+        for name, place in places.items():
+            if folder.resolve().is_relative_to(place.resolve()):
+                raise CorpusError(f"{folder} is inside {name}/. Use a folder outside it.")
+
+
+def _holds(snapshot: Snapshot, files: dict[str, Specimen]) -> bool:
+    held = {frozen.file: frozen.blake3 for frozen in snapshot.files}
+    return held == {name: file.digest for name, file in files.items()}
+
+
+def _name_after(earlier: list[Snapshot]) -> tuple[str, str]:
+    """A free name, and a time that is the latest even if the clock was put back."""
+    now = datetime.now(UTC)
+    taken = {snapshot.name for snapshot in earlier}
+    names = (f"{now:%Y%m%d-%H%M%S}" + (f"-{n}" if n > 1 else "") for n in count(1))
+    after = (datetime.fromisoformat(each.created) + timedelta(microseconds=1) for each in earlier)
+    return next(name for name in names if name not in taken), time_text(max([now, *after]))
