@@ -1,0 +1,54 @@
+"""baseline.json, which is as private as the media, and synthetic/baseline.json, which is not."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from corpus_tasks.model.build import Build
+from corpus_tasks.model.observation import Names, Observation, Value
+
+
+class Accepted(Observation):
+    """What was accepted of one file. It holds for nothing but what `key` stands for."""
+
+    file: str  # a clip's relative path, or a fixture's name
+    key: str  # a clip's blake3, or the key of a fixture's recipe
+
+
+class Pinned(Value):
+    """The accepted behaviour of one collection."""
+
+    build: Build | None = None
+    files: tuple[Accepted, ...] = ()
+
+
+class FixtureBaseline(Pinned):
+    version: Literal[1] = Field(default=1, alias="schema")
+
+
+class Anchor(Value):
+    """A regression that must not come back. It was seen on `broken`, and not on `fixed`."""
+
+    file: str
+    expect: Names = ()
+    forbid: Names = ()
+    sample_blake3: str
+    clip_blake3: str | None = None  # only if that clip tells the two builds apart too
+    broken: str
+    fixed: str
+    note: str = ""
+
+
+class Generation(Value):
+    """All that one `accept` pins."""
+
+    clips: Pinned = Field(default_factory=Pinned)
+    fixtures: Pinned = Field(default_factory=Pinned)
+
+
+class Baseline(Value):
+    version: Literal[1] = Field(default=1, alias="schema")
+    salt: str  # the secret behind the ids that stand for names in CI
+    anchors: tuple[Anchor, ...] = ()
+    current: Generation = Field(default_factory=Generation)
+    previous: Generation | None = None

@@ -1,0 +1,62 @@
+"""What `check` and `doctor` conclude. The verdict is a pass only if `checks_failed` is empty."""
+
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import Field
+
+from corpus_tasks.model.observation import Value
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    SKIPPED = "skipped"  # there is nothing of the kind here
+    COULD_NOT_TELL = "could-not-tell"  # the work could not be done, which is never a pass
+
+
+class Check(Value):
+    name: str
+    outcome: Outcome
+    summary: str = ""  # one line: what was looked at, or why it was skipped
+    findings: tuple[str, ...] = ()  # what is wrong
+    notes: tuple[str, ...] = ()  # worth reading, but no reason to fail
+    cure: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome in (Outcome.FAIL, Outcome.COULD_NOT_TELL)
+
+    def reworded(self, change: Callable[[str], str]) -> Self:
+        texts = {
+            "summary": change(self.summary),
+            "findings": tuple(map(change, self.findings)),
+            "notes": tuple(map(change, self.notes)),
+            "cure": change(self.cure),
+        }
+        return self.model_copy(update=texts)
+
+
+class Verdict(Value):
+    version: Literal[1] = Field(default=1, alias="schema")
+    verdict: Literal["pass", "fail"]
+    checks_failed: tuple[str, ...]  # those that could not tell too
+    task: str
+    build: str = ""
+    checks: tuple[Check, ...]
+
+    @classmethod
+    def of(cls, task: str, checks: Iterable[Check], build: str = "") -> Self:
+        checks = tuple(checks)
+        failed = tuple(check.name for check in checks if check.failed)
+        verdict: Literal["pass", "fail"] = "fail" if failed else "pass"
+        return cls(verdict=verdict, checks_failed=failed, task=task, build=build, checks=checks)
+
+    def named(self, outcome: Outcome) -> list[str]:
+        return [check.name for check in self.checks if check.outcome is outcome]
+
+    def reworded(self, change: Callable[[str], str]) -> Self:
+        """With `change` applied to all free text. The words that scripts read stay as they are."""
+        checks = tuple(check.reworded(change) for check in self.checks)
+        return self.model_copy(update={"checks": checks, "build": change(self.build)})
