@@ -1,0 +1,125 @@
+"""The top of the page: the verdict, the main figures, and what needs attention."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median_low
+
+from corpus_tasks.report.coverage import percent
+from corpus_tasks.report.html.evidence import Evidence
+from corpus_tasks.report.html.groups import Group, Item, Tone
+from corpus_tasks.report.html.samples import OUTCOMES, outcome_of, why
+from corpus_tasks.report.html.voice import Voice
+from corpus_tasks.report.words import counted, ratio, size
+
+# For each outcome but exact: what it means, and what to do.
+_ADVICE = {
+    "failed": ("with no proven clip", "Mend the cause. The next run redoes only what is missing."),
+    "flaky": (
+        "on which the subject is flaky",
+        "Two runs on the same bytes gave different results.",
+    ),
+    "kept whole": ("kept whole", "`doit explain PATH` shows each candidate, and what it lacked."),
+    "relaxed": ("whose clip needs an accept rule", "The rule allows just this difference."),
+    "covering": ("whose clip differs a little", "It has every finding, but is not an exact match."),
+    "skipped": ("skipped by a rule", ""),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    tone: Tone
+    title: str
+    more: str
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    label: str
+    value: str
+    more: str
+
+
+def headline(evidence: Evidence) -> Headline:
+    """The worst that is true leads, and the rest follows it."""
+    (tone, title), *others = _statements(evidence)
+    more = " ".join(f"{text}." for _, text in others)
+    if not evidence.samples:
+        more += " Put media files into `full/`, and run `doit report` again."
+    return Headline(tone, title, more.strip())
+
+
+def _statements(evidence: Evidence) -> list[tuple[Tone, str]]:
+    statements = [_of_samples(evidence), *_of_comparison(evidence)]
+    if evidence.problems:
+        statements.append(("bad", f"{counted(len(evidence.problems), 'problem')} came up"))
+    return sorted(statements, key=lambda statement: statement[0] != "bad")
+
+
+def _of_samples(evidence: Evidence) -> tuple[Tone, str]:
+    active = [sample for sample in evidence.samples if not sample.skipped]
+    clips = [sample.clip for sample in active if sample.clip]
+    total = counted(len(active), "sample")
+    if not active:
+        return "plain", "Every sample is skipped" if evidence.samples else "No samples yet"
+    if len(clips) < len(active):
+        return "bad", f"No proven clip for {len(active) - len(clips):,} of {total}"
+    if whole := sum(clip.decision == "kept-full" for clip in clips):
+        return "warn", f"{len(active) - whole:,} of {total} reduced, {whole:,} kept whole"
+    skipped = len(evidence.samples) - len(active)
+    return "good", f"{total} reduced and proven" + (f", {skipped:,} skipped" if skipped else "")
+
+
+def _of_comparison(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
+    if not (comparison := evidence.comparison):
+        return
+    if changed := sum(len(group.files) for group in comparison.decisions):
+        yield "bad", f"The newest run differs from the baseline on {counted(changed, 'file')}"
+    elif comparison.compared:
+        files = counted(comparison.compared, "file")
+        yield "good", f"The newest run decides as the baseline does on {files}"
+    if unfinished := len(comparison.incomplete):
+        yield "bad", f"The newest run did not finish {counted(unfinished, 'file')}"
+
+
+def figures(evidence: Evidence) -> list[Figure]:
+    if not (coverage := evidence.coverage):
+        return []
+    clips = [sample.clip for sample in evidence.samples if sample.clip]
+    before, after = sum(c.source_bytes for c in clips), sum(c.clip_bytes for c in clips)
+    median = median_low([clip.source_bytes / (clip.clip_bytes or 1) for clip in clips] or [1])
+    total = size(sum(sample.size for sample in evidence.samples))
+    shapes = f"{coverage.shapes_covered:,} of {counted(coverage.shapes, 'error shape')}"
+    return [
+        Figure("Samples", total, counted(len(evidence.samples), "file")),
+        Figure("Clips", size(after), counted(len(clips), "file")),
+        Figure(
+            "Gain",
+            ratio(before, after) if clips else "none",
+            f"median {median:,.0f}x" if clips else "",
+        ),
+        Figure("Coverage", percent(coverage.shape_coverage), shapes),
+    ]
+
+
+def outcome_counts(evidence: Evidence) -> list[tuple[str, int]]:
+    counts = Counter(outcome_of(sample).word for sample in evidence.samples)
+    return [(word, counts[word]) for word in OUTCOMES if counts[word]]
+
+
+def attention(evidence: Evidence, voice: Voice) -> list[Group]:
+    problems = [Item(voice.name(name), voice.remark(text)) for name, text in evidence.problems]
+    groups = [Group("bad", counted(len(problems), "problem"), problems)]
+    for word, (meaning, advice) in _ADVICE.items():
+        samples = (sample for sample in evidence.samples if outcome_of(sample).word == word)
+        items = [Item(voice.name(sample.name), voice.remark(why(sample))) for sample in samples]
+        title = f"{counted(len(items), 'sample')} {meaning}"
+        groups.append(Group(OUTCOMES[word].tone, title, items, advice))
+    names = [
+        Item(" and ".join(map(voice.name, each.files)), each.fault)
+        for each in (evidence.coverage.name_faults if evidence.coverage else ())
+    ]
+    rules = [Item(voice.name(message)) for message in evidence.unused_rules]
+    groups.append(Group("plain", f"{counted(len(names), 'name')} that may trip a tool", names))
+    groups.append(Group("plain", f"{counted(len(rules), 'rule')} for no sample", rules))
+    return [group for group in groups if group.items]

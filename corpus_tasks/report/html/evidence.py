@@ -1,0 +1,118 @@
+"""The facts behind the page. What cannot be read becomes one of them, so a page is always made."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from corpus_tasks.corpus.clips import Clips
+from corpus_tasks.errors import CorpusError, explained
+from corpus_tasks.model.build import Build
+from corpus_tasks.model.catalog import ClipEntry, Entry
+from corpus_tasks.model.comparison import Comparison
+from corpus_tasks.model.coverage import Coverage
+from corpus_tasks.verdicts.history import RunFolder, latest_comparison, list_runs, read_side
+
+# Each is read whole, and a run of a large corpus takes a second.
+RUNS_SHOWN = 12
+
+Problem = tuple[str, str]  # a file, and what went wrong
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    name: str
+    size: int
+    entry: Entry | None = None
+    clip: ClipEntry | None = None  # only one that is current, intact and proven
+    difference: str = ""
+    trouble: str = ""  # why there is no clip
+    skipped: str = ""  # the rule's reason
+
+
+@dataclass(frozen=True, slots=True)
+class PastRun:
+    started: datetime
+    label: str
+    corpus: str
+    mode: str
+    files: int
+    failed: int
+    with_errors: int
+    unfinished: int
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    build: Build | None
+    samples: Sequence[Sample]
+    coverage: Coverage | None
+    problems: Sequence[Problem]  # other than a sample's trouble
+    unused_rules: Sequence[str]
+    comparison: Comparison | None
+    runs: Sequence[PastRun]  # the newest first
+    older_runs: int
+
+
+def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem]) -> Evidence:
+    """`coverage` is None where there is no sample."""
+    workspace = clips.workspace
+    troubles = defaultdict(list)
+    for name, text in problems:
+        troubles[name.removeprefix("full/")].append(text)
+    samples = list(_samples(clips, coverage, troubles)) if coverage else []
+    failed = {sample.name for sample in samples if sample.trouble}
+    others = [each for each in problems if each[0].removeprefix("full/") not in failed]
+
+    folders, runs, comparison = list_runs(workspace.layout), [], None
+    for folder in reversed(folders[-RUNS_SHOWN:]):
+        try:
+            runs.append(_past_run(folder))
+        except (CorpusError, OSError) as error:
+            others.append((workspace.layout.shown(folder.path), explained(error)))
+    try:
+        comparison = latest_comparison(workspace)
+    except (CorpusError, OSError) as error:
+        others.append(("the comparison with the baseline", explained(error)))
+    return Evidence(
+        build=workspace.builds.reference.build if coverage else None,
+        samples=samples,
+        coverage=coverage,
+        problems=others,
+        unused_rules=workspace.rules.absent,
+        comparison=comparison,
+        runs=runs,
+        older_runs=len(folders[:-RUNS_SHOWN]),
+    )
+
+
+def _samples(
+    clips: Clips, coverage: Coverage, troubles: Mapping[str, list[str]]
+) -> Iterator[Sample]:
+    workspace, catalog = clips.workspace, clips.catalog
+    size_of = workspace.memory.survey.tree(workspace.layout.full).size
+    for file in coverage.files:
+        name = file.file
+        entry = catalog.entry(name) if catalog.is_current(name) else None
+        if file.error:
+            trouble = " ".join(troubles.get(name, [file.error]))
+            yield Sample(name, size_of(name), entry, trouble=trouble)
+        else:
+            yield Sample(name, size_of(name), entry, clips.previous(name), file.difference)
+    for absent in coverage.skipped:
+        yield Sample(absent.file, size_of(absent.file), skipped=absent.reason)
+
+
+def _past_run(folder: RunFolder) -> PastRun:
+    side = read_side(folder.path)
+    observations = side.observations.values()
+    return PastRun(
+        started=folder.started,
+        label=side.label,
+        corpus=side.corpus,
+        mode=side.mode,
+        files=len(observations) + len(side.incomplete),
+        failed=sum(not seen.result for seen in observations),
+        with_errors=sum(bool(seen.error_shapes) for seen in observations),
+        unfinished=len(side.incomplete),
+    )

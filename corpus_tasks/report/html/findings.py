@@ -1,0 +1,79 @@
+"""The findings of the whole corpus, numbered so that each sample can refer to its own."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from corpus_tasks.model.coverage import Coverage
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.reduce.audit import findings_of
+from corpus_tasks.report.html.voice import Voice
+
+# By the word that stands in front of a finding, in the order in which they are shown.
+_KINDS = {
+    "state": "States",
+    "failed": "Failed operations",
+    "detection": "Detections",
+    "class": "Error classes",
+    "error": "Error shapes",
+    "warning": "Warning shapes",
+}
+_TELLING = {_KINDS[kind] for kind in ("failed", "detection", "class")}
+_GIST_LENGTH = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    kind: str
+    text: str
+    samples: int
+    single: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    text: str
+    fixture: str  # one that holds it, if any does
+
+
+class FindingIndex:
+    def __init__(self, observations: Iterable[Observation], voice: Voice) -> None:
+        counts = Counter(finding for seen in observations for finding in _held(seen))
+        kinds = list(_KINDS)
+        ordered = sorted(counts, key=lambda each: (kinds.index(_kind(each)), -counts[each], each))
+        self._numbers = {finding: number for number, finding in enumerate(ordered)}
+        self.findings = [
+            Finding(_KINDS[_kind(each)], _text(each, voice), counts[each], counts[each] == 1)
+            for each in ordered
+        ]
+
+    def numbers_of(self, seen: Observation) -> list[int]:
+        return sorted(self._numbers[finding] for finding in _held(seen))
+
+    def gist(self, numbers: Iterable[int]) -> str:
+        """A few words on what is special about a sample. Its state is the last resort."""
+        findings = [self.findings[number] for number in numbers]
+        telling = [each.text for each in findings if each.kind in _TELLING]
+        states = [each.text for each in findings if each.kind == _KINDS["state"]]
+        return " · ".join((telling or states)[:_GIST_LENGTH])
+
+
+def gaps_of(coverage: Coverage | None, voice: Voice) -> list[Gap]:
+    return [
+        Gap(_text(rare.finding, voice), voice.remark(min(rare.fixtures, default="")))
+        for rare in (coverage.rare if coverage else ())
+        if not rare.sample
+    ]
+
+
+def _held(seen: Observation) -> set[str]:
+    return findings_of(seen) | {f"class: {name}" for name in seen.decode_subtypes}
+
+
+def _text(finding: str, voice: Voice) -> str:
+    kind, _, word = finding.partition(": ")
+    return "Failed in " * (kind == "failed") + voice.term(word)
+
+
+def _kind(finding: str) -> str:
+    return finding.partition(": ")[0]

@@ -1,0 +1,87 @@
+"""Fills the template. The policy lets this one style and this one script run, and nothing load."""
+
+import base64
+import hashlib
+import json
+import re
+from datetime import UTC, datetime
+from functools import partial
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup, escape
+
+from corpus_tasks.report.html.attention import attention, figures, headline, outcome_counts
+from corpus_tasks.report.html.changes import changes_of
+from corpus_tasks.report.html.evidence import Evidence
+from corpus_tasks.report.html.findings import FindingIndex, gaps_of
+from corpus_tasks.report.html.samples import line_of
+from corpus_tasks.report.html.voice import Redacting, Voice
+from corpus_tasks.report.words import counted
+
+# The most that a list outside the samples' own shows.
+LISTED = 50
+
+
+def render_page(evidence: Evidence, voice: Voice) -> bytes:
+    template, style, script = (
+        files(__package__).joinpath(name).read_text("utf-8")
+        for name in ("page.html", "page.css", "page.js")
+    )
+    index = FindingIndex((sample.entry for sample in evidence.samples if sample.entry), voice)
+    page = _environment(voice).from_string(template)
+    return page.render(
+        policy=_policy(style, script),
+        style=style,
+        script=script,
+        listed=LISTED,
+        redacted=isinstance(voice, Redacting),
+        made=datetime.now(UTC),
+        build=evidence.build and voice.build(evidence.build),
+        headline=headline(evidence),
+        figures=figures(evidence),
+        attention=attention(evidence, voice),
+        outcomes=outcome_counts(evidence),
+        lines=[line_of(sample, index, voice) for sample in evidence.samples],
+        findings=index.findings,
+        gaps=gaps_of(evidence.coverage, voice),
+        changes=evidence.comparison and changes_of(evidence.comparison, voice),
+        runs=evidence.runs,
+        older_runs=evidence.older_runs,
+    ).encode()
+
+
+def _environment(voice: Voice) -> Environment:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "counted": counted,
+        "number": "{:,}".format,
+        "minute": "{:%Y-%m-%d %H:%M}".format,
+        "with_code": _with_code,
+        "name": voice.name,
+        "term": voice.term,
+    }
+    dumps = partial(json.dumps, default=_fields, separators=(",", ":"))
+    environment.policies |= {"json.dumps_function": dumps, "json.dumps_kwargs": {}}
+    return environment
+
+
+def _fields(value: Any) -> dict[str, object]:
+    return {name: getattr(value, name) for name in value.__slots__}
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+def _policy(style: str, script: str) -> str:
+    def allowed(text: str) -> str:
+        return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+    return (
+        f"default-src 'none'; style-src {allowed(style)}; script-src {allowed(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )

@@ -1,0 +1,48 @@
+"""`doit report`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus_tasks.corpus.auditing import audit_clips
+from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.report.html.evidence import gather
+from corpus_tasks.report.html.voice import Voice, redacting
+from corpus_tasks.tasks.options import option
+from corpus_tasks.tasks.session import Session
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    redact: bool = option("Leave out names, notes and messages, so that it can be shared.", False)
+
+
+def prepare(session: Session, options: Options) -> None:
+    if options.redact:
+        clean(session)  # If this run dies, no page with names may be taken for its result.
+
+
+def run(session: Session, options: Options) -> None:
+    from corpus_tasks.report.html.page import render_page  # jinja2 is slow to import.
+
+    workspace = session.workspace
+    if not session.coverage and session.catalog.has_samples():  # `doit -s` leaves the audit out.
+        session.coverage = audit_clips(session.clips)
+    evidence = gather(session.clips, session.coverage, session.problems)
+    page = render_page(evidence, redacting(workspace) if options.redact else Voice())
+    if not workspace.dry:
+        write_atomically(_target(session), page)
+        session.note(f"Wrote {_target(session)}{', redacted' if options.redact else ''}")
+    session.next_step = ""
+
+
+def clean(session: Session) -> list[str]:
+    target = _target(session)
+    if not target.is_file():
+        return []
+    if not session.workspace.dry:
+        target.unlink()
+    return [session.layout.shown(target)]
+
+
+def _target(session: Session) -> Path:
+    return session.layout.root / "report" / "index.html"
