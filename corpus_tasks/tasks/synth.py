@@ -1,0 +1,77 @@
+"""`doit synth`, and `doit synth:NAME`"""
+
+from dataclasses import dataclass
+
+from corpus_tasks.corpus.jobs import Work
+from corpus_tasks.corpus.synthesis.collection import SyntheticCollection, remove_fixtures
+from corpus_tasks.corpus.synthesis.fixtures import Fixtures
+from corpus_tasks.model.catalog import Entry
+from corpus_tasks.report.terminal import Table
+from corpus_tasks.report.words import counted, size
+from corpus_tasks.tasks.options import argument, option
+from corpus_tasks.tasks.session import Session
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    names: tuple[str, ...] = argument("The fixtures to build; by default all of them.", ())
+    size: str | None = option("The picture's size for this call: WIDTHxHEIGHT, or 4k.")
+    seconds: int | None = option("The length for this call.")
+    list: bool = option("List the fixtures, and build nothing.", False)
+
+
+def prepare(session: Session, options: Options) -> None:
+    session.survey.tree(session.layout.synthetic)  # So that what a killed run left is cleared.
+
+
+def run(session: Session, options: Options) -> Work:
+    fixtures = Fixtures(session.workspace, options.size, options.seconds)
+    names = [fixtures.find(typed) for typed in options.names] or [*fixtures.known]
+    if options.list:
+        session.terminal.table(_listing(fixtures, names))
+        return
+    collection = SyntheticCollection(fixtures)
+    for shown in () if options.names else collection.remove_unknown():
+        session.note(f"{shown} has no recipe any more: removed")
+    yield from collection.synthesize(names)
+    _prove(session, fixtures, dict(sorted(collection.entries.items())))
+
+
+def clean(session: Session) -> list[str]:
+    return remove_fixtures(session.workspace)
+
+
+def _listing(fixtures: Fixtures, names: list[str]) -> Table:
+    present = set(fixtures.present())
+    rows = [(name, "yes" * (name in present), fixtures.known[name].summary) for name in names]
+    return Table(("Fixture", "Built", "What it holds"), rows)
+
+
+def _prove(session: Session, fixtures: Fixtures, entries: dict[str, Entry]) -> None:
+    kind = session.workspace.settings.subject.kind
+    claimed = {name for name in entries if fixtures.has_expectation(name, kind)}
+    failed = {
+        name: why for name in entries if (why := fixtures.mismatch(name, kind, entries[name]))
+    }
+    proofs = dict.fromkeys(claimed, "proved") | dict.fromkeys(failed, "FAILED")
+    rows = [
+        (name, size(entry.size), proofs.get(name, "no expectation"), _findings(entry))
+        for name, entry in entries.items()
+    ]
+    session.terminal.table(Table(("Fixture", "Size", "Proof", "Observed"), rows, frozenset({1})))
+    for name, why in failed.items():
+        session.note(f"{name} fails its proof under {kind}: {why}.")
+    session.verdict_failed |= bool(failed)
+    counts = {
+        "proved": len(claimed) - len(failed),
+        "failed": len(failed),
+        f"with no expectation under this {kind} setup": len(entries) - len(claimed),
+    }
+    outcomes = (f"{count:,} {outcome}" for outcome, count in counts.items() if count)
+    session.summary = ", ".join((counted(len(entries), "fixture"), *outcomes))
+    session.next_step = "" if failed else "`doit audit` says which gaps in the corpus they fill."
+
+
+def _findings(entry: Entry) -> str:
+    failure = [f"{entry.failed_operation} failed"] if entry.failed_operation else []
+    return ", ".join((*entry.state, *failure, *entry.detections, *entry.decode_subtypes))
