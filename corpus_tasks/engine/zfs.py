@@ -86,8 +86,8 @@ def marks(dataset: str) -> dict[str, str]:
     return {row[0]: row[1] for row in rows}
 
 
-def origin_of(clone: str) -> str:
-    return zfs("get", "-H", "-o", "value", "origin", clone)[0][0]
+def property_of(name: str, key: str) -> str:
+    return zfs("get", "-H", "-o", "value", key, name)[0][0]
 
 
 def take_snapshot(name: str, purpose: str) -> None:

@@ -11,6 +11,13 @@ from corpus_tasks.model.observation import Value
 OBSERVATIONS = "observations.json"
 
 
+class PluginOutcome(Value):
+    name: str
+    blake3: str
+    failure: str | None = None  # why it did not load or run
+    failed_files: tuple[str, ...] = ()  # the processed files that it reported a failure on
+
+
 class Run(Value):
     version: Literal[1] = Field(default=1, alias="schema")
     build: Build
@@ -21,3 +28,5 @@ class Run(Value):
     together: bool = False
     files: tuple[Entry, ...] = ()
     incomplete: tuple[Absent, ...] = ()  # infrastructure failures, which say nothing of the build
+    plugins: tuple[PluginOutcome, ...] = ()
+    collection_writes: int = 0  # files of the collections that changed during the run

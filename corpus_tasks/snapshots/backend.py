@@ -42,7 +42,10 @@ class Backend(Protocol):
     ) -> Generator[Batch, None, bool]:
         """Make a snapshot of these very files whole again. False if it takes a new one."""
 
-    def opened(self, snapshot: Snapshot, choose: Choose) -> AbstractContextManager[Contents]: ...
+    def opened(
+        self, snapshot: Snapshot, choose: Choose, *, to_run: bool
+    ) -> AbstractContextManager[Contents]:
+        """With `to_run`, a subject will meet the files, so they get spares where that is free."""
 
     def release(self, snapshot: Snapshot) -> None:
         """Let go of what only this snapshot can need. Objects are shared, so they stay."""

@@ -1,7 +1,7 @@
 """snapshots/NAME.json: what a snapshot holds. It is written last, so it never tells of half one."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -19,7 +19,8 @@ def _stays_inside(path: str) -> str:
 
 
 def _is_a_time(text: str) -> str:
-    datetime.fromisoformat(text)
+    if not datetime.fromisoformat(text).tzinfo:
+        raise ValueError("it has no time zone, so the manifest is damaged")
     return text
 
 
@@ -67,5 +68,7 @@ def read_manifest(path: Path) -> Snapshot:
     return snapshot.model_copy(update={"name": path.stem})
 
 
-def time_text(moment: datetime) -> str:
-    return moment.isoformat(timespec="microseconds")
+def time_after(earlier: Iterable[Snapshot], moment: datetime) -> str:
+    """`moment`, unless that would put it before one of these: clocks are coarse, and go back."""
+    after = (datetime.fromisoformat(each.created) + timedelta(microseconds=1) for each in earlier)
+    return max([moment, *after]).isoformat(timespec="microseconds")

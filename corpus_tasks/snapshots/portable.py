@@ -30,23 +30,35 @@ class Portable:
     memory: Memory
 
     def keep(self, name: str, files: Mapping[str, Specimen]) -> Generator[Batch, None, Kept]:
-        yield from self._store(files)
+        yield from self.store(files)
         frozen = (Frozen(file=path, blake3=at.digest, bytes=at.size) for path, at in files.items())
         return Kept(tuple(frozen))
 
     def mend(
         self, snapshot: Snapshot, files: Mapping[str, Specimen]
     ) -> Generator[Batch, None, bool]:
-        objects = (frozen.file for frozen in snapshot.files if not frozen.in_dataset)
-        yield from self._store({path: files[path] for path in objects})
-        return True
+        if not snapshot.zfs:
+            yield from self.store(files)
+        return not snapshot.zfs
 
     @contextmanager
-    def opened(self, snapshot: Snapshot, choose: Choose) -> Iterator[Contents]:
+    def opened(self, snapshot: Snapshot, choose: Choose, *, to_run: bool) -> Iterator[Contents]:
         yield self.contents(chosen(snapshot, choose))
 
     def release(self, snapshot: Snapshot) -> None:
         """It has nothing but objects."""
+
+    def store(self, files: Mapping[str, Specimen]) -> Iterator[Batch]:
+        if not (new := self._lacking(files)):
+            return
+        for name in self._tree.files:
+            if is_partial(Path(name)):
+                (self.folder / name).unlink(missing_ok=True)
+        require_room(self.folder, new.values())
+        jobs = [Job(path, file.size, partial(self._add, file)) for path, file in new.items()]
+        yield Batch("store", jobs)
+        if self._lacking(new):
+            raise CorpusError("not every file could be stored, so no snapshot was made.")
 
     def contents(self, files: Collection[Frozen]) -> Contents:
         found, contents = self._examine(frozen.blake3 for frozen in files), Contents()
@@ -62,8 +74,9 @@ class Portable:
                 contents.faults.append(Fault(frozen.file, reason))
         return contents
 
-    def unused(self, digests: Collection[str]) -> list[Path]:
-        """The objects with none of these hashes, and what killed runs left among them."""
+    def unused(self, snapshots: Iterable[Snapshot]) -> list[Path]:
+        """The objects that none of these snapshots has, and what killed runs left among them."""
+        digests = {at.blake3 for each in snapshots for at in each.files if not at.in_dataset}
         return [
             self.folder / name
             for name in self._tree.files
@@ -83,18 +96,6 @@ class Portable:
         paths = {file.digest: path for path, file in files.items()}
         lacking = (path for digest, path in paths.items() if found.get(_name_of(digest)) != digest)
         return {path: files[path] for path in lacking}
-
-    def _store(self, files: Mapping[str, Specimen]) -> Iterator[Batch]:
-        if not (new := self._lacking(files)):
-            return
-        for name in self._tree.files:
-            if is_partial(Path(name)):
-                (self.folder / name).unlink(missing_ok=True)
-        require_room(self.folder, new.values())
-        jobs = [Job(path, file.size, partial(self._add, file)) for path, file in new.items()]
-        yield Batch("store", jobs)
-        if self._lacking(new):
-            raise CorpusError("not every file could be stored, so no snapshot was made.")
 
     def _add(self, file: Specimen) -> None:
         target = self.folder / _name_of(file.digest)

@@ -4,7 +4,7 @@ import errno
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
@@ -19,7 +19,8 @@ from corpus_tasks.model.catalog import render
 from corpus_tasks.snapshots.backend import Backend, Choose, Contents, Fault
 from corpus_tasks.snapshots.copies import WrongBytes, copy_exactly, require_room
 from corpus_tasks.snapshots.gathering import collections_of, gather
-from corpus_tasks.snapshots.manifest import Snapshot, read_manifest, seal_of, time_text
+from corpus_tasks.snapshots.manifest import Snapshot, read_manifest, seal_of, time_after
+from corpus_tasks.snapshots.on_zfs import OnZfs
 from corpus_tasks.snapshots.portable import Portable
 from corpus_tasks.snapshots.restoring import still_to_write, write_new
 from corpus_tasks.subjects.lab import Specimen
@@ -46,16 +47,27 @@ class Shelf:
     def portable(self) -> Portable:
         return Portable(self.folder / "objects", self.workspace.memory)
 
+    @cached_property
+    def zfs(self) -> OnZfs | None:
+        dataset = self.workspace.settings.snapshots.dataset
+        return OnZfs(self.workspace, dataset, self.portable) if dataset else None
+
     def snapshots(self) -> list[Snapshot]:
         """The oldest first. A damaged manifest raises `BadFile`."""
-        own = [read_manifest(path) for path in self.folder.glob("[!.]*.json")]
+        own = self.manifests()
+        return self.zfs.with_foreign(own) if self.zfs else own
+
+    def manifests(self) -> list[Snapshot]:
+        """The snapshots that `take` made, the oldest first."""
+        own = (read_manifest(path) for path in self.folder.glob("[!.]*.json"))
         return sorted(own, key=lambda snapshot: (snapshot.created, snapshot.name))
 
-    def find(self, name: str | None = None) -> Snapshot:
-        """The snapshot of this name, or else the newest."""
+    def find(self, name: str | None = None, *, holding: Path | None = None) -> Snapshot:
+        """The snapshot of this name, or else the newest that can hold the folder `holding`."""
         if name and "/" not in name and self._manifest(name).is_file():
             return read_manifest(self._manifest(name))  # The others may be damaged.
-        by_name = {snapshot.name: snapshot for snapshot in self.snapshots()}
+        outside = not name and holding and self.zfs and not self.zfs.path_of(holding)
+        by_name = {each.name: each for each in (self.manifests() if outside else self.snapshots())}
         if not by_name:
             raise CorpusError("there is no snapshot yet. Run `doit snapshot` first.")
         if name and name not in by_name:
@@ -67,11 +79,12 @@ class Shelf:
         """Freeze the workspace as it is, unless the newest snapshot holds just that."""
         self._require_apart(self.folder)
         files, earlier = gather(self.workspace), self.snapshots()
-        backend = self._backend(self.workspace.settings.snapshots.dataset)
+        backend = self.zfs or self.portable
         last = next((each for each in reversed(earlier) if not each.foreign), None)
         if last and _holds(last, files) and (yield from backend.mend(last, files)):
             return Taken(last, is_new=False)
-        name, created = _name_after(earlier)
+        now = datetime.now(UTC)
+        name, created = _free_name(earlier, now), time_after(earlier, now)
         kept = yield from backend.keep(name, files)
         snapshot = Snapshot(
             name=name, created=created, zfs=kept.zfs, seal=seal_of(kept.files), files=kept.files
@@ -79,9 +92,11 @@ class Shelf:
         write_atomically(self._manifest(name), render(snapshot))
         return Taken(snapshot, is_new=True)
 
-    def opened(self, snapshot: Snapshot, choose: Choose = list) -> AbstractContextManager[Contents]:
+    def opened(
+        self, snapshot: Snapshot, choose: Choose = list, *, to_run: bool = False
+    ) -> AbstractContextManager[Contents]:
         """The snapshot's files as specimens, which last until the block ends."""
-        return self._backend(snapshot.zfs).opened(snapshot, choose)
+        return self._backend_of(snapshot).opened(snapshot, choose, to_run=to_run)
 
     def verify(self, snapshot: Snapshot, sample: int | None = None) -> list[Fault]:
         """Restore each file to scratch, and hash it. `sample` takes so many, always the same."""
@@ -114,7 +129,7 @@ class Shelf:
 
     def discard(self, snapshot: Snapshot) -> None:
         """Its objects stay until they are swept."""
-        self._backend(snapshot.zfs).release(snapshot)
+        self._backend_of(snapshot).release(snapshot)
         self._manifest(snapshot.name).unlink()
 
     def _read_out(
@@ -132,8 +147,9 @@ class Shelf:
                 raise
             contents.faults.append(Fault(name, "the disk cannot read its stored copy"))
 
-    def _backend(self, dataset: str | None) -> Backend:
-        return self.portable
+    def _backend_of(self, snapshot: Snapshot) -> Backend:
+        dataset = (snapshot.zfs or "").partition("@")[0]
+        return OnZfs(self.workspace, dataset, self.portable) if dataset else self.portable
 
     def _manifest(self, name: str) -> Path:
         return self.folder / f"{name}.json"
@@ -150,10 +166,7 @@ def _holds(snapshot: Snapshot, files: dict[str, Specimen]) -> bool:
     return held == {name: file.digest for name, file in files.items()}
 
 
-def _name_after(earlier: list[Snapshot]) -> tuple[str, str]:
-    """A free name, and a time that is the latest even if the clock was put back."""
-    now = datetime.now(UTC)
+def _free_name(earlier: list[Snapshot], now: datetime) -> str:
     taken = {snapshot.name for snapshot in earlier}
     names = (f"{now:%Y%m%d-%H%M%S}" + (f"-{n}" if n > 1 else "") for n in count(1))
-    after = (datetime.fromisoformat(each.created) + timedelta(microseconds=1) for each in earlier)
-    return next(name for name in names if name not in taken), time_text(max([now, *after]))
+    return next(name for name in names if name not in taken)

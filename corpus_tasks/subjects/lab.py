@@ -3,9 +3,10 @@
 A lab touches no database and holds no open resource, so it can be sent to another machine.
 """
 
+import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -29,6 +30,14 @@ _SECONDS_PER_PIXEL_SECOND = 10 / (1920 * 1080)
 
 
 @dataclass(frozen=True, slots=True)
+class Spare:
+    """A file's twin in a ZFS clone. One run may use it up, in place of a copy."""
+
+    path: Path
+    scratch: Path  # in the same clone, since only there can it be moved without a copy
+
+
+@dataclass(frozen=True, slots=True)
 class Specimen:
     """A file to show to a subject."""
 
@@ -37,6 +46,7 @@ class Specimen:
     digest: str
     signature: str  # as it was when `digest` was taken
     timeout: float | None = None
+    spare: Spare | None = None
 
     @classmethod
     def of(cls, path: Path, name: str, timeout: float | None = None) -> Self:
@@ -54,6 +64,28 @@ class Specimen:
     def copy_to(self, target: Path) -> None:
         clone(self.path, target)
         self.require_unchanged()
+
+    @property
+    def ready_spare(self) -> Spare | None:
+        """The spare, if it is unused, and was cloned from the very bytes that were hashed."""
+        with suppress(OSError):
+            found = self.spare and self.spare.path.lstat()
+            # Through a second link, one run would write to another's file.
+            if found and found.st_nlink == 1 and signature(found) == self.signature:
+                return self.spare
+        return None
+
+    def hand_over(self, target: Path) -> None:
+        """Put a disposable file at `target`: the spare, or else a copy."""
+        if spare := self.ready_spare:
+            with suppress(OSError):
+                # A subject must not be able to tell it from a copy.
+                os.chown(spare.path, os.getuid(), os.getgid())
+                spare.path.chmod(0o644)
+                os.utime(spare.path)
+                spare.path.rename(target)
+                return
+        self.copy_to(target)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,20 +124,22 @@ class Lab:
         self, program: Program, file: Specimen, provide: Callable[[Path], None] | None = None
     ) -> Iterator[RawOutput]:
         """Run on a disposable copy, or on whatever `provide` puts at the path that it is given."""
+        spare = None if provide else file.ready_spare
+        scratch = spare.scratch if spare else self.scratch
         with (
-            reserve(self.scratch, 0 if provide else file.size * self.copies_needed),
+            reserve(scratch, 0 if provide else file.size * (self.copies_needed - bool(spare))),
             run_on_copy(
                 program,
                 self.runner,
-                provide or file.copy_to,
+                provide or file.hand_over,
                 name=file.name,
-                scratch=self.scratch,
-                limits=self._limits(file),
+                scratch=scratch,
+                limits=self.limits(file),
             ) as raw,
         ):
             yield raw
 
-    def _limits(self, file: Specimen) -> Limits:
+    def limits(self, file: Specimen) -> Limits:
         def by_length() -> float:
             inventory = take_inventory(file.path)
             pixels = max(inventory.pixels, 640 * 360)

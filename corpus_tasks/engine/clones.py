@@ -1,0 +1,124 @@
+"""A workspace's short-lived ZFS clones: one to read a snapshot through, and one to use up.
+
+A clone is destroyed when its block ends. One that is busy, as when a container has caught its
+mount, or that a killed run left, is rolled back and used again if it is of the right snapshot.
+Otherwise it is renamed aside, and each later sweep tries it again.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpus_tasks.engine.zfs import (
+    ZfsRefused,
+    dataset_of,
+    destroy,
+    make_clone,
+    marks,
+    property_of,
+    take_snapshot,
+    zfs,
+)
+from corpus_tasks.errors import CorpusError
+
+_PRISTINE = "corpus-pristine"
+_TEMPORARY = "scratch of "
+
+
+def is_temporary(mark: str) -> bool:
+    return mark.startswith(_TEMPORARY)
+
+
+@dataclass(frozen=True, slots=True)
+class Clones:
+    dataset: str
+    owner: str  # keeps workspaces on one dataset out of each other's way
+    mounts: Path
+
+    @contextmanager
+    def of_now(self) -> Iterator[Path]:
+        """The top folder of a writable clone of the dataset as it is."""
+        self.sweep()
+        snapshot = f"{self.dataset}@corpus-scratch-{os.urandom(4).hex()}"
+        take_snapshot(snapshot, self._mark)
+        try:
+            with self.of(snapshot, writable=True) as top:
+                yield top
+        finally:
+            with suppress(CorpusError):
+                destroy(snapshot)
+
+    @contextmanager
+    def of(self, snapshot: str, *, writable: bool) -> Iterator[Path]:
+        name = f"{self.dataset}/corpus-{'work' if writable else 'view'}-{self.owner}"
+        try:
+            if not self._rolled_back(name, snapshot):
+                name = self._vacated(name)
+                # Always a new folder, since a busy clone still has the old one.
+                at = self.mounts / os.urandom(4).hex()
+                make_clone(snapshot, name, self._mark, at, writable=writable)
+                take_snapshot(f"{name}@{_PRISTINE}", self._mark)
+            if not (top := _mounted_at(name)):
+                raise ZfsRefused(f"the clone {name} was not mounted. On Linux, only root can.")
+            yield top
+        finally:
+            self._discard(name)
+
+    def leftovers(self) -> list[str]:
+        """The clones first, since they keep their snapshots from being destroyed."""
+        own = (name for name, mark in marks(self.dataset).items() if mark == self._mark)
+        return sorted(
+            (name for name in own if not name.endswith(f"@{_PRISTINE}")), key=lambda n: "@" in n
+        )
+
+    def sweep(self) -> list[str]:
+        """Destroy what earlier runs left, and name what has gone. No clone may be in use."""
+        return [name for name in self.leftovers() if self._discard(name)]
+
+    @property
+    def _mark(self) -> str:
+        return _TEMPORARY + self.owner
+
+    def _rolled_back(self, name: str, snapshot: str) -> bool:
+        with suppress(ZfsRefused):
+            ours = name in self.leftovers()
+            if ours and property_of(name, "origin") == snapshot and _mounted_at(name):
+                zfs("rollback", f"{name}@{_PRISTINE}")
+                return True
+        return False
+
+    def _vacated(self, name: str) -> str:
+        """`name` once it is free, or else another."""
+        if name not in self.leftovers() or self._discard(name):
+            return name
+        other = f"{name}-{os.urandom(4).hex()}"
+        # With -u, which zfs-fuse lacks, OpenZFS renames even what it cannot unmount.
+        for options in ((), ("-u",)):
+            with suppress(ZfsRefused):
+                zfs("rename", *options, name, f"{other}-aside")
+                return name
+        return other
+
+    def _discard(self, name: str) -> bool:
+        """Never fails: what is busy now is left for a later sweep."""
+        with suppress(CorpusError):
+            if "@" in name:
+                destroy(name)
+                return True
+            if top := _mounted_at(name):
+                zfs("unmount", name)  # First, so that a busy clone can still be rolled back.
+                with suppress(OSError):
+                    top.rmdir()
+                    self.mounts.rmdir()
+            if (pristine := f"{name}@{_PRISTINE}") in marks(name):
+                destroy(pristine)
+            destroy(name)
+            return True
+        return False
+
+
+def _mounted_at(name: str) -> Path | None:
+    point = Path(property_of(name, "mountpoint"))
+    return point.resolve() if dataset_of(point) == name else None

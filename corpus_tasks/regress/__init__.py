@@ -1,0 +1,1 @@
+"""Running a build over a snapshot, into a run folder."""

@@ -1,0 +1,88 @@
+"""A folder in runs/. It is filled under another name, appears whole, and is never replaced."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from corpus_tasks.engine.files import (
+    PARTIAL_PREFIX,
+    clone,
+    remove_tree,
+    scratch_folder,
+    write_atomically,
+)
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.model.build import ImageRecord
+from corpus_tasks.model.catalog import render
+from corpus_tasks.model.runs import OBSERVATIONS, Run
+from corpus_tasks.subjects.plexcleaner.run_folder import BUILD_INFO_NAME
+
+_MAX_VERSION_CHARACTERS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    runs: Path
+    folder: Path
+
+    def write(self, name: str, content: bytes) -> None:
+        write_atomically(self.folder / name, content)
+
+    def keep_logs(self, raw: RawOutput, under: Path) -> None:
+        """What the programs printed, and beside it what they wrote."""
+        printed = ((path.name, path) for path in raw.folder.glob("*.std*"))
+        out = raw.folder / "out"
+        written = ((str(at.relative_to(out)), at) for at in out.rglob("*") if at.is_file())
+        for name, path in (dict(written) | dict(printed)).items():
+            target = self.folder / under / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            clone(path, target)
+
+    def publish(self, run: Run, image: ImageRecord | None) -> Path:
+        self.write(BUILD_INFO_NAME, _build_info(run, image))
+        self.write(OBSERVATIONS, render(run))
+        names = (_name_of(run) + (f"-{n}" if n > 1 else "") for n in count(1))
+        target = next(self.runs / name for name in names if not (self.runs / name).exists())
+        return self.folder.rename(target)
+
+
+@contextmanager
+def drafting(runs: Path) -> Iterator[Draft]:
+    """Needs the lock, since it clears what a killed run left."""
+    drafts = runs / f"{PARTIAL_PREFIX}runs"
+    remove_tree(drafts)
+    try:
+        with scratch_folder(drafts) as private:
+            (private / "run").mkdir()
+            yield Draft(runs, private / "run")
+    finally:
+        remove_tree(drafts)
+
+
+def _name_of(run: Run) -> str:
+    build = run.build
+    version = re.sub(r"[^A-Za-z0-9._]+", "-", build.version)[:_MAX_VERSION_CHARACTERS].strip("-.")
+    parts = (version or build.kind, run.corpus, build.mode, "together" * run.together, build.id[:8])
+    return "-".join(filter(None, parts))
+
+
+def _build_info(run: Run, image: ImageRecord | None) -> bytes:
+    """In the format of PlexCleaner's own regression scripts."""
+    reference = image.reference if image else ""
+    tag = reference.partition("@")[0].rpartition("/")[2].partition(":")[2]
+    info = {
+        "Channel": tag,
+        "Version": run.build.version,
+        "Image": reference,
+        "ImageId": image.id if image else "",
+        "RepoDigest": image.repo_digest if image else "",
+        "ImageCreated": image.created.replace("+00:00", "Z") if image else "",
+        "RunTimestamp": f"{run.started[:19]}Z",
+        "Mode": run.build.mode or "",
+        "Corpus": run.corpus,
+    }
+    return json.dumps(info, indent=2).encode() + b"\n"

@@ -1,0 +1,102 @@
+"""`doit regress`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from corpus_tasks.corpus.jobs import Work
+from corpus_tasks.errors import WrongCall
+from corpus_tasks.regress.passes import PROCESSED
+from corpus_tasks.regress.plugins import SOURCE, Workshop
+from corpus_tasks.regress.running import Finished, Regression
+from corpus_tasks.report.words import counted, duration
+from corpus_tasks.snapshots.gathering import collections_of
+from corpus_tasks.snapshots.shelf import open_shelf
+from corpus_tasks.tasks.choice import BuildOptions
+from corpus_tasks.tasks.options import option
+from corpus_tasks.tasks.session import Session, cores
+
+_NAMES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Options(BuildOptions):
+    corpus: Literal["full", "reduced", "synthetic"] = option(
+        "The collection; by default full.", "full", choices=("full", "reduced", "synthetic")
+    )
+    mode: str | None = option("PlexCleaner's mode, for this call.", choices=("quick", "full"))
+    snapshot: str | None = option("Use this snapshot, not the newest.", value="NAME")
+    fresh: bool = option("Run every file, even where its observation is cached.", False)
+    together: bool = option("Give PlexCleaner all the files in one run, on every core.", False)
+    plugin: tuple[Path, ...] = option(
+        "Then run this plugin: a .dll, or an example to build. May be repeated.",
+        (),
+        value="DLL|NAME",
+    )
+    source: str = option("Build examples from this git clone or URL.", SOURCE, value="REPOSITORY")
+    keep: bool = option("Leave the processed files in the run's folder.", False)
+
+
+def run(session: Session, options: Options) -> Work:
+    workspace = session.workspace
+    kind = workspace.settings.subject.kind
+    if kind != "plexcleaner" and (options.together or options.plugin):
+        flag = "--together" if options.together else "--plugin"
+        raise WrongCall(f"{flag} is for PlexCleaner, and the subject is {kind}. Leave it out.")
+    collection = collections_of(workspace)[options.corpus]
+    snapshot = open_shelf(workspace).find(options.snapshot, holding=collection)
+    blueprint = workspace.builds.under_test(options.choice(options.mode))
+    workshop = Workshop(
+        options.source, blueprint.build.version, session.layout.root, workspace.scratch
+    )
+    regression = Regression(
+        workspace,
+        blueprint,
+        snapshot,
+        options.corpus,
+        workshop.plugins(options.plugin),
+        fresh=options.fresh or workspace.always,
+        keep=options.keep,
+        threads=cores() if options.together else None,
+    )
+    finished = yield from regression.run()
+    _tell_of_plugins(session, finished)
+    _tell_of_writes(session, finished)
+    _conclude(session, finished)
+
+
+def _tell_of_plugins(session: Session, finished: Finished) -> None:
+    for plugin in finished.run.plugins:
+        if plugin.failure:
+            session.verdict_failed = True
+            session.note(f"The plugin {plugin.name} FAILED: {plugin.failure}")
+        else:
+            failed = counted(len(plugin.failed_files), "file")
+            session.note(f"The plugin {plugin.name} ran, and reported a failure on {failed}.")
+
+
+def _tell_of_writes(session: Session, finished: Finished) -> None:
+    written = finished.written
+    session.note(
+        f"Writes to the collection: {len(written):,} ({finished.watched:,} files watched)."
+    )
+    for name in written[:_NAMES_SHOWN]:
+        session.note(f"  {name} changed during the run")
+    if written:
+        session.verdict_failed = True
+        session.note(
+            "If that was not you, the subject reaches outside its copy. Run it in an image."
+        )
+
+
+def _conclude(session: Session, finished: Finished) -> None:
+    run, folder = finished.run, session.layout.shown(finished.folder)
+    failed = sum(not entry.result for entry in run.files)
+    unfinished = f", {len(run.incomplete):,} not finished" if run.incomplete else ""
+    session.summary, session.next_step = "", "`doit compare` shows what differs."
+    if (finished.folder / PROCESSED).exists():
+        session.note(f"The processed files are in {folder}/{PROCESSED}/.")
+    session.note(
+        f"Wrote {folder}/ after {duration(run.seconds)}: {counted(len(run.files), 'file')} of "
+        f"{run.corpus}/ in the snapshot {run.snapshot}; the subject failed {failed:,}{unfinished}."
+    )
