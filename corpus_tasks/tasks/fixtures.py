@@ -1,0 +1,99 @@
+"""`doit fixtures`"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from corpus_tasks.corpus.exports.differences import differences, version_folders
+from corpus_tasks.corpus.exports.exporting import (
+    WORDS,
+    Exporting,
+    exports_folder,
+    files_under,
+    remove_own,
+)
+from corpus_tasks.corpus.exports.sources import clip_sources, fixture_sources, is_clip
+from corpus_tasks.corpus.jobs import Work
+from corpus_tasks.corpus.synthesis.fixtures import Fixtures
+from corpus_tasks.errors import CorpusError, WrongCall
+from corpus_tasks.report.terminal import Table
+from corpus_tasks.report.words import counted
+from corpus_tasks.tasks.options import option
+from corpus_tasks.tasks.session import Session
+
+_NAMES_SHOWN = 3
+_WORDS_SHOWN = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    clips: bool = option("Export every clip in reduced/ too.", False)
+    only: tuple[str, ...] = option("Of the fixtures, only this; may be repeated.", (), value="NAME")
+    diff: bool = option("List how the exports of each tool version differ from the next.", False)
+
+
+def prepare(session: Session, options: Options) -> None:
+    if options.diff and (options.clips or options.only):
+        raise WrongCall("fixtures: --diff exports nothing, so it takes no other option.")
+    # So that what a killed run left is cleared.
+    session.survey.tree(exports_folder(session.layout))
+
+
+def run(session: Session, options: Options) -> Work:
+    if options.diff:
+        _list_differences(session)
+        return
+    workspace = session.workspace
+    fixtures, exporting = Fixtures(workspace), Exporting(workspace)
+    names = [fixtures.find(typed) for typed in options.only] or [*fixtures.known]
+    folder = workspace.layout.shown(exporting.folder)
+    clips = dict(clip_sources(workspace)) if options.clips else {}
+    yield from fixtures.build(names)
+    yield from exporting.update(dict(fixture_sources(fixtures)) | clips)
+
+    wanted = {*fixtures.known, *(source.name for source in clips.values())}
+    knows_clips = options.clips and not session.problems
+    for shown in exporting.remove(lambda n: n not in wanted and (knows_clips or not is_clip(n))):
+        session.note(f"{shown}/ was of a file that is gone: removed")
+    rows = [(shown, source.name) for shown, source in clips.items()]
+    session.terminal.table(Table(("Clip", "Exported as"), rows))
+    _tell_withheld(session, sorted(exporting.withheld))
+    session.summary = f"{counted(len(exporting.done), 'export')} in {folder}/"
+    session.next_step = "commit fixtures/; `doit fixtures --diff` compares tool versions."
+
+
+def clean(session: Session) -> list[str]:
+    """Other tools' exports stay, since this machine cannot make them again."""
+    workspace = session.workspace
+    if not exports_folder(workspace.layout).is_dir():
+        return []
+    return remove_own(workspace, files_under(workspace, Exporting(workspace).folder))
+
+
+def _tell_withheld(session: Session, words: list[str]) -> None:
+    if words:
+        session.note(
+            f"Messages lost {counted(len(words), 'word')} that no list allows. To keep a "
+            f"harmless one, add it to fixtures/{WORDS}: {_some(words, _WORDS_SHOWN)}"
+        )
+
+
+def _list_differences(session: Session) -> None:
+    folders = version_folders(exports_folder(session.layout))
+    if len(folders) < 2:
+        raise CorpusError(
+            f"fixtures/ holds the exports of {counted(len(folders), 'set')} of tools, so there is "
+            "nothing to compare. Run `doit fixtures` with each, from PATH or from an image."
+        )
+    for old, new in pairwise(folders):
+        changes = differences(old, new)
+        session.note(f"{old.name} -> {new.name}: {counted(len(changes), 'difference')}")
+        rows = [
+            (change.file, change.field, change.old, change.new, _some(names, _NAMES_SHOWN))
+            for change, names in changes.items()
+        ]
+        session.terminal.table(Table(("File", "Field", "Old", "New", "In"), rows))
+
+
+def _some(names: list[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
