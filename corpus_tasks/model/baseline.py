@@ -38,12 +38,20 @@ class Anchor(Value):
     fixed: str
     note: str = ""
 
+    @property
+    def claim(self) -> tuple[str, Names, Names]:
+        """A new proof of the same claim replaces the old one."""
+        return self.file, self.expect, self.forbid
+
 
 class Generation(Value):
     """All that one `accept` pins."""
 
     clips: Pinned = Field(default_factory=Pinned)
     fixtures: Pinned = Field(default_factory=Pinned)
+
+    def is_by(self, build: Build) -> bool:
+        return {part.build.id for part in (self.clips, self.fixtures) if part.build} == {build.id}
 
 
 class Baseline(Value):

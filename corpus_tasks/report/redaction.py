@@ -8,7 +8,7 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from blake3 import blake3
 
@@ -26,14 +26,10 @@ _DISTINCTIVE_LENGTH = 8
 class Censor:
     """Its cost for a text does not grow with the number of names."""
 
-    def __init__(self, names: Iterable[str], salt: str) -> None:
+    def __init__(self, names: Collection[str], salt: str) -> None:
         self._salt = salt
         self._meanings: dict[str, str] = {}
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # by first two characters
-        self.add(names)
-
-    def add(self, names: Iterable[str]) -> None:
-        names = set(names)
         for name in names:
             for part, meaning in _parts(name):
                 for spelling in _spellings(part):

@@ -32,8 +32,8 @@ def clear_verdict_files(session: Session, options: VerdictOptions) -> None:
                 raise WrongCall(
                     f"a verdict cannot go into {layout.shown(place)}. Put it elsewhere."
                 )
-        if _is_plain(path) and path.exists():
-            path.write_bytes(b"")
+        if _is_plain(path):
+            path.unlink(missing_ok=True)
 
 
 def announce(session: Session, verdict: Verdict, options: VerdictOptions) -> None:

@@ -1,21 +1,27 @@
 """`doit promote`"""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 
+from corpus_tasks.corpus.jobs import Batch, Work
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.report.words import counted, duration
+from corpus_tasks.subjects.blueprint import Blueprint
 from corpus_tasks.subjects.kinds import image_named
+from corpus_tasks.tasks.accept import accept, roll_back
 from corpus_tasks.tasks.choice import BuildOptions
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session, cores
+from corpus_tasks.verdicts.accepting import everything
+from corpus_tasks.verdicts.holdings import Holdings
 
 
 @dataclass(frozen=True)
 class Options(BuildOptions):
-    rollback: bool = option("Go back to the build that was the reference before.", False)
+    rollback: bool = option("Go back to the reference build before, and to its baseline.", False)
 
 
-def run(session: Session, options: Options) -> None:
+def run(session: Session, options: Options) -> Work:
     builds = session.workspace.builds
     if not image_named(builds.settings):
         raise CorpusError(
@@ -29,11 +35,30 @@ def run(session: Session, options: Options) -> None:
     else:
         wanted = builds.under_test(options.choice())
     assert wanted.image, "the settings name an image"
+    # The baseline goes first: a build that cannot be accepted must not become the reference.
+    if not (yield from _move_baseline(session, wanted, options.rollback)):
+        return
     if builds.reference_is_known and wanted.build.id == builds.reference.build.id:
         session.note(f"{wanted.build.described()} is the reference build already.")
         return
     builds.move_pin(wanted.image)
     session.note(_forecast(session))
+
+
+def _move_baseline(
+    session: Session, wanted: Blueprint, rollback: bool
+) -> Generator[Batch, None, bool]:
+    holdings = Holdings(session.workspace)
+    chosen, stored = everything(holdings), holdings.baselines.private
+    if rollback and stored.current.is_by(wanted.build):
+        return True
+    if rollback and stored.previous and stored.previous.is_by(wanted.build):
+        roll_back(session, holdings)
+        return True
+    if not (chosen.clips or chosen.fixtures):
+        session.note("There is no clip or fixture to accept yet. After `doit`, run `doit accept`.")
+        return True
+    return (yield from accept(session, holdings, wanted, chosen))
 
 
 def _forecast(session: Session) -> str:

@@ -41,9 +41,13 @@ class Baselines:
         stored = parse(FixtureBaseline, content, self.workspace.layout.shown(self._public_file))
         return Pinned(build=stored.build, files=stored.files)
 
+    @property
+    def current(self) -> Generation:
+        return Generation(clips=self.clips, fixtures=self.fixtures)
+
     def move_to(self, new: Generation) -> bool:
         """False if that is the baseline already, and so the previous one stays."""
-        old = Generation(clips=self.clips, fixtures=self.fixtures)
+        old = self.current
         if render(new) == render(old):
             return False
         if render(new) != render(self.private.current):
@@ -91,7 +95,7 @@ def local_salt(workspace: Workspace) -> str:
     return workspace.memory.remember(lambda: secrets.token_hex(16).encode(), "salt").decode()
 
 
-def side_of(pinned: Pinned, corpus: str) -> Side:
+def side_of(pinned: Pinned, corpus: str = "") -> Side:
     build = pinned.build
     return Side(
         label=f"the baseline, {build.label}" if build else "the baseline",

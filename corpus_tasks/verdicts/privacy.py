@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from corpus_tasks.corpus.samples import OUR_FILES
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.model.layout import BASELINE, CATALOG, COVERAGE, RULES
+from corpus_tasks.model.layout import BASELINE, RULES
 from corpus_tasks.model.reading import JSON_STRING
 from corpus_tasks.verdicts.baseline import local_salt
 
@@ -36,12 +37,15 @@ def private_names(workspace: Workspace) -> set[str]:
     names = {name for path in records for name in _strings(_FILE, path)}
     names -= set(_strings(_FILE, layout.synthetic / BASELINE))
     names.update(_strings(_RULE_KEY, rules))
+    for manifest in (layout.root / "snapshots").glob("*.json"):
+        paths = (path.partition("/") for path in _strings(_FILE, manifest))
+        names.update(name for top, _, name in paths if top in ("full", "reduced"))
     for collection in (layout.full, layout.reduced):
         try:
             names.update(workspace.memory.survey.tree(collection).files)
         except CorpusError:  # It names a folder that cannot be listed.
             names.update(str(path.relative_to(collection)) for path in collection.rglob("*"))
-    return names - {CATALOG, COVERAGE, RULES}
+    return names - OUR_FILES
 
 
 def _strings(pattern: re.Pattern[str], path: Path) -> Iterator[str]:

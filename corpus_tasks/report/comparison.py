@@ -1,0 +1,100 @@
+"""A comparison on the terminal. Decisions come first and whole; wording is summed up."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from corpus_tasks.model.comparison import Change, Comparison, Group
+from corpus_tasks.report.terminal import Table, Terminal
+from corpus_tasks.report.words import counted
+
+_NAMES_SHOWN = 10
+_MESSAGES_SHOWN = 12
+
+
+def show_comparison(terminal: Terminal, comparison: Comparison, *, whole: bool = False) -> None:
+    """With `whole`, no list is cut short, and wording is shown for each file."""
+    for warning in comparison.warnings:
+        terminal.warn(f"warning: {warning}")
+    for line in _groups("Decisions", comparison.decisions, whole):
+        terminal.say(line)
+    if (counts := _counts(comparison)).rows:
+        terminal.say()
+        terminal.table(counts)
+    wording = _groups("Wording", comparison.wording, whole) if whole else _messages(comparison)
+    for line in (*wording, *_others(comparison, whole)):
+        terminal.say(line)
+
+
+def in_short(comparison: Comparison) -> str:
+    decided, reworded = _files_in(comparison.decisions), _files_in(comparison.wording)
+    parts = {
+        "changed a decision": len(decided),
+        "changed only in wording": len(reworded - decided),
+        "did not finish": len({absent.file for absent in comparison.incomplete}),
+        "new": len(comparison.added),
+        "removed": len(comparison.removed),
+        "replaced": len(comparison.replaced),
+    }
+    said = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
+    return f"{counted(comparison.compared, 'file')} compared: {said or 'no difference'}."
+
+
+def _groups(title: str, groups: Sequence[Group], whole: bool) -> Iterator[str]:
+    if groups:
+        yield f"\n{title} changed on {counted(len(_files_in(groups)), 'file')}:"
+    for group in groups:
+        yield from _names(group.files, whole)
+        yield from (f"      {line}" for line in _signed(group.change))
+
+
+def _counts(comparison: Comparison) -> Table:
+    rows = [
+        (f"{count.before:,}", f"{count.after:,}", count.remark, str(count.finding))
+        for count in comparison.counts
+        if count.before != count.after
+    ]
+    return Table(("Before", "After", "", "Finding"), rows, frozenset({0, 1}))
+
+
+def _messages(comparison: Comparison) -> Iterator[str]:
+    """Each message once, however many files gained or lost it."""
+    files = Counter[str]()
+    for group in comparison.wording:
+        files.update(dict.fromkeys(_signed(group.change), len(group.files)))
+    if not files:
+        return
+    changed = counted(len(_files_in(comparison.wording)), "file")
+    yield f"\nWording changed on {changed} (`doit compare --all` shows which):"
+    # By text, so that a message and its rewording stand together.
+    commonest = sorted(files.most_common(_MESSAGES_SHOWN), key=lambda item: item[0][2:])
+    yield from (f"  {count:4,} {line}" for line, count in commonest)
+    if (more := len(files) - _MESSAGES_SHOWN) > 0:
+        yield f"  and {counted(more, 'rarer message')}"
+
+
+def _others(comparison: Comparison, whole: bool) -> Iterator[str]:
+    unfinished = [f"{absent.file}: {absent.reason}" for absent in comparison.incomplete]
+    for title, names in (
+        ("Did not finish, which says nothing of the build", unfinished),
+        ("New", comparison.added),
+        ("Removed", comparison.removed),
+        ("Replaced by another file, so not compared", comparison.replaced),
+    ):
+        if names:
+            yield f"\n{title}:"
+            yield from _names(names, whole)
+
+
+def _names(names: Sequence[str], whole: bool) -> Iterator[str]:
+    shown = names if whole or len(names) <= _NAMES_SHOWN + 1 else names[:_NAMES_SHOWN]
+    yield from (f"  {name}" for name in shown)
+    if more := len(names) - len(shown):
+        yield f"  and {more:,} more"
+
+
+def _signed(change: Change) -> list[str]:
+    return [*(f"+ {each}" for each in change.gained), *(f"- {each}" for each in change.lost)]
+
+
+def _files_in(groups: Sequence[Group]) -> set[str]:
+    return {name for group in groups for name in group.files}

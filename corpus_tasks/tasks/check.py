@@ -1,0 +1,43 @@
+"""`doit check`"""
+
+import os
+from dataclasses import dataclass
+
+from corpus_tasks.corpus.jobs import Work
+from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.errors import BadFile
+from corpus_tasks.report.redaction import censor_for
+from corpus_tasks.tasks.announcing import VerdictOptions, announce, clear_verdict_files
+from corpus_tasks.tasks.choice import BuildOptions
+from corpus_tasks.tasks.options import option
+from corpus_tasks.tasks.session import Session
+from corpus_tasks.verdicts.checks.case import Case
+from corpus_tasks.verdicts.checks.table import run_checks
+from corpus_tasks.verdicts.policies import POLICIES
+
+TIDIES_ITSELF = True
+
+
+@dataclass(frozen=True)
+class Options(BuildOptions, VerdictOptions):
+    policy: str | None = option("What counts as a regression.", choices=tuple(POLICIES))
+    confirm: bool = option("Also run the full samples of the clips that changed.", False)
+    show_names: bool = option("Print private names even though CI is set.", False)
+
+
+def prepare(session: Session, options: Options) -> None:
+    if os.environ.get("CI") and not (options.show_names or _shows_names(session.workspace)):
+        session.terminal.censor = censor_for(session.workspace)
+    clear_verdict_files(session, options)
+
+
+def run(session: Session, options: Options) -> Work:
+    case = Case(session.workspace, options.choice(), options.policy, options.confirm)
+    announce(session, (yield from run_checks(case)), options)
+
+
+def _shows_names(workspace: Workspace) -> bool:
+    try:
+        return workspace.settings.check.show_names
+    except (BadFile, OSError):  # The first check reports it.
+        return False

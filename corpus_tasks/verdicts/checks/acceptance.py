@@ -1,0 +1,53 @@
+"""Whether the baseline speaks of just the files that are here."""
+
+from collections.abc import Iterator, Mapping
+
+from corpus_tasks.model.baseline import Pinned
+from corpus_tasks.model.verdict import Check
+from corpus_tasks.verdicts.accepting import departs_from
+from corpus_tasks.verdicts.checks.case import Case, judged, tally
+from corpus_tasks.verdicts.holdings import FIXTURE
+
+_CURE = "Run `doit`, then `doit accept`, and read what that changes."
+
+
+def baseline(case: Case) -> Check:
+    workspace, pinned = case.workspace, case.baselines.current
+    if not (pinned.clips.files or pinned.fixtures.files):
+        return judged("there is none", ["nothing has been accepted yet"], cure=_CURE)
+    # An empty reduced/ is what a failed mount leaves, so it does not count as having no clips.
+    has_clips = bool(workspace.all_samples) or workspace.layout.reduced.is_dir()
+    clips = pinned.clips if has_clips else Pinned()
+    keys = dict.fromkeys([*workspace.samples, *case.clip_names]) | case.clip_digests.of
+    recipes = {name: case.fixtures.recipe_key(name) for name in case.fixture_names}
+    findings = [
+        *_mismatches(clips, keys, "", "clip"),
+        *_mismatches(pinned.fixtures, recipes, FIXTURE, "recipe"),
+    ]
+    build = case.witness.blueprint.build
+    departures = {departs_from(part, build) for part in (clips, pinned.fixtures)}
+    findings += sorted(filter(None, departures))
+    if not (keys or recipes):
+        findings.append("there is nothing to check: no clip and no fixture is here")
+    unchecked = len(pinned.clips.files) - len(clips.files)
+    return judged(
+        tally(clip=len(clips.files), fixture=len(pinned.fixtures.files)),
+        findings,
+        cure=_CURE,
+        notes=[f"there is no reduced/, so this leaves out {tally(clip=unchecked)}"]
+        * bool(unchecked),
+    )
+
+
+def _mismatches(
+    pinned: Pinned, keys: Mapping[str, str | None], mark: str, what: str
+) -> Iterator[str]:
+    """`keys` has every name that should be accepted. None stands for a clip that is not there."""
+    accepted = {entry.file: entry.key for entry in pinned.files}
+    for name in sorted({*accepted, *keys}):
+        if name not in accepted:
+            yield f"{mark}{name}: it has not been accepted"
+        elif not keys.get(name):
+            yield f"{mark}{name}: it is in the baseline, and its {what} is not here"
+        elif keys[name] != accepted[name]:
+            yield f"{mark}{name}: its {what} has changed since it was accepted"

@@ -1,0 +1,57 @@
+"""What every check is given, and the ways in which one can end."""
+
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from corpus_tasks.corpus.builds import Choice
+from corpus_tasks.corpus.jobs import Batch
+from corpus_tasks.model.verdict import Check, Outcome
+from corpus_tasks.verdicts.holdings import Holdings
+from corpus_tasks.verdicts.witness import Witness
+
+# What a check that runs the subject returns. Its name comes from the table.
+Checking = Generator[Batch, None, Check]
+
+
+@dataclass
+class Case(Holdings):
+    choice: Choice
+    policy: str | None  # in place of the one in the settings
+    confirm: bool
+
+    @cached_property
+    def witness(self) -> Witness:
+        """Of the build under test."""
+        return Witness(self.workspace, self.workspace.builds.under_test(self.choice))
+
+
+def judged(
+    summary: str,
+    findings: Iterable[str] = (),
+    *,
+    cure: str = "",
+    notes: Iterable[str] = (),
+    unfinished: Iterable[str] = (),
+) -> Check:
+    """Any finding fails the check. With none, any `unfinished` work keeps it from passing."""
+    findings, unfinished = tuple(findings), tuple(unfinished)
+    outcome = Outcome.FAIL if findings else Outcome.COULD_NOT_TELL if unfinished else Outcome.PASS
+    return Check(
+        name="",
+        outcome=outcome,
+        summary=summary,
+        findings=findings + unfinished,
+        notes=tuple(notes),
+        cure=cure if findings else "",
+    )
+
+
+def skipped(why: str, notes: Iterable[str] = ()) -> Check:
+    return Check(name="", outcome=Outcome.SKIPPED, summary=why, notes=tuple(notes))
+
+
+def tally(**counts: int) -> str:
+    """As in "3 clips, 1 fixture". A noun with a count of nought is left out."""
+    words = (f"{n:,} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items() if n)
+    return ", ".join(words) or "none"

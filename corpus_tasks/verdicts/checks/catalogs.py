@@ -1,0 +1,139 @@
+"""Whether the catalogs tell the truth about the files, for the build that they name.
+
+A runner may have no store, so these checks rest on hashes and on what the two catalogs say of each
+other. Where the store remembers an entry, it also shows an edit that leaves them consistent.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from corpus_tasks.corpus import cataloguing, clip_job
+from corpus_tasks.corpus.clips import Clips
+from corpus_tasks.corpus.staleness import key_from
+from corpus_tasks.engine.memory import Digests
+from corpus_tasks.model.catalog import Catalog, ClipEntry, Entry, EntryType, parse
+from corpus_tasks.model.rules import Accept
+from corpus_tasks.model.verdict import Check
+from corpus_tasks.reduce.gate import Difference, gate
+from corpus_tasks.verdicts.checks.case import Case, judged, skipped, tally
+
+_REBUILD = "Run `doit` where the samples are."
+_NO_SAMPLES = "there are no samples here"
+
+
+def catalog(case: Case) -> Check:
+    workspace = case.workspace
+    if not workspace.all_samples:
+        return skipped(_NO_SAMPLES)
+    if not (stored := case.full_catalog):
+        return judged("it is missing", ["the samples have no catalog"], cure=_REBUILD)
+    digests = workspace.sample_digests
+    findings = [*_disagreements(stored, {e.file: e.blake3 for e in stored.files}, digests, "full")]
+    if not workspace.outputs.is_ours(workspace.full_catalog):
+        keys = {entry.file: key_from(entry.blake3, stored.build.id) for entry in stored.files}
+        findings += _edits(case, cataloguing.STAGE, stored.files, keys)
+    return judged(
+        f"{tally(sample=len(workspace.samples))}, by {stored.build.label}",
+        findings,
+        cure=_REBUILD,
+        notes=(
+            f"{absent.file}: skipped by a rule: {absent.reason}" for absent in workspace.skipped
+        ),
+        unfinished=(f"full/{name}: {why}" for name, why in sorted(digests.unreadable.items())),
+    )
+
+
+def clips(case: Case) -> Check:
+    workspace, stored, digests = case.workspace, case.clip_catalog, case.clip_digests
+    if not (case.clip_names or (stored and stored.files)):
+        return skipped("there are no clips here")
+    if not stored:
+        return judged("it is missing", ["the clips have no catalog"], cure=_REBUILD)
+    recorded = {entry.file: entry.clip_blake3 for entry in stored.files}
+    findings = [*_disagreements(stored, recorded, digests, "reduced")]
+    for entry in stored.files:
+        if entry.build != stored.build.id:
+            findings.append(f"reduced/{entry.file}: it was proved with another build")
+        elif entry.gate == "failed":
+            findings.append(f"reduced/{entry.file}: it does not behave as its sample does")
+    if not workspace.outputs.is_ours(workspace.reduced_catalog):
+        keys = dict.fromkeys(recorded, key_from(stored.build.id))
+        findings += _edits(case, clip_job.STAGE, stored.files, keys)
+    return judged(
+        f"{tally(clip=len(case.clip_names))}, by {stored.build.label}",
+        findings,
+        cure=_REBUILD,
+        notes=(f"{each.file}: skipped by a rule: {each.reason}" for each in stored.skipped)
+        if not workspace.all_samples
+        else (),
+        unfinished=(f"reduced/{name}: {why}" for name, why in sorted(digests.unreadable.items())),
+    )
+
+
+def coverage(case: Case) -> Check:
+    """Each clip goes through the gate again: what its entry says of itself is not trusted."""
+    workspace = case.workspace
+    if not workspace.all_samples:
+        return skipped(_NO_SAMPLES)
+    full, reduced = case.full_catalog, case.clip_catalog
+    if not (full and reduced):
+        return skipped("it takes the catalogs of both the samples and the clips")
+    if full.build.id != reduced.build.id:
+        fault = f"the samples are by {full.build.label}, and the clips by {reduced.build.label}"
+        return judged("the catalogs name two builds", [fault], cure=_REBUILD)
+    proven = {entry.file: entry for entry in reduced.files}
+    rules_key = Clips(workspace, cataloguing.Cataloguing(workspace)).rules_key
+    findings, notes = [], []
+    for sample in full.files:
+        name, clip = sample.file, proven.get(sample.file)
+        rules = workspace.rules.of(name)
+        if not clip:
+            findings.append(f"{name}: it has no clip")
+        elif gap := _gap(sample, clip, rules.accept):
+            findings.append(f"{name}: {gap}")
+        # A substitute's key takes in its fixture's bytes, which other tools would build otherwise.
+        elif not rules.substitute and clip.rules_key != rules_key(name):
+            findings.append(f"{name}: its clip was made under other rules or reduce settings")
+        elif difference := Difference.between(sample, clip):
+            notes.append(f"{name}: its clip is {clip.gate}: {difference}")
+    summary = f"{len(full.files) - len(findings):,} of {tally(sample=len(full.files))} covered"
+    return judged(summary, findings, cure=_REBUILD, notes=notes)
+
+
+def _gap(sample: Entry, clip: ClipEntry, accept: Accept | None) -> str | None:
+    if clip.source_blake3 != sample.blake3:
+        return "its clip was cut from other bytes"
+    verdict = gate(sample, clip, accept, clip.method)
+    if not verdict.grade:
+        return f"its clip fails the gate: {verdict.blocking}"
+    if (grade := verdict.grade.name.lower()) != clip.gate:
+        return f"its clip is recorded as {clip.gate}, and the two entries make it {grade}"
+    return None
+
+
+def _disagreements(
+    stored: Catalog[EntryType], recorded: Mapping[str, str], found: Digests, folder: str
+) -> Iterator[str]:
+    if not stored.file_count == len(stored.files) == len(recorded):
+        yield f"the catalog counts {stored.file_count:,} files, and lists {len(recorded):,}"
+    yield from (f"{absent.file}: {absent.reason}" for absent in stored.unfinished)
+    excused = {*found.unreadable, *(absent.file for absent in stored.unfinished)}
+    for name in sorted({*recorded, *found.of} - excused):
+        if name not in recorded:
+            yield f"{folder}/{name}: it is not in the catalog"
+        elif name not in found.of:
+            yield f"{folder}/{name}: it is in the catalog, and is gone or skipped"
+        elif recorded[name] != found.of[name]:
+            yield f"{folder}/{name}: it is not the file that the catalog describes"
+
+
+def _edits(
+    case: Case, stage: str, entries: Iterable[EntryType], keys: Mapping[str, str]
+) -> Iterator[str]:
+    """Entries unlike those that this machine made. `keys` gives how each one's key starts."""
+    results = case.workspace.store.current(stage)
+    for entry in entries:
+        made = results.get(entry.file)
+        if not (made and made.key.startswith(keys[entry.file])):
+            continue
+        if parse(type(entry), made.value, entry.file) != entry:
+            yield f"{entry.file}: its catalog entry is not the one that was made here"

@@ -1,0 +1,94 @@
+"""The claims that are proved again on each run: snapshot, fixtures and anchors."""
+
+from collections.abc import Iterator
+
+from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.model.catalog import Catalog, Entry, parse
+from corpus_tasks.model.layout import CATALOG
+from corpus_tasks.model.verdict import Check
+from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.snapshots.shelf import open_shelf
+from corpus_tasks.verdicts.anchors import enforce
+from corpus_tasks.verdicts.checks.case import Case, Checking, judged, skipped, tally
+from corpus_tasks.verdicts.holdings import FIXTURE
+
+# People check many times a day. `doit snapshots` is there to verify all of a snapshot.
+_RESTORED_BYTES = 64 << 20
+_RESTORED_FILES = 100
+# A ZFS snapshot that the user made has no manifest to give the sizes.
+_RESTORED_BLIND = 3
+
+
+def snapshot(case: Case) -> Check:
+    shelf = open_shelf(case.workspace)
+    if not (snapshots := shelf.snapshots()):
+        return skipped("there is no snapshot here")
+    newest = snapshots[-1]
+    part = newest.model_copy(update={"files": tuple(_within_budget(newest))})
+    count = len(part.files) or _RESTORED_BLIND
+    return judged(
+        f"{newest.name}: tried {tally(file=count)}",
+        (f"{fault.file}: {fault.reason}" for fault in shelf.verify(part, count)),
+        cure="`doit snapshot` stores the files again, where the workspace still has them.",
+    )
+
+
+def fixtures(case: Case) -> Checking:
+    if not (names := case.fixture_names):
+        return skipped("there are no fixtures here")
+    testimony = yield from case.witness.observe((yield from case.build_fixtures(names)))
+    kind = case.witness.blueprint.build.kind
+    claiming = [name for name in names if case.fixtures.has_expectation(name, kind)]
+    disproved = [
+        f"{FIXTURE}{name}: {mismatch}"
+        for name in claiming
+        if (seen := testimony.seen.get(FIXTURE + name))
+        and (mismatch := case.fixtures.mismatch(name, kind, seen))
+    ]
+    return judged(
+        f"{tally(fixture=len(names))}, of which {len(claiming):,} name what {kind} must find",
+        [*disproved, *_altered_fixtures(case)],
+        cure="Mend the build, or the fixture's claim in recipes.py. `doit synth` restores files.",
+        unfinished=(f"{name}: {why}" for name, why in testimony.failed.items()),
+    )
+
+
+def anchors(case: Case) -> Checking:
+    if not (known := case.baselines.private.anchors):
+        return skipped("there are no anchors")
+    enforced = yield from enforce(case, known, case.witness)
+    if len(enforced.absent) == len(known):
+        return skipped("they need the samples, which are not here", enforced.absent)
+    return judged(
+        f"{enforced.held:,} of {tally(anchor=len(known))} held",
+        enforced.broken + enforced.unprovable,
+        cure="A regression is back: mend the build. `accept` cannot waive an anchor."
+        if enforced.broken
+        else "Prove it on today's files with `doit anchor add`, or use `doit anchor remove`.",
+        notes=enforced.absent,
+        unfinished=enforced.unfinished,
+    )
+
+
+def _within_budget(snapshot: Snapshot) -> Iterator[Frozen]:
+    """The same files for one snapshot each time, so that a failure does not come and go."""
+    left = _RESTORED_BYTES
+    shuffled = sorted(snapshot.files, key=lambda frozen: key_of(snapshot.name, frozen.file))
+    for frozen in [each for each in shuffled if each.size <= left][:_RESTORED_FILES]:
+        if frozen.size <= left:
+            left -= frozen.size
+            yield frozen
+
+
+def _altered_fixtures(case: Case) -> Iterator[str]:
+    """A file in synthetic/ may be by other tools than today's, if its catalog vouches for it."""
+    workspace, path = case.workspace, case.workspace.layout.synthetic / CATALOG
+    content = workspace.memory.read(path)
+    entries = parse(Catalog[Entry], content, workspace.layout.shown(path)).files if content else ()
+    recorded = {(entry.file, entry.blake3) for entry in entries}
+    for name in case.fixtures.present():
+        place = case.fixtures.place(name)
+        digest = workspace.memory.digest(place)
+        vouched = (place.name, digest) in recorded or workspace.outputs.is_ours(place)
+        if digest != case.fixtures.specimen(name).digest and not vouched:
+            yield f"{workspace.layout.shown(place)}: it is not what its recipe builds"
