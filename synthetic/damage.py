@@ -17,6 +17,7 @@ from synthetic.options import MIDDLE, Options, Share, Time
 from synthetic.tools import Tools
 
 _BLOCK_HEADER = 4  # A one-byte track number, a two-byte timestamp, and flags.
+_EARLIEST_IN_CLUSTER = -(1 << 15)
 _NAL_LENGTH = 4
 _HEADER_REACH = 64 * 1024
 _LAST_TENTH = Share(0.9)
@@ -153,7 +154,7 @@ class HeaderEdit(Damage):
 class _Block:
     offset: int
     size: int
-    millisecond: int
+    timestamp: int  # In the unit of the file's blocks, which is finer if it has only audio.
 
     @property
     def payload(self) -> int:
@@ -165,7 +166,7 @@ def _blocks(file: Path, tools: Tools, kind: str, second: float) -> list[_Block]:
 
     Video keyframes are left out, so that a damaged file can still be opened and cut anywhere.
     """
-    entries = "packet=pos,size,pts,flags:format=format_name"
+    entries = "packet=pos,size,pts,pts_time,flags:format=format_name"
     window = f"{max(second - 1, 0)}%{second + 1}"
     selection = ("-select_streams", f"{kind}:0", "-read_intervals", window)
     found = json.loads(tools.ffprobe(*selection, "-show_entries", entries, "-of", "json", file))
@@ -174,7 +175,7 @@ def _blocks(file: Path, tools: Tools, kind: str, second: float) -> list[_Block]:
     packets = [
         packet
         for packet in found.get("packets", ())
-        if packet["pts"] >= second * 1000 and (kind == "a" or "K" not in packet["flags"])
+        if float(packet["pts_time"]) >= second and (kind == "a" or "K" not in packet["flags"])
     ]
     blocks = [_Block(int(each["pos"]), int(each["size"]), each["pts"]) for each in packets]
     if not blocks:
@@ -191,7 +192,9 @@ def _share_timestamp(file: Path, blocks: list[_Block], count: int) -> None:
     for block in followers:
         # The stored timestamp counts from the block's own cluster, so shift it rather than copy.
         stored = int.from_bytes(_swap(file, block.offset + 1, bytes(2)), signed=True)
-        shifted = stored - (block.millisecond - first.millisecond)
+        shifted = stored - (block.timestamp - first.timestamp)
+        if shifted < _EARLIEST_IN_CLUSTER:
+            raise BadRecipe(f"{count} packets are too far apart to share a timestamp: give fewer")
         _swap(file, block.offset + 1, shifted.to_bytes(2, signed=True))
 
 

@@ -1,6 +1,7 @@
 """Every fixture's proof: `probe` finds what the fixture claims, and nothing else."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -13,6 +14,7 @@ from synthetic import (
     Matroska,
     Options,
     ProbeFindings,
+    RepeatedAudioTimestamps,
     Span,
     Video,
 )
@@ -72,3 +74,14 @@ def test_several_defects_land_on_their_seconds_in_a_long_file(builder):
     assert "[ac3" in errors(30, 32)
     assert "error while decoding MB" in errors(47, 48)
     assert errors(0, 29) == errors(33, 45) == errors(49, 60) == ""
+
+
+def test_damage_lands_on_its_second_in_a_file_of_audio_alone(builder):
+    """mkvmerge counts such a file's time in samples, not in milliseconds."""
+    damage = (BrokenAudio(at=3), RepeatedAudioTimestamps(at=6))
+    file = builder.build(Damaged(Matroska((Audio(),)), damage), Options(seconds=8))
+    listing = builder.tools.ffprobe("-show_entries", "packet=pts_time", "-of", "csv=p=0", file)
+    times = [float(time) for time in listing.split()]
+    assert [round(time, 1) for time, later in pairwise(times) if time == later] == [6.0]
+    assert builder.tools.decoder_errors("-t", 2.8, "-i", file) == ""
+    assert "[ac3" in builder.tools.decoder_errors("-t", 3.2, "-i", file)

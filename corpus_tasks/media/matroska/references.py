@@ -8,22 +8,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from synthetic.bitstream.bits import Bits
+from synthetic.bitstream.h264_headers import (
+    IDR_SLICE,
+    PPS,
+    SLICE,
+    SPS,
+    SequenceSet,
+    read_sequence_set,
+    read_unit_header,
+)
 from synthetic.bitstream.order import parameters
 from synthetic.errors import BadBitstream
 
-_SLICE, _IDR_SLICE, _SPS, _PPS = 1, 5, 7, 8
 _P, _B, _I = 0, 1, 2
-_BASELINE_MAIN_EXTENDED = (66, 77, 88)
 _LONGEST_LIST = 32
-
-
-@dataclass(frozen=True, slots=True)
-class _SequenceSet:
-    has_chroma: bool
-    number_bits: int
-    order_bits: int
-    capacity: int
-    frames_only: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +38,7 @@ class ReferenceFrames:
 
     def __init__(self) -> None:
         self.complaints = 0
-        self._sequences: dict[int, _SequenceSet] = {}
+        self._sequences: dict[int, SequenceSet] = {}
         self._picture_sets: dict[int, _PictureSet] = {}
         self._held: list[int] = []  # frame numbers, oldest first
         self._previous = -1
@@ -48,35 +46,37 @@ class ReferenceFrames:
     def read(self, unit: bytes) -> None:
         """Takes the parameter sets, and one slice of each picture."""
         bits = Bits(unit)
-        is_reference, kind = bool(bits.take(3)), bits.take(5)
-        if kind == _SPS:
-            profile, _level, number = bits.take(8), bits.take(16), bits.unsigned()
-            self._sequences[number] = _sequence_set(bits, profile)
-        elif kind == _PPS:
+        kind, is_reference = read_unit_header(bits)
+        if kind == SPS:
+            sequence = read_sequence_set(bits)
+            _require(sequence.reference_frames <= _LONGEST_LIST)
+            self._sequences[sequence.number] = sequence
+        elif kind == PPS:
             number = bits.unsigned()
             self._picture_sets[number] = _picture_set(bits)
-        elif kind == _IDR_SLICE:
+        elif kind == IDR_SLICE:
             self._held, self._previous = [0], 0
-        elif kind == _SLICE:
+        elif kind == SLICE:
             self._read_slice(bits, is_reference)
 
     def _read_slice(self, bits: Bits, is_reference: bool) -> None:
         _first_macroblock, kind = bits.unsigned(), bits.unsigned() % 5
         picture_set = parameters(self._picture_sets, bits.unsigned())
         sequence = parameters(self._sequences, picture_set.sequence)
-        number, wrap = bits.take(sequence.number_bits), 1 << sequence.number_bits
+        number, wrap = bits.take(sequence.frame_number_width), 1 << sequence.frame_number_width
         used = [target % wrap for target in _frames_used(bits, kind, number, sequence, picture_set)]
 
+        capacity = max(sequence.reference_frames, 1)
         skipped = 0 if number == self._previous else (number - self._previous - 1) % wrap
-        for back in range(min(skipped, sequence.capacity), 0, -1):
-            self._hold((number - back) % wrap, sequence.capacity, None)
+        for back in range(min(skipped, capacity), 0, -1):
+            self._hold((number - back) % wrap, capacity, None)
         self._previous = number
         self.complaints += any(target not in self._held for target in used)
         if is_reference:
             released = (
                 [(number - back) % wrap for back in _released(bits)] if bits.take(1) else None
             )
-            self._hold(number, sequence.capacity, released)
+            self._hold(number, capacity, released)
 
     def _hold(self, number: int, capacity: int, released: list[int] | None) -> None:
         if released is None:
@@ -85,35 +85,6 @@ class ReferenceFrames:
         rest = [held for held in self._held if held not in released]
         self.complaints += number in rest or len(rest) >= capacity
         self._held = [*(held for held in rest if held != number), number][-capacity:]
-
-
-def _sequence_set(bits: Bits, profile: int) -> _SequenceSet:
-    chroma_format = 1 if profile in _BASELINE_MAIN_EXTENDED else _chroma_format(bits)
-    number_bits = bits.unsigned() + 4
-    order_type = bits.unsigned()
-    _require(order_type != 1 and number_bits <= 16)
-    order_bits = bits.unsigned() + 4 if order_type == 0 else 0
-    capacity, _gaps, _width, _height = (
-        bits.unsigned(),
-        bits.take(1),
-        bits.unsigned(),
-        bits.unsigned(),
-    )
-    _require(capacity <= _LONGEST_LIST)
-    return _SequenceSet(
-        chroma_format != 0, number_bits, order_bits, max(capacity, 1), bool(bits.take(1))
-    )
-
-
-def _chroma_format(bits: Bits) -> int:
-    chroma_format = bits.unsigned()
-    _require(chroma_format != 3 or not bits.take(1))  # separate colour planes
-    _luma_depth, _chroma_depth, _bypass = bits.unsigned(), bits.unsigned(), bits.take(1)
-    for index in range(bits.take(1) * (12 if chroma_format == 3 else 8)):  # scaling lists
-        scale, left = 8, bits.take(1) * (16 if index < 6 else 64)
-        while scale and left:
-            scale, left = (scale + bits.signed()) % 256, left - 1
-    return chroma_format
 
 
 def _picture_set(bits: Bits) -> _PictureSet:
@@ -126,13 +97,13 @@ def _picture_set(bits: Bits) -> _PictureSet:
 
 
 def _frames_used(
-    bits: Bits, kind: int, number: int, sequence: _SequenceSet, picture_set: _PictureSet
+    bits: Bits, kind: int, number: int, sequence: SequenceSet, picture_set: _PictureSet
 ) -> Iterator[int]:
     """Reads a slice header (7.3.3) from frame_num up to the marking of reference frames."""
-    _require(kind in (_P, _B, _I) and (sequence.frames_only or not bits.take(1)))
-    bits.take(sequence.order_bits)
+    _require(kind in (_P, _B, _I) and not (sequence.may_have_fields and bits.take(1)))
+    bits.take(sequence.count_width)
     for _ in range(
-        (picture_set.bottom_order and sequence.order_bits > 0) + picture_set.redundant_count
+        (picture_set.bottom_order and sequence.count_width > 0) + picture_set.redundant_count
     ):
         bits.unsigned()
     if kind == _I:
