@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from corpus_tasks.errors import CorpusError
@@ -13,20 +13,20 @@ from corpus_tasks.errors import CorpusError
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    with (folder / "lock").open("a+", errors="replace") as lock:
+    with (folder / "lock").open("a+b", buffering=0) as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             lock.seek(0)
+            holder = lock.read().decode(errors="replace") or "another run"
             raise CorpusError(
-                f"this workspace is locked by {lock.read() or 'another run'}. "
-                "Wait for it to end, or stop it."
+                f"this workspace is locked by {holder}. Wait for it to end, or stop it."
             ) from None
-        program = Path(sys.argv[0]).name
-        lock.truncate(0)
-        lock.write(
-            f"process {os.getpid()} ({program}) on {os.uname().nodename}, "
+        holder = (
+            f"process {os.getpid()} ({Path(sys.argv[0]).name}) on {os.uname().nodename}, "
             f"running since {time.strftime('%Y-%m-%d %H:%M:%S')}"
         )
-        lock.flush()
+        with suppress(OSError):  # A full disk must not keep `gc` out.
+            lock.truncate(0)
+            lock.write(os.fsencode(holder))
         yield

@@ -4,14 +4,13 @@ import contextlib
 import os
 import signal
 import subprocess
-import sys
 import tempfile
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from corpus_tasks.engine import janitor
 from corpus_tasks.engine.supervision import Limits, refuse_if_stopping, supervised
 from corpus_tasks.errors import Incomplete, Unavailable
 
@@ -40,7 +39,7 @@ def run(
 ) -> int:
     """Run a program to its end. Gives its exit code, or minus the signal if it crashed."""
     refuse_if_stopping()
-    _janitor.start()
+    mark = janitor.mark()
     try:
         process = subprocess.Popen(
             argv,
@@ -48,7 +47,7 @@ def run(
             stdout=stdout,
             stderr=stderr,
             cwd=cwd,
-            env=os.environ | LOCALE,
+            env=os.environ | LOCALE | mark,
             start_new_session=True,
         )
     except OSError as error:
@@ -60,12 +59,11 @@ def run(
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
 
-    _janitor.tell(process.pid)
     try:
-        with supervised(kill_group, limits):
+        with janitor.minding("group", process.pid), supervised(kill_group, limits):
             process.wait()
     finally:
-        _janitor.tell(-process.pid)
+        process.wait()  # One that was stopped as it started would stay as a zombie.
     return own_doing(process.returncode, argv[0])
 
 
@@ -90,30 +88,3 @@ def own_doing(code: int, program: str | Path) -> int:
 def _text(stream: IO[bytes]) -> str:
     stream.seek(0)
     return stream.read().decode(errors="replace")
-
-
-class _Janitor:
-    """Our end of the pipe to `janitor.py`."""
-
-    def __init__(self) -> None:
-        self._guard = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def start(self) -> None:
-        with self._guard:
-            self._process = self._process or subprocess.Popen(
-                [sys.executable, "-I", "-S", Path(__file__).with_name("janitor.py")],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                bufsize=0,
-                start_new_session=True,
-            )
-
-    def tell(self, group: int) -> None:
-        if self._process and self._process.stdin:
-            with contextlib.suppress(BrokenPipeError):
-                self._process.stdin.write(b"%d\n" % group)
-
-
-_janitor = _Janitor()

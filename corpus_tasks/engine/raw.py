@@ -4,6 +4,7 @@ Reading an output is separate from making it, so better parsing never reruns a s
 enters the cache by one rename, with the hash of each of its files: whole, or not at all.
 """
 
+import contextlib
 import json
 import re
 import shutil
@@ -89,13 +90,20 @@ class RawCache:
         }
         seal = key_of(key, record, _hashes(raw.folder))
         (raw.folder / _RECORD).write_text(json.dumps([seal, record]))
-        folder.parent.mkdir(parents=True, exist_ok=True)
         # Scratch may be on another file system, from which a move is a slow copy.
         with scratch_folder(self.arriving) as arriving:
-            arrived = Path(shutil.move(raw.folder, arriving))
-            remove_tree(folder)
-            arrived.rename(folder)
+            self._enter(key, Path(shutil.move(raw.folder, arriving)))
         return RawOutput(folder, view, raw.exit_codes, raw.seconds)
+
+    def copy_from(self, other: "RawCache", key: str) -> None:
+        with scratch_folder(self.arriving) as arriving:
+            self._enter(key, shutil.copytree(other.place(key), arriving / key))
+
+    def take_over(self, other: "RawCache") -> None:
+        """Move in every output of a cache on the same file system. One that fails is run again."""
+        for folder in other.folder.glob("??/*"):
+            with contextlib.suppress(OSError):
+                self._enter(folder.name, folder)
 
     @property
     def arriving(self) -> Path:
@@ -103,6 +111,36 @@ class RawCache:
 
     def place(self, key: str) -> Path:
         return self.folder / key[:2] / key
+
+    def _enter(self, key: str, arrived: Path) -> None:
+        folder = self.place(key)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        remove_tree(folder)
+        arrived.rename(folder)
+
+
+@dataclass(frozen=True, slots=True)
+class WorkersCache(RawCache):
+    """A cluster worker's, for one call. It reads the workspace's cache, and never writes there.
+
+    It works on copies of its own, since the coordinator may move or replace an output at any time.
+    """
+
+    handover: RawCache  # where the coordinator takes outputs over
+    shared: RawCache
+
+    def get(self, key: str) -> RawOutput | None:
+        for other in (self.handover, self.shared):
+            if found := RawCache.get(self, key):
+                return found
+            with contextlib.suppress(OSError):
+                self.copy_from(other, key)
+        return RawCache.get(self, key)
+
+    def put(self, key: str, raw: RawOutput) -> RawOutput:
+        kept = RawCache.put(self, key, raw)
+        self.handover.copy_from(self, key)
+        return kept
 
 
 def _hashes(folder: Path) -> dict[str, str]:

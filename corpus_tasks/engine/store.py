@@ -1,6 +1,7 @@
 """What earlier runs found out, in SQLite. Every change is committed as it is made.
 
 All of it can be worked out again, so a damaged store is dropped, and a damaged row is ignored.
+SQLite notices only damage to its structure, so each row that is believed carries a checksum.
 """
 
 import os
@@ -17,7 +18,7 @@ from corpus_tasks.errors import CorpusError, StoreDamaged
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS hashes (name BLOB PRIMARY KEY, signed TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS digests (name BLOB PRIMARY KEY, signed TEXT, seal INT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS written (
     name BLOB, digest TEXT, PRIMARY KEY (name, digest)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS results (
@@ -25,7 +26,8 @@ CREATE TABLE IF NOT EXISTS results (
     UNIQUE (stage, name, key));
 """
 _RETIRE = "UPDATE results SET current = 0 WHERE stage = ? AND name = ?"
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+# The statements here are fixed, so one that fails or breaks a constraint has met damage too.
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")
 FORGOTTEN = "forgotten"
 
 
@@ -63,7 +65,8 @@ class Store:
     def commit(self, stage: str, name: str, result: Result, *, current: bool = True) -> None:
         """Without `current`, the result can only be recalled."""
         place = (stage, os.fsencode(name))
-        row = (*place, result.key, current, result.output, crc32(result.value), result.value)
+        seal = _seal(place[1], result.output, result.value)
+        row = (*place, result.key, current, result.output, seal, result.value)
         with self._transaction() as database:
             if current:
                 database.execute(_RETIRE, place)
@@ -87,17 +90,15 @@ class Store:
     def hashes(self, prefix: str) -> dict[str, str]:
         """For each file whose name starts so: its signature, a space, and its hash."""
         start = os.fsencode(prefix)
-        query = "SELECT name, signed FROM hashes WHERE name >= ? AND name < ?"
-        rows = self._rows(query, start, start + b"\xff\xff")
-        return {os.fsdecode(name): signed for name, signed in rows}
+        return self._hashes("name >= ? AND name < ?", start, start + b"\xff\xff")
 
     def hash_of(self, name: str) -> str:
-        rows = self._rows("SELECT signed FROM hashes WHERE name = ?", os.fsencode(name))
-        return str(rows[0][0]) if rows else ""
+        return self._hashes("name = ?", os.fsencode(name)).get(name, "")
 
     def save_hash(self, name: str, signature: str, digest: str) -> None:
-        row = (os.fsencode(name), f"{signature} {digest}")
-        self._change("REPLACE INTO hashes VALUES (?, ?)", [row])
+        place, signed = os.fsencode(name), f"{signature} {digest}"
+        row = (place, signed, _seal(place, signed))
+        self._change("REPLACE INTO digests VALUES (?, ?, ?)", [row])
 
     def wrote(self, name: str, digest: str) -> bool:
         """Whether this program ever wrote these bytes at this place."""
@@ -112,7 +113,13 @@ class Store:
         return {
             os.fsdecode(name): Result(key, value, output)
             for name, key, output, seal, value in self._rows(query, *values)
-            if isinstance(value, bytes) and crc32(value) == seal
+            if isinstance(key, str) and _seal(name, output, value) == seal
+        }
+
+    def _hashes(self, condition: str, *values: object) -> dict[str, str]:
+        rows = self._rows(f"SELECT name, signed, seal FROM digests WHERE {condition}", *values)
+        return {
+            os.fsdecode(name): signed for name, signed, seal in rows if _seal(name, signed) == seal
         }
 
     def _rows(self, query: str, *values: object) -> list[Any]:
@@ -128,13 +135,26 @@ class Store:
         try:
             with self._guard, self._database:
                 yield self._database
-        except sqlite3.Error as error:
-            # SQLite gives no name to text that it cannot decode, which is damage too.
-            unnamed = "SQLITE_CORRUPT" if isinstance(error, sqlite3.OperationalError) else ""
-            if not getattr(error, "sqlite_errorname", unnamed).startswith(_DAMAGE):
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            if not self._is_damage(error):
                 raise CorpusError(
                     f"cannot use {self._file}: {error}. Check its disk and its permissions."
                 ) from error
             for part in self._file.parent.glob(f"{self._file.name}*"):
                 part.unlink(missing_ok=True)
             raise StoreDamaged(f"{self._file} was damaged, and has been dropped.") from error
+
+    def _is_damage(self, error: Exception) -> bool:
+        if not (name := getattr(error, "sqlite_errorname", "")):
+            return not isinstance(error, sqlite3.ProgrammingError)  # Text that cannot be decoded.
+        # One byte of the header can call a file read-only.
+        return name.startswith(_DAMAGE) or (
+            name == "SQLITE_READONLY" and os.access(self._file, os.W_OK)
+        )
+
+
+def _seal(name: bytes, text: str, value: bytes = b"") -> int:
+    try:
+        return crc32(value, crc32(text.encode(), crc32(name)))
+    except (TypeError, AttributeError):  # Damage can change a column's type.
+        return -(1 << 64)

@@ -1,22 +1,61 @@
 """Watches everything that runs, process or container, and ends it when it must end.
 
 Worker threads get no signal and run no `finally` when the program is interrupted. So each running
-thing registers how to stop it, and the main thread calls `stop_everything`.
+thing registers how to stop it, and the main thread calls `stop_everything`. A cluster's
+worker outlives the runs that it serves, so there each call has a `Scope` of its own.
 """
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from corpus_tasks.errors import Incomplete, Stopped, TimedOut
 
 _POLL_SECONDS = 0.2
 
-_guard = threading.Lock()
-_running: set[Callable[[], None]] = set()
-_stopping = threading.Event()
+
+class Scope:
+    """Things that are stopped together."""
+
+    def __init__(self) -> None:
+        self.stopping = False
+        self._guard = threading.Lock()
+        self._running: set[Callable[[], None]] = set()
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """What this thread starts inside the block belongs to this scope."""
+        token = _scope.set(self)
+        try:
+            yield
+        finally:
+            _scope.reset(token)
+
+    @contextmanager
+    def holding(self, stop: Callable[[], None]) -> Iterator[None]:
+        with self._guard:
+            self._running.add(stop)
+        try:
+            yield
+        finally:
+            stop()
+            with self._guard:
+                self._running.discard(stop)
+
+    def stop(self) -> None:
+        """End all that runs, and let nothing start afterwards."""
+        with self._guard:
+            self.stopping, stops = True, list(self._running)
+        for stop in stops:
+            stop()
+
+
+_program = Scope()
+_scope = ContextVar("scope", default=_program)
+stop_everything = _program.stop
 
 
 @dataclass(slots=True)
@@ -57,34 +96,22 @@ def supervised(stop: Callable[[], None], limits: Limits) -> Iterator[None]:
             breaches.append(breach)
             stop()
 
-    with _guard:
-        _running.add(stop)
-    try:
-        refuse_if_stopping()
-        threading.Thread(target=watch, daemon=True).start()
-        yield
-    except Incomplete:
-        if not breaches:
-            raise
-    finally:
-        done.set()
-        stop()
-        with _guard:
-            _running.discard(stop)
+    with _scope.get().holding(stop):
+        try:
+            refuse_if_stopping()
+            threading.Thread(target=watch, daemon=True).start()
+            yield
+        except Incomplete:
+            if not breaches:
+                refuse_if_stopping()
+                raise
+        finally:
+            done.set()
     if breaches:
         raise breaches[0]
     refuse_if_stopping()
 
 
 def refuse_if_stopping() -> None:
-    if _stopping.is_set():
+    if _scope.get().stopping:
         raise Stopped("interrupted")
-
-
-def stop_everything() -> None:
-    """End all that runs, and let nothing start afterwards."""
-    _stopping.set()
-    with _guard:
-        stops = list(_running)
-    for stop in stops:
-        stop()

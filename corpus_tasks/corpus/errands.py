@@ -1,0 +1,196 @@
+"""A call as it travels to a cluster's worker, and how the worker makes it its own.
+
+A worker identifies a build as the coordinator does, through a blueprint, with a stat cache on its
+own disk. Where anything differs it raises `Unavailable`, for which it is refused.
+"""
+
+import io
+import os
+import pickle
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Self
+
+from corpus_tasks.engine.files import scratch_folder
+from corpus_tasks.engine.hashing import hash_file, require_unchanged, settle, signature
+from corpus_tasks.engine.memory import Memory
+from corpus_tasks.engine.raw import RawCache, WorkersCache
+from corpus_tasks.engine.runner import HostRunner, Runner
+from corpus_tasks.engine.store import Store
+from corpus_tasks.engine.survey import Survey
+from corpus_tasks.errors import BadFile, Incomplete, Unavailable
+from corpus_tasks.model.build import ImageRecord
+from corpus_tasks.model.settings import SubjectSettings
+from corpus_tasks.subjects.blueprint import Blueprint
+from corpus_tasks.subjects.host import describe_tool, find_program
+from corpus_tasks.subjects.lab import Lab, Specimen
+
+# They run on the host, whatever the subject. Other versions would cut other bytes.
+_CUTTING_TOOLS = ("ffmpeg", "ffprobe", "mkvmerge")
+
+_guard = threading.Lock()
+_runners: dict[tuple[str, str], Runner] = {}  # by run and build, once the worker has proved fit
+
+
+@dataclass(frozen=True, slots=True)
+class Parcel:
+    """A pickled value, with its labs and specimens held apart, however deep in it they were."""
+
+    content: bytes
+    parts: tuple[Lab | Specimen, ...]
+
+    @classmethod
+    def of(cls, value: object) -> Self:
+        parts: list[Lab | Specimen] = []
+
+        class Packer(pickle.Pickler):
+            def persistent_id(self, part: object) -> int | None:
+                if not isinstance(part, Lab | Specimen):
+                    return None
+                parts.append(part)
+                return len(parts) - 1
+
+        Packer(content := io.BytesIO()).dump(value)
+        return cls(content.getvalue(), tuple(parts))
+
+    def open(self, lab: Callable[[Lab], Lab], specimen: Callable[[Specimen], Specimen]) -> Any:
+        own = [lab(part) if isinstance(part, Lab) else specimen(part) for part in self.parts]
+
+        class Unpacker(pickle.Unpickler):
+            def persistent_load(self, index: int) -> Lab | Specimen:
+                return own[index]
+
+        return Unpacker(io.BytesIO(self.content)).load()
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """What a worker needs to know of one run."""
+
+    root: Path
+    owner: str
+    run: str
+    handover: RawCache
+    tools: Mapping[str, str]  # the cutting tools' versions
+
+    def plant_flag(self) -> None:
+        """It tells this very workspace from a copy at the same path."""
+        self._flag.mkdir(parents=True)
+
+    def require_view(self) -> None:
+        if not self._flag.is_dir():
+            raise Unavailable(
+                f"it does not see the workspace. Mount it there as {self.root}, for writing."
+            )
+        if not os.access(self._flag, os.W_OK):
+            raise Unavailable(
+                f"it cannot write to {self.handover.folder}. Mount the workspace for writing, "
+                "and start the worker as the same user."
+            )
+
+    @property
+    def _flag(self) -> Path:
+        return self.handover.folder / f"run-{self.run}"
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """Enough to identify a build anew."""
+
+    settings: SubjectSettings
+    image: ImageRecord | None
+
+
+@dataclass(frozen=True, slots=True)
+class Errand:
+    post: Post
+    builds: Mapping[str, Wanted]
+    call: Parcel
+
+    def run(self) -> Parcel:
+        from corpus_tasks.engine.cluster.worker import local_folder
+
+        with scratch_folder(local_folder()) as scratch:
+            return Parcel.of(self.call.open(partial(self._own_lab, scratch), _require_seen)())
+
+    def _own_lab(self, scratch: Path, lab: Lab) -> Lab:
+        with _guard:
+            if (key := (self.post.run, lab.build.id)) not in _runners:
+                self._require_same_build(lab, scratch.parent)
+                _runners[key] = self._own_runner(lab)
+        cache = WorkersCache(scratch / "raw", self.post.handover, shared=lab.cache)
+        return replace(lab, runner=_runners[key], cache=cache, scratch=scratch)
+
+    def _require_same_build(self, lab: Lab, folder: Path) -> None:
+        wanted = self.builds[lab.build.id]
+        with closing(Store(folder)) as store:
+            memory = Memory(self.post.root, store, Survey())
+            tools = cutting_tools(memory)
+            try:
+                build = Blueprint(wanted.settings, wanted.image, memory).build
+            except BadFile as error:
+                raise Unavailable(str(error)) from None
+        cure = "Install the same programs there."
+        if build.id != lab.build.id:
+            raise Unavailable(f"it has another build: {build.label}, not {lab.build.label}. {cure}")
+        for name, version in self.post.tools.items():
+            if (found := tools.get(name, "none")) != version:
+                raise Unavailable(f"it has another {name}: {found}, not {version}. {cure}")
+
+    def _own_runner(self, lab: Lab) -> Runner:
+        if not (record := self.builds[lab.build.id].image):
+            return HostRunner(self.post.root)
+        from corpus_tasks.engine.docker.images import find_pinned
+        from corpus_tasks.engine.docker.runner import DockerRunner
+
+        image = find_pinned(record.id, record.repo_digest, progress=lambda _: None)
+        # Workers may share an engine, so only the containers of earlier runs are leftovers.
+        label = f"{self.post.owner}/{self.post.run}"
+        _remove_leftovers(f"{self.post.owner}/", but=label)
+        return DockerRunner(image.id, label)
+
+
+def cutting_tools(memory: Memory) -> dict[str, str]:
+    paths = {name: find_program(name, memory) for name in _CUTTING_TOOLS}
+    return {name: describe_tool(path, memory).version for name, path in paths.items() if path}
+
+
+def seen_here(file: Specimen) -> Specimen:
+    """Another machine's specimen. Some mounts make up inodes and times: then the hash decides."""
+    own = signature(stat := file.path.stat())
+    if own != file.signature:
+        settle(stat)
+        if _digest(file.path, own) != file.digest:
+            raise Incomplete(f"{file.path} differs between the machines. Check their mounts.")
+    return replace(file, signature=own, spare=None)
+
+
+@lru_cache(maxsize=1 << 16)
+def _digest(path: Path, own: str) -> str:
+    digest = hash_file(path)
+    require_unchanged(path, own)
+    return digest
+
+
+def _require_seen(file: Specimen) -> Specimen:
+    try:
+        return seen_here(file)
+    except (OSError, Incomplete) as error:
+        raise Unavailable(
+            f"it does not see {file.path} as the coordinator does. Check its mounts."
+        ) from error
+
+
+def _remove_leftovers(prefix: str, but: str) -> None:
+    from corpus_tasks.engine.docker.connection import engine, refusal_as
+    from corpus_tasks.engine.docker.runner import OWNER_LABEL, remove_leftovers
+
+    with refusal_as(Unavailable):
+        containers = engine().api.containers(all=True, filters={"label": OWNER_LABEL})
+    for label in {container["Labels"][OWNER_LABEL] for container in containers} - {but}:
+        if label.startswith(prefix):
+            remove_leftovers(label)

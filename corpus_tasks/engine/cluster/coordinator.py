@@ -1,0 +1,197 @@
+"""The coordinator's end of a call, and its roster of workers.
+
+Calls go only to workers that have passed an examination, whenever they joined. A worker on which a
+call finds something `Unavailable` is refused from then on, and another takes the call.
+"""
+
+import logging
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+import dask
+import distributed
+
+from corpus_tasks.engine.cluster.worker import (
+    REINSTALL,
+    VERSION,
+    Sealed,
+    objection,
+    perform,
+    wind_up,
+)
+from corpus_tasks.engine.supervision import refuse_if_stopping
+from corpus_tasks.errors import CorpusError, Incomplete, Unavailable
+
+Outcome = TypeVar("Outcome")
+
+_POLL_SECONDS = 0.2
+# How often the scheduler is asked who has joined or left.
+_ROSTER_SECONDS = 1
+# Dask's own limit on waiting for a connection. It is also the wait for a first worker.
+_PATIENCE = "distributed.comm.timeouts.connect"
+# A call that takes this many workers down with it is given up.
+_MAX_LOSSES = 3
+
+
+class Cluster:
+    """The coordinator's end. Any thread may call it."""
+
+    def __init__(
+        self,
+        address: str,
+        examine: Callable[[], None],  # quick; raises `Unavailable` on a worker that is unfit
+        note: Callable[[str], None],
+        resized: Callable[[int], None],  # told the fit workers' total threads
+    ) -> None:
+        self._address, self._examine, self._note, self._resized = address, examine, note, resized
+        self._run = os.urandom(8).hex()
+        self._guard = threading.RLock()
+        self._threads: dict[str, int] = {}  # of the workers that are connected
+        self._admitted: set[str] = set()
+        self._refused: set[str] = set()
+        self._asked = -float("inf")
+        self._client: Any = _connect(address)
+
+    def call(self, work: Callable[[], Outcome], doubt: Callable[[], None]) -> Outcome:
+        """Wait for `work`. Before a worker is blamed, `doubt` may raise a likelier cause."""
+        losses = 0
+        while losses < _MAX_LOSSES:
+            with self._talking():
+                answer = self._attempt(Sealed(work))
+            if not answer:
+                losses += 1
+                continue
+            worker, outcome, error = answer.open()
+            if not error:
+                return outcome  # type: ignore[no-any-return]
+            if not isinstance(error, Unavailable):
+                raise error
+            doubt()
+            self._refuse(worker, str(error))
+        raise Incomplete(
+            "every worker that took it died. If memory ran out, give the workers fewer threads."
+        )
+
+    def close(self) -> None:
+        """Returns when the workers have ended whatever they still ran for this run."""
+        with suppress(Unavailable), self._talking():
+            if self._client.status == "running" and self._admitted:
+                options = {"on_error": "ignore", "callback_timeout": _patience()}
+                self._client.run(wind_up, self._run, workers=[*self._fit()], **options)
+        with suppress(TimeoutError):
+            self._client.close(timeout=_patience())
+
+    def _attempt(self, work: Sealed) -> Sealed | None:
+        """None if the call outlived its workers. While one is left, Dask itself moves it there."""
+        workers = self._await_workers()
+        key = f"corpus-{os.urandom(12).hex()}"
+        future = self._client.submit(perform, self._run, key, work, key=key, workers=[*workers])
+        done = threading.Event()
+        future.add_done_callback(lambda _: done.set())
+        try:
+            while not done.wait(_POLL_SECONDS):
+                refuse_if_stopping()
+                self._call_roll()
+                if not workers & self._threads.keys():
+                    return None
+            return future.result()  # type: ignore[no-any-return]
+        except distributed.KilledWorker:
+            return None
+        finally:
+            future.release()
+
+    def _await_workers(self) -> set[str]:
+        deadline = time.monotonic() + _patience()
+        while True:
+            refuse_if_stopping()
+            with self._guard:
+                self._call_roll()
+                if fit := self._fit():
+                    return fit
+                if self._threads or time.monotonic() > deadline:
+                    raise Unavailable(
+                        f"the cluster at {self._address} has no worker that can be used. Start "
+                        "one, or remove `scheduler` under [cluster] in corpus.toml to work here."
+                    )
+            time.sleep(_POLL_SECONDS)
+
+    def _fit(self) -> set[str]:
+        return (self._admitted - self._refused) & self._threads.keys()
+
+    def _call_roll(self) -> None:
+        with self._guard:
+            if time.monotonic() - self._asked < _ROSTER_SECONDS:
+                return
+            if self._client.status != "running":
+                raise ConnectionError("the connection was lost")
+            before, threads = self._fit(), self._client.nthreads()
+            new = threads.keys() - self._admitted - self._refused
+            unreached = self._admit(new) if new else set()
+            self._threads = {worker: threads[worker] for worker in threads.keys() - unreached}
+            self._asked = time.monotonic()
+            if self._fit() != before:
+                self._announce()
+
+    def _admit(self, workers: set[str]) -> set[str]:
+        """Gives those that did not answer. They are asked again while the scheduler lists them."""
+        answers = self._client.run(
+            objection, VERSION, Sealed(self._examine), workers=[*workers], on_error="return"
+        )
+        for worker, answer in answers.items():
+            if not answer:
+                self._admitted.add(worker)
+            elif isinstance(answer, str):
+                self._refuse(worker, answer)
+            elif not isinstance(answer, OSError):
+                self._refuse(worker, f"it cannot load corpus-tasks ({answer!r}). {REINSTALL}")
+        return workers - self._admitted - self._refused
+
+    def _refuse(self, worker: str, why: str) -> None:
+        with self._guard:
+            if worker not in self._refused:
+                was_fit = worker in self._fit()
+                self._refused.add(worker)
+                self._note(f"The worker at {worker} is refused: {why}")
+                if was_fit:
+                    self._announce()
+
+    def _announce(self) -> None:
+        fit = self._fit()
+        threads = sum(self._threads[worker] for worker in fit)
+        self._note(f"The cluster has {len(fit)} worker(s) with {threads} thread(s)")
+        self._resized(max(threads, 1))  # One job goes on, to wait for a worker or to give up.
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        try:
+            yield
+        except CorpusError:
+            raise
+        except Exception as error:
+            raise Unavailable(
+                f"the Dask scheduler at {self._address} failed: {str(error) or repr(error)}. "
+                "Check that it runs, with the same corpus-tasks and Dask as here, and run again."
+            ) from error
+
+
+def _connect(address: str) -> Any:
+    # Whatever goes wrong is reported once, as a message of ours.
+    for name in ("distributed", "tornado", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    warnings.filterwarnings("ignore", module="distributed")
+    try:
+        return distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise Unavailable(
+            f"no Dask scheduler answers at {address}: {error}. Start one, or correct `scheduler` "
+            "under [cluster] in corpus.toml."
+        ) from error
+
+
+def _patience() -> float:
+    return float(dask.utils.parse_timedelta(dask.config.get(_PATIENCE)))

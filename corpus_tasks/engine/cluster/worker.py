@@ -1,0 +1,101 @@
+"""The worker's end of a call.
+
+Dask sees nothing that it could log: a call arrives as sealed bytes under a random key, and leaves
+as sealed bytes, whether it returned or raised. Dask cannot interrupt a call that it cancels, as it
+does when the coordinator dies. So the call watches for that itself, and ends its processes.
+"""
+
+import asyncio
+import pickle
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from distributed import get_worker
+
+from corpus_tasks.engine.hashing import hash_file, key_of
+from corpus_tasks.engine.supervision import Scope
+from corpus_tasks.errors import CorpusError, explained
+
+# The source itself, as it was when this process loaded it: a version number is easily forgotten.
+VERSION = key_of([hash_file(file) for file in sorted(Path(__file__).parents[2].rglob("*.py"))])
+REINSTALL = "Install the coordinator's version there, and restart the worker."
+
+_POLL_SECONDS = 0.2
+
+_under_way: dict[Scope, str] = {}  # each call's run
+
+
+class Sealed:
+    """Dask neither looks into this nor prints it."""
+
+    def __init__(self, value: object) -> None:
+        self._content = pickle.dumps(value)
+
+    def open(self) -> Any:
+        return pickle.loads(self._content)
+
+
+class Answer(NamedTuple):
+    worker: str
+    outcome: Any = None
+    error: Exception | None = None
+
+
+def objection(version: str, examine: Sealed) -> str:
+    """Why this worker is unfit, if it is."""
+    if version != VERSION:
+        return f"it has another version of corpus-tasks. {REINSTALL}"
+    try:
+        examine.open()()
+    except (CorpusError, OSError) as error:
+        return explained(error)
+    return ""
+
+
+def perform(run: str, key: str, work: Sealed) -> Sealed:
+    address = get_worker().address
+    try:
+        with _until_cancelled(run, key):
+            return Sealed(Answer(address, work.open()()))
+    except (CorpusError, OSError) as error:
+        return Sealed(Answer(address, error=error))
+    except Exception as error:
+        bug = RuntimeError(f"{error!r} on the worker at {address}")
+        bug.add_note(traceback.format_exc())
+        return Sealed(Answer(address, error=bug))
+
+
+async def wind_up(run: str) -> None:
+    """End this run's calls, and wait until they have cleared their scratch."""
+    while scopes := [scope for scope, its_run in [*_under_way.items()] if its_run == run]:
+        for scope in scopes:
+            await asyncio.to_thread(scope.stop)
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+def local_folder() -> Path:
+    """On the worker's own disk. Dask removes it after the worker has ended, in whichever way."""
+    return Path(get_worker().local_directory)
+
+
+@contextmanager
+def _until_cancelled(run: str, key: str) -> Iterator[None]:
+    scope, done, tasks = Scope(), threading.Event(), get_worker().state.tasks
+
+    def watch() -> None:
+        while not done.wait(_POLL_SECONDS):
+            if not (task := tasks.get(key)) or task.state == "cancelled":
+                scope.stop()
+
+    threading.Thread(target=watch, daemon=True).start()
+    _under_way[scope] = run
+    try:
+        with scope.entered():
+            yield
+    finally:
+        done.set()
+        del _under_way[scope]
