@@ -69,12 +69,10 @@ def render_export(
     for name in source.private_names:
         scrubber.hide(name)
     path = f"/media/{source.neutral.name}"
-    reports = {
-        tool: as_json(scrubber.report(_report(outputs[tool], tool))).replace(
-            FILE.encode(), path.encode()
-        )
-        for tool in (FFPROBE, MEDIAINFO, MKVMERGE)
-    }
+    reports = {}
+    for tool in (FFPROBE, MEDIAINFO, MKVMERGE):
+        report = as_json(scrubber.report(tool, _report(outputs[tool], tool)))
+        reports[tool] = report.replace(FILE.encode(), path.encode())
     streams = packet_statistics(outputs[PACKETS].lines(f"{PACKETS}.stdout"))
     exit_codes = {step: raw.exit_codes[step] for step, raw in sorted(outputs.items())}
     files = {

@@ -55,12 +55,12 @@ class Scrubber:
     _constants: set[str] = field(default_factory=set)
     _private: set[str] = field(default_factory=set)
 
-    def report(self, value: Any, kind: Kind = Kind.TECHNICAL) -> Any:
+    def report(self, tool: str, value: Any, kind: Kind = Kind.TECHNICAL) -> Any:
         """A tool's JSON, with its structure and the types of its values as they were."""
         if isinstance(value, dict):
-            return dict(self._field(key, inner, kind) for key, inner in value.items())
+            return dict(self._field(tool, key, inner, kind) for key, inner in value.items())
         if isinstance(value, list):
-            return [self.report(inner, kind) for inner in value]
+            return [self.report(tool, inner, kind) for inner in value]
         if value is None or value in ("", FILE) or isinstance(value, bool):
             return value
         if isinstance(value, str):
@@ -85,12 +85,12 @@ class Scrubber:
         # Decimal, since hexadecimal may spell "cc", which implies a flag.
         return f"{what}-{self._number(text) % 10**9:09}"
 
-    def _field(self, key: str, value: Any, within: Kind) -> tuple[str, Any]:
+    def _field(self, tool: str, key: str, value: Any, within: Kind) -> tuple[str, Any]:
         listed = within in (Kind.TECHNICAL, Kind.TAGS)
-        if listed and (kind := kind_of(key, is_tag=within is Kind.TAGS)):
-            return key, self.report(value, kind)
-        self.hide(key)
-        return self.placeholder(key, "field").replace("-", "_"), self.report(value, Kind.PRIVATE)
+        if listed and (kind := kind_of(tool, key, is_tag=within is Kind.TAGS)):
+            return key, self.report(tool, value, kind)
+        name = self.hide(key).replace("text-", "field_")
+        return name, self.report(tool, value, Kind.PRIVATE)
 
     def _text(self, text: str, kind: Kind) -> str:
         kept = self._kept(text, kind)
@@ -117,7 +117,7 @@ class Scrubber:
 
     def _file_name(self, name: str) -> str:
         _, dot, extension = name.rpartition(".")
-        known = dot and extension.lower() in built_in_words()
+        known = dot and _is_in(extension, built_in_words())
         return self.hide(name) + (f".{extension}" if known else "")
 
     def _known_words(self, text: str, withheld: set[str]) -> str:
@@ -130,22 +130,26 @@ class Scrubber:
         return _WORD.sub(sift, text)
 
     def _is_allowed(self, word: str) -> bool:
-        if self.vocabulary is None or word in ("path", "text") or _NUMBER.fullmatch(word):
+        if self.vocabulary is None or _NUMBER.fullmatch(word):
             return True
-        forms = word.lower(), re.sub("[0-9]+", "#", word.lower())
-        return forms[0] in self._constants or any(form in self.vocabulary for form in forms)
+        return word.lower() in self._constants or _is_in(word, self.vocabulary)
 
     def _mention(self, private: str) -> str:
         """A title such as "Audio" or "2" gives nothing away where a message has it unquoted."""
-        is_common = private.lower() in built_in_words() or (
-            private.isdecimal() and len(private) < 4
-        )
+        is_small_number = private.isdecimal() and len(private) < 4
+        is_known = private.lower() in self._constants or _is_in(private, built_in_words())
+        is_common = is_small_number or is_known
         before, after = ("(?<=['\"])", "(?=['\"])") if is_common else (r"(?<![\w-])", r"(?!\w)")
         return before + re.escape(private) + after
 
     def _number(self, value: object) -> int:
         """Alike for 7 and "7", as two tools print one UID, and exact as a JSON number."""
         return int(key_of(self.secret, str(value))[:12], 16) + 1
+
+
+def _is_in(word: str, vocabulary: Set[str]) -> bool:
+    word = word.lower()
+    return word in vocabulary or re.sub("[0-9]+", "#", word) in vocabulary
 
 
 def _well_formed(text: str, kind: Kind) -> str | None:
