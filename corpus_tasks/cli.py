@@ -11,6 +11,7 @@ from corpus_tasks.report.terminal import Terminal
 
 _USAGE = """\
 Usage: corpus-tasks init [DIR]    make DIR, or this folder, a workspace
+       corpus-tasks demo [DIR]    walk through it all on synthetic samples, in DIR or ./corpus
        corpus-tasks [TASK]...     in a workspace or with CORPUS_DIR set, the same as `doit`
        corpus-tasks list          show the tasks"""
 
@@ -26,19 +27,23 @@ def main() -> int:
 
 def _dispatch(argv: Sequence[str], terminal: Terminal) -> int:
     match argv:
-        case ["-h" | "--help"] | ["init", "-h" | "--help"]:
+        case ["-h" | "--help"] | ["init" | "demo", "-h" | "--help"]:
             terminal.say(_USAGE)
         case ["--version"]:
             from importlib.metadata import version
 
             terminal.say(f"corpus-tasks {version('corpus-tasks')}")
-        case ["init", *folder] if len(folder) < 2 and not "".join(folder).startswith("-"):
+        case ["init" | "demo", *folder] if len(folder) > 1 or "".join(folder).startswith("-"):
+            raise WrongCall(f"{argv[0]} takes one folder at most.\n{_USAGE}")
+        case ["demo", *folder]:
+            from corpus_tasks.tasks.demo import demo
+
+            return demo(Layout(Path(*folder or ["corpus"]).resolve()), terminal)
+        case ["init", *folder]:
             from corpus_tasks.tasks.init import init
 
             for line in init(Layout(Path(*folder).resolve())):
                 terminal.say(line)
-        case ["init", *_]:
-            raise WrongCall(f"init takes one folder at most.\n{_USAGE}")
         case _:
             return _run_task(argv)
     return Exit.FINE

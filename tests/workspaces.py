@@ -34,6 +34,7 @@ class Workspace:
         self.root = root
         self.log = root.parent / f"{root.name}-runs.log"
         self.env = {}
+        self.prefix = []  # a program that starts doit
         (root / "full").mkdir(parents=True, exist_ok=True)
         (root / "dodo.py").write_text(DODO)
 
@@ -67,7 +68,9 @@ class Workspace:
         unset = ("CI", "CORPUS_DIR")
         env = {key: value for key, value in os.environ.items() if key not in unset} | self.env
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
-        return subprocess.Popen([DOIT, *words], cwd=self.root, env=env, **pipes | options)
+        return subprocess.Popen(
+            [*self.prefix, DOIT, *words], cwd=self.root, env=env, **pipes | options
+        )
 
     def doit(self, *words, expect=0):
         """All that it printed."""

@@ -1,5 +1,6 @@
 """A workspace's two builds: the pinned reference build, and the build under test."""
 
+import contextlib
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,7 @@ from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.memory import Memory
 from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.engine.runner import HostRunner, Runner
-from corpus_tasks.errors import WrongCall
+from corpus_tasks.errors import Unavailable, WrongCall
 from corpus_tasks.media.tools import require_tools
 from corpus_tasks.model.build import ImageRecord, Pin
 from corpus_tasks.model.catalog import parse, render
@@ -46,6 +47,7 @@ class Builds:
     journal: Journal
     scratch: Path
     dry: bool
+    started: dict[str, Blueprint] = field(default_factory=dict)  # those with a lab, by build id
     _labs: dict[str, Lab] = field(default_factory=dict)
 
     @cached_property
@@ -98,6 +100,7 @@ class Builds:
         self.pin = Pin(image=image, previous=previous)
         self.reference = self.blueprint(image)
         if not self.dry:
+            self._spare_from_pruning(image)
             write_atomically(self.layout.pin, render(self.pin))
             self.memory.survey.refresh(self.layout.pin)
             self.journal.note(f"corpus.lock now pins {self.reference.build.label}")
@@ -108,6 +111,7 @@ class Builds:
             require_tools("ffprobe")
             self.journal.note(f"Running {blueprint.build.described()}")
             self._labs[key] = blueprint.lab(self._runner(blueprint), self.cache, self.scratch)
+            self.started[key] = blueprint
         return self._labs[key]
 
     def subject_of(self, blueprint: Blueprint) -> Subject:
@@ -131,6 +135,13 @@ class Builds:
         if not self._labs and (count := remove_leftovers(owner)):
             self.journal.note(f"removed {count} container(s) that a killed run left")
         return DockerRunner(image.id, owner)
+
+    def _spare_from_pruning(self, record: ImageRecord) -> None:
+        """An imported run's image need not be here. It is tagged when it first runs."""
+        from corpus_tasks.engine.docker.images import find_pinned, keep
+
+        with contextlib.suppress(Unavailable):
+            keep(find_pinned(record.id, "", self.journal.note))
 
     def _find(self, reference: str, *, refresh: bool) -> ImageRecord:
         from corpus_tasks.engine.docker.images import find_image

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from corpus_tasks.corpus.headings import publish_catalog
 from corpus_tasks.corpus.jobs import Batch, Job, Work
+from corpus_tasks.corpus.spares import with_spares
 from corpus_tasks.corpus.staleness import Stale, key_from, staleness
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.hashing import hash_bytes
@@ -85,7 +86,9 @@ class Cataloguing:
         stale = [each for each in self.stale() if only is None or each.name in only]
         if stale := [each for each in stale if not self._recall(each)]:
             self._require_writable()
-            yield Batch("catalog", [self._job(each) for each in stale])
+            samples = {each.name: workspace.sample(each.name) for each in stale}
+            with with_spares(workspace, samples) as spared:
+                yield Batch("catalog", [self._job(each, spared[each.name]) for each in stale])
         workspace.store.retire(STAGE, self.gone())
         self._publish()
 
@@ -122,9 +125,9 @@ class Cataloguing:
             self._commit(stale.name, known)
         return bool(known)
 
-    def _job(self, stale: Stale) -> Job:
+    def _job(self, stale: Stale, sample: Specimen) -> Job:
         workspace, name = self.workspace, stale.name
-        sample, blueprint = workspace.sample(name), workspace.builds.reference
+        blueprint = workspace.builds.reference
         imported = workspace.store.latest(_IMPORTED, raw_key(sample, blueprint.build))
         if imported and not stale.fresh:
             return Job(name, sample.size, partial(self._enter_imported, stale, sample, imported))

@@ -14,7 +14,7 @@ from corpus_tasks.corpus.staleness import Stale
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.store import Result
-from corpus_tasks.errors import CannotCut
+from corpus_tasks.errors import CannotCut, CorpusError
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import take_inventory
 from corpus_tasks.model.catalog import PASSING, ClipEntry, Entry, parse, render, render_entry
@@ -87,10 +87,14 @@ class ClipJob:
         self, entry: Entry, previous: ClipEntry | None, folder: Path
     ) -> tuple[ClipEntry, Specimen]:
         workspace, name = self.workspace, self.stale.name
+        if workspace.rules.of(name).substitute and not self.substitute:
+            raise CorpusError("the fixture that its `substitute` rule names could not be built.")
         present = self._offer_present(previous)
         shrinking = self.purpose is Purpose.SHRINK
         offers = [] if shrinking or not present else [present]
-        if self.substitute:
+        if self.substitute and not (
+            present and present.file.digest == self.substitute.digest and offers
+        ):
             fixture = replace(self.substitute, name=self.sample.name)
             offers.insert(0, Offer(fixture, Recipe(Method.SUBSTITUTE)))
         request = Request(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from corpus_tasks.corpus.cataloguing import Cataloguing
 from corpus_tasks.corpus.clip_job import STAGE, ClipJob, Purpose
@@ -13,11 +14,13 @@ from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.memory import Digests
 from corpus_tasks.engine.store import Result
-from corpus_tasks.errors import BadFile
+from corpus_tasks.errors import BadFile, did_you_mean
 from corpus_tasks.media.tools import require_tools
 from corpus_tasks.model.catalog import Catalog, ClipEntry, parse, render_entry
 from corpus_tasks.model.rules import NO_RULES, SampleRules
-from corpus_tasks.subjects.lab import Specimen
+
+if TYPE_CHECKING:
+    from corpus_tasks.corpus.synthesis.fixtures import Fixtures
 
 _REASONS = (
     "the build changed",
@@ -31,8 +34,6 @@ _REASONS = (
 class Clips:
     workspace: Workspace
     catalog: Cataloguing
-    # For each sample with a `substitute` rule, its fixture.
-    substitutes: Mapping[str, Specimen] = field(default_factory=dict)
     worked_on: dict[str, ClipEntry] = field(default_factory=dict)
 
     @cached_property
@@ -86,6 +87,8 @@ class Clips:
             self._set_aside_orphans()
         if chosen := [each for name, each in stale.items() if not only or name in only]:
             require_tools("ffmpeg", "ffprobe", "mkvmerge")
+            if substitutes := [*filter(None, (self._substitute(each.name) for each in chosen))]:
+                yield from self._fixtures.build(substitutes)
             yield Batch("reduce", [self._job(each, purpose) for each in chosen])
         self.publish({name: result.value for name, result in self.results.items()})
 
@@ -144,9 +147,26 @@ class Clips:
         return self._key_for(NO_RULES, "")
 
     def _key_for(self, rules: SampleRules, name: str) -> str:
-        fixture = self.substitutes.get(name)
-        settings = self.workspace.settings.reduce.model_dump()
-        return key_of(rules.meaning(), fixture and fixture.digest, settings)[:24]
+        fixture = self._substitute(name)
+        recipe = fixture and self._fixtures.recipe_key(fixture)
+        return key_from(
+            key_of(rules.meaning(), recipe, self.workspace.settings.reduce.model_dump())
+        )
+
+    def _substitute(self, name: str) -> str | None:
+        """The fixture that a rule offers for this sample."""
+        rule = self.workspace.rules.of(name).substitute
+        if rule and rule.fixture not in self._fixtures.known:
+            place = f"{self.workspace.layout.shown(self.workspace.rules_file)}: substitute > {name}"
+            hint = did_you_mean(rule.fixture, self._fixtures.known, "See `doit synth --list`.")
+            raise BadFile(f"{place}: unknown fixture '{rule.fixture}'. {hint}")
+        return rule.fixture if rule else None
+
+    @cached_property
+    def _fixtures(self) -> "Fixtures":
+        from corpus_tasks.corpus.synthesis.fixtures import Fixtures
+
+        return Fixtures(self.workspace)
 
     def _set_aside_orphans(self) -> None:
         workspace = self.workspace
@@ -163,6 +183,8 @@ class Clips:
     def _job(self, stale: Stale, purpose: Purpose) -> Job:
         workspace, name = self.workspace, stale.name
         digest = self.on_disk.of.get(name)
+        fixture = self._substitute(name)
+        built = fixture and self._fixtures.is_built(fixture)
         job = ClipJob(
             workspace,
             workspace.builds.lab(workspace.builds.reference),
@@ -171,7 +193,7 @@ class Clips:
             sample=workspace.sample(name),
             rules_key=self.rules_key(name),
             present=workspace.specimen(workspace.layout.reduced, name, digest) if digest else None,
-            substitute=self.substitutes.get(name),
+            substitute=self._fixtures.specimen(fixture) if fixture and built else None,
         )
         return Job(name, job.sample.size, partial(self._run, job))
 

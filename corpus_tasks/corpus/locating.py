@@ -9,7 +9,7 @@ from corpus_tasks.corpus.jobs import Batch, Job, Work
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.model.rules_editing import with_regions
 from corpus_tasks.model.windows import Site
-from corpus_tasks.reduce.aiming import FAULTS, NEEDS_DECODE, Aim
+from corpus_tasks.reduce.aiming import FAULTS, Aim
 from corpus_tasks.reduce.locating import timeline_of
 from corpus_tasks.subjects.lab import Lab
 
@@ -55,6 +55,5 @@ class Locating:
 
     def _scan(self, lab: Lab, name: str) -> None:
         workspace, aim = self.catalog.workspace, self._aims[name]
-        decode = bool(aim.topics & NEEDS_DECODE)
-        timeline = workspace.executor.call(timeline_of, lab, workspace.sample(name), decode=decode)
+        timeline = workspace.executor.call(timeline_of, lab, workspace.sample(name), aim.depth)
         self.sites[name] = aim.choose(timeline.sites)

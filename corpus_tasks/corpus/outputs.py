@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -23,6 +23,7 @@ class Outputs:
     memory: Memory
     journal: Journal
     dry: bool
+    require_safe: Callable[[], None]  # raises if a write could reach a sample
     _moving: threading.Lock = field(default_factory=threading.Lock)
 
     def publish(self, target: Path, content: bytes) -> None:
@@ -35,6 +36,7 @@ class Outputs:
         """Put a copy of `file` at `target`."""
         if self.dry or self.memory.digest(target) == file.digest:
             return
+        self._require_safe()
         with replacing(target) as partial:
             file.copy_to(partial)
             self._make_way(target, file.digest)
@@ -52,6 +54,7 @@ class Outputs:
         """Delete those of these files that this program wrote, and name them."""
         own = [target for target in targets if self.is_ours(target)]
         for target in () if self.dry else own:
+            self._require_safe()
             target.unlink()
             self.memory.survey.refresh(target)
         return [self.layout.shown(target) for target in own]
@@ -59,6 +62,7 @@ class Outputs:
     def set_aside(self, path: Path, why: str) -> None:
         if self.dry:
             return
+        self._require_safe()
         shown = self.layout.shown(path)
         relative = shown if path.is_relative_to(self.layout.root) else path.name
         # Numbered folders, since a name may have no room for a suffix.
@@ -76,6 +80,10 @@ class Outputs:
             for folder in () if self.dry else path.relative_to(top).parents[:-1]:
                 (top / folder).rmdir()
 
+    def _require_safe(self) -> None:
+        with self._moving:
+            self.require_safe()
+
     def _make_way(self, target: Path, digest: str) -> bool:
         """False if there is nothing to write."""
         if self.dry:
@@ -83,6 +91,8 @@ class Outputs:
         # The file is looked at anew, since hours may have passed since the run began.
         self.memory.survey.refresh(target)
         present = self.memory.digest(target)
+        if present != digest:
+            self._require_safe()
         if present and present != digest and not self.is_ours(target):
             self.set_aside(target, "is not what corpus-tasks wrote there")
         # Before the write, so that a crash in between cannot make our own file look foreign.

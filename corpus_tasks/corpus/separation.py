@@ -8,29 +8,31 @@ from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.layout import Layout
 
 
-def require_separate(layout: Layout, scratch: Path, survey: Survey) -> None:
-    full = layout.full.resolve()
-    written = (layout.reduced, layout.synthetic, layout.set_aside, layout.private, scratch)
-    for folder in written:
-        if _overlap(folder.resolve(), full):
-            raise _refusal(f"{layout.shown(folder)}/ and full/ are the same place, or nested")
-    for folder in written[1:]:
-        if _overlap(folder.resolve(), layout.reduced.resolve()):
-            raise _refusal(f"{layout.shown(folder)}/ and reduced/ are the same place, or nested")
+def require_separate_folders(layout: Layout, scratch: Path) -> None:
+    """By their real paths, which costs nothing."""
+    others = (layout.reduced, layout.synthetic, *layout.written_elsewhere, scratch)
+    for collection in (layout.full, layout.reduced):
+        one = Path(os.path.realpath(collection))
+        for folder in others:
+            other = Path(os.path.realpath(folder))
+            if folder != collection and (one.is_relative_to(other) or other.is_relative_to(one)):
+                pair = f"{layout.shown(folder)}/ and {collection.name}/"
+                raise _refusal(f"{pair} are the same place, or one is inside the other")
+
+
+def require_separate_files(layout: Layout, scratch: Path, survey: Survey) -> None:
+    """Bind mounts and links inside the collections have paths of their own."""
     samples = survey.tree(layout.full)
-    # Bind mounts and linked sub-folders have paths of their own.
     for folder in (layout.reduced, layout.synthetic):
         if samples.folder_ids & survey.tree(folder).folder_ids:
             raise _refusal(f"{layout.shown(folder)}/ and full/ share a folder")
+    written = (layout.reduced, layout.synthetic, layout.private, scratch)
+    places = {f"{os.path.realpath(folder)}/": folder for folder in written}
     for link in samples.links:
-        target = Path(os.path.realpath(layout.full / link))
-        for folder in (layout.reduced, layout.synthetic, layout.private, scratch):
-            if target.is_relative_to(folder.resolve()):
+        target = f"{os.path.realpath(layout.full / link)}/"
+        for place, folder in places.items():
+            if target.startswith(place):
                 raise _refusal(f"full/{link} is a link into {layout.shown(folder)}/")
-
-
-def _overlap(one: Path, other: Path) -> bool:
-    return one.is_relative_to(other) or other.is_relative_to(one)
 
 
 def _refusal(cause: str) -> CorpusError:

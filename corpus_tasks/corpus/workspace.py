@@ -1,18 +1,22 @@
 """One run's view of a workspace. Each part is read when it is first needed, on the main thread."""
 
+import contextlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from corpus_tasks.corpus.builds import Builds, owner_of
+from corpus_tasks.corpus.cluster import open_executor
 from corpus_tasks.corpus.jobs import Journal
 from corpus_tasks.corpus.outputs import Outputs
 from corpus_tasks.corpus.samples import sort_out
-from corpus_tasks.corpus.separation import require_separate
-from corpus_tasks.engine.executor import Executor, InThisProcess
+from corpus_tasks.corpus.separation import require_separate_files, require_separate_folders
+from corpus_tasks.engine.executor import Executor
 from corpus_tasks.engine.files import PARTIAL_PREFIX, is_partial, remove_tree
 from corpus_tasks.engine.memory import Digests, Memory
+from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.engine.store import Store
+from corpus_tasks.engine.zfs import dataset_of
 from corpus_tasks.errors import BadFile, WrongCall, did_you_mean
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.layout import CATALOG, Layout
@@ -29,6 +33,8 @@ class Workspace:
     journal: Journal
     always: bool = False  # redo the work, past every cache
     dry: bool = False  # change nothing outside .corpus/; set before any work
+    _tidied: bool = False
+    _separate: bool = False
 
     @property
     def store(self) -> Store:
@@ -41,7 +47,9 @@ class Workspace:
 
     @cached_property
     def outputs(self) -> Outputs:
-        return Outputs(self.layout, self.memory, self.journal, self.dry)
+        return Outputs(
+            self.layout, self.memory, self.journal, self.dry, self._require_separate_files
+        )
 
     @cached_property
     def builds(self) -> Builds:
@@ -50,12 +58,15 @@ class Workspace:
 
     @cached_property
     def executor(self) -> Executor:
-        return InThisProcess()
+        return open_executor(self)
 
     @cached_property
     def scratch(self) -> Path:
         """A folder of this workspace's own, even where several share a scratch disk."""
         parent = self.layout.root / Path(self.settings.paths.scratch).expanduser()
+        dataset = self.settings.snapshots.dataset
+        if dataset and parent == self.layout.private and dataset_of(parent) == dataset:
+            parent = Path("/var/tmp")  # Each snapshot of the dataset would hold on to scratch.
         shared = parent != self.layout.private
         return parent / (f"corpus-tasks-{owner_of(self.layout)}" if shared else "scratch")
 
@@ -141,32 +152,47 @@ class Workspace:
         hint = did_you_mean(typed, names, otherwise="Give its path inside full/.")
         raise WrongCall(f"there is no sample '{typed}'. {hint}")
 
-    def tidy(self) -> None:
+    def tidy(self, *, samples_too: bool = True) -> None:
         """Check that it is safe to work here, and clear what a killed run left. Needs the lock."""
         survey = self.memory.survey
-        require_separate(self.layout, self.scratch, survey)
+        require_separate_folders(self.layout, self.scratch)
+        if samples_too:
+            self._require_separate_files()
+        self._tidied = True
         self.clear_scratch()
         left = [*self.layout.root.glob(f"{PARTIAL_PREFIX}*")]
         for tree in survey.trees.values():
             left += [tree.folder / name for name in tree.files if PARTIAL_PREFIX in name]
-        for path in left:
-            if is_partial(path):
+        for path in filter(is_partial, left):
+            with contextlib.suppress(OSError):  # A collection may be mounted read-only.
                 path.unlink()
                 survey.refresh(path)
 
     def clear_scratch(self) -> None:
-        remove_tree(self.scratch)
-        remove_tree(self.builds.cache.arriving)
-        remove_tree(self.outbox)
+        """Only where `tidy` has found that to be safe."""
+        if self._tidied:
+            self.builds.cache.take_over(self.handover)
+            for folder in (self.scratch, self.builds.cache.arriving, self.outbox):
+                remove_tree(folder)
 
     @property
     def outbox(self) -> Path:
         """Where workers leave what they made, since scratch may be on a disk of their own."""
         return self.layout.private / "outbox"
 
+    @property
+    def handover(self) -> RawCache:
+        """A cluster's finished subject runs, on their way into the cache."""
+        return RawCache(self.outbox / "raw")
+
     @cached_property
     def _sorted_out(self) -> tuple[list[str], int]:
         return sort_out(self.memory.survey.tree(self.layout.full).files, self.settings.samples)
+
+    def _require_separate_files(self) -> None:
+        if not self._separate:
+            require_separate_files(self.layout, self.scratch, self.memory.survey)
+            self._separate = True
 
     def _json_path(self, key: str, given: str) -> Path:
         if not given.lower().endswith(".json"):

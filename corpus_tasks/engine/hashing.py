@@ -47,5 +47,11 @@ def settle(stat: os.stat_result) -> None:
 
 
 def require_unchanged(path: Path, before: str) -> None:
-    if signature(path.stat()) != before:
+    """The file is opened, since only that makes a network mount ask its server."""
+    try:
+        with path.open("rb", buffering=0) as stream:
+            now = signature(os.fstat(stream.fileno()))
+    except FileNotFoundError:
+        raise Incomplete("it was removed while it was being read. Run again.") from None
+    if now != before:
         raise Incomplete("it changed while it was being read. Run again once it is complete.")

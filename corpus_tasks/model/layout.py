@@ -34,6 +34,12 @@ class Layout:
         return self.root / "synthetic"
 
     @property
+    def written_elsewhere(self) -> tuple[Path, ...]:
+        """The other folders that tasks write into."""
+        names = ("set-aside", "snapshots", "runs", "fixtures", "report", "schemas", ".corpus")
+        return tuple(self.root / name for name in names)
+
+    @property
     def set_aside(self) -> Path:
         return self.root / "set-aside"
 

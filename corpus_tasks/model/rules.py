@@ -21,8 +21,8 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")
 
 
 def _seconds(given: Any) -> Any:
-    if isinstance(given, str) and ":" in given:
-        if not (clock := _CLOCK.fullmatch(given.strip())):
+    if isinstance(given, bool) or (isinstance(given, str) and ":" in given):
+        if not (clock := _CLOCK.fullmatch(str(given).strip())):
             raise ValueError(f'\'{given}\' is not a time. Write 560, "9:20" or "1:09:20.5".')
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
     return given

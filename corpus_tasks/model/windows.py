@@ -35,6 +35,7 @@ class Topic(StrEnum):
     TIMESTAMPS = "timestamp fault"
     BITRATE = "bitrate peak"
     CUT_OFF = "cut-off end"
+    EARLY_END = "early end of the audio"
     TRACK_START = "first packet of a track"
 
 

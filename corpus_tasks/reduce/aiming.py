@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
 
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.windows import Site, Topic, Window, merged
@@ -15,11 +17,10 @@ _CLUES = {
     Topic.TIMESTAMPS: re.compile(r"timestamp|monoton|\bpts\b"),
     Topic.BITRATE: re.compile(r"bit ?rate"),
     Topic.CUT_OFF: re.compile(r"truncat|premature|cut.off|partial file|seek index"),
+    Topic.EARLY_END: re.compile(r"shorter than|ends early"),
 }
 _MINORITY = re.compile(r"partly|partial|mixed")
 
-# Only a decode finds these. The others show in the packets.
-NEEDS_DECODE = frozenset({Topic.DECODE_ERROR, Topic.CAPTIONS, Topic.INTERLACED})
 # Every file has a highest peak and first packets, so those are no sign of a fault.
 FAULTS = frozenset(Topic) - {Topic.BITRATE, Topic.TRACK_START}
 
@@ -29,6 +30,28 @@ MARGIN = 0.25
 _SPAN_SECONDS = 1.0
 # A minority stays one when this many times more of its surroundings is kept.
 _SURROUNDINGS = 2.5
+
+
+class Depth(IntEnum):
+    """How closely a file is scanned. Each finds what the cheaper ones do."""
+
+    PACKETS = 0
+    DECODE = 1
+    COMBING = 2
+
+    @classmethod
+    def to_find(cls, topic: Topic) -> "Depth":
+        if topic is Topic.INTERLACED:
+            return cls.COMBING
+        return cls.DECODE if topic in (Topic.DECODE_ERROR, Topic.CAPTIONS) else cls.PACKETS
+
+
+class Framing(NamedTuple):
+    margin: float = MARGIN  # seconds on each side of a site
+    position: float = 0.5  # how far into a long span to look
+
+
+TIGHT = Framing()
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +75,10 @@ class Aim:
         minority = any(_MINORITY.search(detection.lower()) for detection in observation.detections)
         return cls(frozenset(topics), observation.error_shapes, minority)
 
+    @property
+    def depth(self) -> Depth:
+        return max(map(Depth.to_find, self.topics), default=Depth.PACKETS)
+
     def choose(self, sites: Iterable[Site]) -> list[Site]:
         """One site for each thing to keep, and the same place for several where that will do."""
         kinds: defaultdict[tuple[Topic, str], list[Site]] = defaultdict(list)
@@ -63,8 +90,8 @@ class Aim:
             chosen.append(_best(topic, near or alike))
         return sorted(chosen, key=lambda site: site.window)
 
-    def windows(self, sites: Iterable[Site], margin: float = MARGIN) -> tuple[Window, ...]:
-        cores = (self._core(site, margin) for site in sites)
+    def windows(self, sites: Iterable[Site], framing: Framing = TIGHT) -> tuple[Window, ...]:
+        cores, margin = (self._core(site, framing) for site in sites), framing.margin
         return merged(Window(max(start - margin, 0), end + margin) for start, end in cores)
 
     def _relevant(self, sites: Collection[Site]) -> list[Site]:
@@ -76,16 +103,16 @@ class Aim:
         others = self.topics - {Topic.DECODE_ERROR}
         return quoted + [site for site in sites if site.topic in others]
 
-    def _core(self, site: Site, margin: float) -> Window:
+    def _core(self, site: Site, framing: Framing) -> Window:
         start, end = site.window
         if site.topic is Topic.INTERLACED and self.minority:
-            inside = min(end - start, _SPAN_SECONDS + margin)
+            inside = min(end - start, _SPAN_SECONDS + framing.margin)
             if start >= inside * _SURROUNDINGS:
                 return Window(start - inside * _SURROUNDINGS, start + inside)
             return Window(end - inside, end + inside * (_SURROUNDINGS + 2))
         if site.topic in (Topic.INTERLACED, Topic.CAPTIONS) and end - start > _SPAN_SECONDS:
-            # From the middle, so that the lead-in from the last keyframe is in the span too.
-            middle = (start + end) / 2
+            # From well inside, so that the lead-in from the last keyframe is in the span too.
+            middle = start + (end - start) * framing.position
             return Window(middle - MARGIN, middle + MARGIN)
         return site.window
 

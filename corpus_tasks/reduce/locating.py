@@ -10,6 +10,7 @@ from corpus_tasks.engine.runner import HostRunner, Step, View
 from corpus_tasks.errors import Unavailable
 from corpus_tasks.media.scan.locators import locate, scanned_seconds
 from corpus_tasks.media.scan.steps import decode_step, packet_step
+from corpus_tasks.reduce.aiming import Depth
 from corpus_tasks.reduce.trial import Timeline
 from corpus_tasks.subjects.lab import Lab, Specimen, raw_key
 from corpus_tasks.subjects.probe.subject import Probe
@@ -17,11 +18,12 @@ from corpus_tasks.subjects.probe.subject import Probe
 
 @dataclass(frozen=True, slots=True)
 class Scan:
-    decode: bool
+    depth: Depth
     config: Mapping[str, bytes] = field(default_factory=dict)
 
     def steps(self, view: View) -> list[Step]:
-        return [packet_step(view.alias), *([decode_step(view.alias)] if self.decode else [])]
+        decode = decode_step(view.alias, combing=self.depth is Depth.COMBING)
+        return [packet_step(view.alias), *([decode] if self.depth else [])]
 
 
 def located_by_subject(lab: Lab) -> bool:
@@ -29,8 +31,8 @@ def located_by_subject(lab: Lab) -> bool:
     return isinstance(lab.subject, Probe)
 
 
-def timeline_of(lab: Lab, sample: Specimen, *, decode: bool) -> Timeline:
-    raw = (located_by_subject(lab) and lab.raw(sample)) or _scanned(lab, sample, Scan(decode))
+def timeline_of(lab: Lab, sample: Specimen, depth: Depth) -> Timeline:
+    raw = (located_by_subject(lab) and lab.raw(sample)) or _scanned(lab, sample, Scan(depth))
     return Timeline(scanned_seconds(raw), locate(raw))
 
 

@@ -16,6 +16,7 @@ from corpus_tasks.model.rules import Accept
 from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.shapes import without_addresses
 from corpus_tasks.model.windows import Window, merged
+from corpus_tasks.reduce.aiming import Depth
 from corpus_tasks.reduce.gate import Difference, gate
 from corpus_tasks.reduce.locating import located_by_subject, timeline_of
 from corpus_tasks.reduce.trial import OutOfBudget, Recipe, Refusal, Timeline, Trial
@@ -23,6 +24,8 @@ from corpus_tasks.subjects.lab import Lab, Specimen
 
 # A clip larger than this share of its sample saves too little to be worth its differences.
 MUCH_SMALLER = 0.8
+# Decoding this much takes seconds; a film takes many minutes.
+_QUICK_TO_SCAN_BYTES = 256 << 20
 
 
 @dataclass
@@ -39,7 +42,7 @@ class Prover:
     _started: float = field(default_factory=time.monotonic)
     _trials: dict[tuple[Recipe, bool], Trial] = field(default_factory=dict)
     _observed: dict[str, Observation] = field(default_factory=dict)
-    _timelines: dict[bool, Timeline] = field(default_factory=dict)
+    _timelines: dict[Depth, Timeline] = field(default_factory=dict)
     _best: Trial | None = None
 
     @cached_property
@@ -47,14 +50,14 @@ class Prover:
         return take_inventory(self.sample.path)
 
     @property
-    def located_already(self) -> bool:
-        return located_by_subject(self.lab)
+    def scans_cheaply(self) -> bool:
+        return located_by_subject(self.lab) or self.sample.size < _QUICK_TO_SCAN_BYTES
 
-    def timeline(self, *, decode: bool) -> Timeline:
-        decode = decode or self.located_already or True in self._timelines
-        if decode not in self._timelines:
-            self._timelines[decode] = timeline_of(self.lab, self.sample, decode=decode)
-        return self._timelines[decode]
+    def timeline(self, depth: Depth) -> Timeline:
+        depth = Depth.COMBING if located_by_subject(self.lab) else max((depth, *self._timelines))
+        if depth not in self._timelines:
+            self._timelines[depth] = timeline_of(self.lab, self.sample, depth)
+        return self._timelines[depth]
 
     def trial(self, recipe: Recipe, *, any_size: bool = False) -> Trial:
         if (recipe, any_size) not in self._trials:

@@ -11,7 +11,7 @@ from corpus_tasks.model.methods import Method
 from corpus_tasks.model.rules import SampleRules
 from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.windows import Site, Window
-from corpus_tasks.reduce.aiming import Aim
+from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.entries import clip_entry, notes_on_rule
 from corpus_tasks.reduce.gate import Difference, gate
 from corpus_tasks.reduce.prover import MUCH_SMALLER, Prover
@@ -104,7 +104,7 @@ class _Reducer:
             if request.sample.size <= _SMALL_BYTES:
                 return self._ship_verbatim()
             return self._keep_whole("ffprobe finds no packets in it, so it cannot be cut")
-        seconds = inventory.seconds or prover.timeline(decode=False).seconds
+        seconds = inventory.seconds or prover.timeline(Depth.PACKETS).seconds
         shortest = request.settings.min_seconds
         accept = request.rules.accept
         if 0 < seconds * MUCH_SMALLER < shortest or (accept and accept.method is Method.VERBATIM):

@@ -11,15 +11,16 @@ from dataclasses import dataclass, field
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.rules import SampleRules
 from corpus_tasks.model.windows import Site, Topic, Window, merged
-from corpus_tasks.reduce.aiming import FAULTS, MARGIN, NEEDS_DECODE, Aim
+from corpus_tasks.reduce.aiming import FAULTS, TIGHT, Aim, Depth, Framing
 from corpus_tasks.reduce.bisection import shrink
 from corpus_tasks.reduce.gate import Grade
 from corpus_tasks.reduce.trial import Judge, OutOfBudget, Recipe, Refusal, Trial
 
 Windows = tuple[Window, ...]
 
-# Around located sites: a few frames; then a typical GOP; then enough for slow detectors.
-_MARGINS = (MARGIN, 2.0, 6.0)
+# A few frames around each site; the same elsewhere in a long span, since a cut may be unlucky;
+# a typical GOP around it; enough for slow detectors.
+_FRAMINGS = (TIGHT, Framing(position=0.31), Framing(2.0, 0.67), Framing(6.0))
 # The next three are in shortest windows. A clip this short is not worth more runs.
 _SHORT_ENOUGH = 4
 _LONG_HEAD = 16
@@ -92,16 +93,21 @@ class Search:
     def _head_and_sites(self) -> None:
         aim = self.aim
         # Trying the head costs a short run; finding the sites may cost a whole decode.
-        if aim.topics and self.judge.located_already:
+        if aim.topics and self.judge.scans_cheaply:
             self._located(aim)
             self._head()
         else:
             self._head()
             if aim.topics:
                 self._located(aim)
+        if aim.topics and not self.sites:
+            # A fault that is nowhere in the file is one that the subject makes as it goes along.
+            self._attempt((Window(0, self.shortest * _SHORT_ENOUGH),))
+            self._finish_if_exact()
         # The subject's words gave no clue, or a wrong one: try whatever is amiss in the file.
-        for topics in (FAULTS - NEEDS_DECODE, FAULTS):
-            self._located(Aim(topics | aim.topics, aim.shapes), guessing=True)
+        for depth in (Depth.PACKETS, Depth.COMBING):
+            topics = {topic for topic in FAULTS if Depth.to_find(topic) <= depth}
+            self._located(Aim(aim.topics | topics, aim.shapes), guessing=True)
 
     def _head(self) -> None:
         if self._attempt((Window(0, self.shortest),)).refusal is Refusal.TOO_BIG and not self.best:
@@ -109,13 +115,13 @@ class Search:
         self._finish_if_exact()
 
     def _located(self, aim: Aim, *, guessing: bool = False) -> None:
-        timeline = self.judge.timeline(decode=bool(aim.topics & NEEDS_DECODE))
+        timeline = self.judge.timeline(aim.depth)
         self.seconds = timeline.seconds or self.seconds
         if not (sites := aim.choose(timeline.sites)) or sites == self.sites:
             return
         self.sites = sites
-        for margin in _MARGINS[:2] if guessing else _MARGINS:
-            windows = aim.windows(sites, margin)
+        for framing in _FRAMINGS[::2] if guessing else _FRAMINGS:
+            windows = aim.windows(sites, framing)
             trial = self._attempt(windows)
             if trial.refusal is Refusal.TOO_BIG:
                 if not (guessing or self.best) and self.seconds <= self.shortest * _SHORT_SAMPLE:
@@ -198,7 +204,7 @@ class Search:
         if self._anchors:
             return False
         starts = Aim(frozenset({Topic.TRACK_START}))
-        self._anchors = starts.windows(starts.choose(self.judge.timeline(decode=False).sites))
+        self._anchors = starts.windows(starts.choose(self.judge.timeline(Depth.PACKETS).sites))
         return bool(self._anchors)
 
     def _cut(self, method: Method, windows: Windows, *, any_size: bool = False) -> Trial:

@@ -8,6 +8,7 @@ from typing import Protocol
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation, Value
 from corpus_tasks.model.windows import Site, Window
+from corpus_tasks.reduce.aiming import Depth
 from corpus_tasks.reduce.gate import Grade, Verdict
 
 
@@ -93,10 +94,10 @@ class Judge(Protocol):
     """Does all of the search's input and output."""
 
     @property
-    def located_already(self) -> bool:
-        """Whether the timeline costs nothing."""
+    def scans_cheaply(self) -> bool:
+        """Whether the timeline costs little more than a run on a short clip."""
 
-    def timeline(self, *, decode: bool) -> Timeline: ...
+    def timeline(self, depth: Depth) -> Timeline: ...
 
     def trial(self, recipe: Recipe, *, any_size: bool = False) -> Trial:
         """Cut and judge a candidate, or raise `OutOfBudget`."""

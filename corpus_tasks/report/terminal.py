@@ -32,14 +32,16 @@ class Terminal:
         self._live: Live | None = None
         self._verb, self._done, self._total = "", 0, 0
         self._started: dict[str, float] = {}
+        # As they are now: doit replaces them while a task of the user's runs.
+        self._stdout, self._stderr = sys.stdout, sys.stderr
         dumb = os.environ.get("CI") or os.environ.get("TERM") == "dumb"
         self._interactive = sys.stdout.isatty() and not dumb
 
     def say(self, text: str = "") -> None:
-        self._print(text, sys.stdout)
+        self._print(text, self._stdout)
 
     def warn(self, text: str) -> None:
-        self._print(text, sys.stderr)
+        self._print(text, self._stderr)
 
     def table(self, table: Table) -> None:
         rows = [[self._shown(cell).replace("\n", " ") for cell in row] for row in table.rows]
@@ -56,7 +58,7 @@ class Terminal:
                 cell.rjust(width) if column in table.numbers else cell.ljust(min(width, 60))
                 for column, (cell, width) in enumerate(zip(row, widths, strict=True))
             )
-            self._write("  ".join(cells).rstrip(), sys.stdout)
+            self._write("  ".join(cells).rstrip(), self._stdout)
 
     def begin(self, verb: str, sizes: Sequence[int]) -> None:
         self._verb, self._done, self._total = verb, 0, len(sizes)

@@ -10,6 +10,8 @@ from doit.exceptions import InvalidCommand, InvalidDodoFile, InvalidTask
 
 from corpus_tasks.errors import WrongCall
 
+RUN_CONFIG: dict[str, object] = {"verbosity": 2, "reporter": "executed-only", "par_type": "thread"}
+
 
 def split_options(
     command: Any, argv: Sequence[str], **defaults: object

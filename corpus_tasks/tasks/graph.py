@@ -6,25 +6,29 @@ by a hash since doit cannot take every file name. A further delayed task waits f
 the generator on. Freshness is in the store, so only stale work ever becomes a task.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
 from doit.task import DelayedLoader, Task
 
-from corpus_tasks.corpus.jobs import Work
+from corpus_tasks.corpus.jobs import Batch, Work
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.tasks.calls import Call, module_of
 from corpus_tasks.tasks.session import Session
 from corpus_tasks.tasks.table import TASKS, Public
 
 
-def tasks_to_run(session: Session, calls: Sequence[Call]) -> list[Any]:
-    """One after another, since they share a workspace; their jobs run side by side."""
+def tasks_to_run(session: Session, calls: Sequence[Call], ending: ExitStack) -> list[Any]:
+    """One after another, since they share a workspace; their jobs run side by side.
+
+    `ending` closes a generator that an error left waiting, so that it cleans up.
+    """
     tasks: list[Any] = []
     for call in calls:
         after = dict.fromkeys([*call.task.needs, *(task.name for task in tasks[-1:])])
-        work = _work_of(session, call)
+        work = ending.enter_context(closing(_work_of(session, call)))
         tasks.append(_delayed(session, call.task.name, work, [*after]))
     return tasks
 
@@ -56,7 +60,7 @@ class _Quiet(Task):  # type: ignore[misc]
             action.py_callable(dryrun)
 
 
-def _work_of(session: Session, call: Call) -> Work:
+def _work_of(session: Session, call: Call) -> Generator[Batch, None, None]:
     yield from module_of(call.task).run(session, call.options) or ()
 
 

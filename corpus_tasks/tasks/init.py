@@ -5,7 +5,9 @@ import json
 from collections.abc import Iterator
 
 from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.zfs import dataset_of
 from corpus_tasks.model.layout import CATALOG, Layout
+from corpus_tasks.tasks.schemas import write_schemas
 
 DODO = '''\
 """Makes `doit` work in this folder. `doit list` shows the tasks."""
@@ -18,6 +20,7 @@ take_over(Path(__file__).parent, globals())
 '''
 
 _SETTINGS = """\
+#:schema ./schemas/corpus.schema.json
 # Every key is optional.
 
 [subject]
@@ -46,6 +49,7 @@ _IGNORED = """
 /set-aside
 /snapshots
 /runs
+/schemas
 /report
 /.corpus
 /.corpus-partial-*
@@ -64,6 +68,8 @@ def init(layout: Layout) -> Iterator[str]:
         layout.full.mkdir(parents=True, exist_ok=True)
     from_the_scripts = _holds_a_plexcleaner_catalog(layout)
     settings = _SETTINGS.format(kind="plexcleaner" if from_the_scripts else "probe")
+    if dataset := dataset_of(layout.full):
+        settings += f"\n[snapshots]\ndataset = {json.dumps(dataset)}\n"
     dodo = layout.root / "dodo.py"
     for path, text in ((layout.settings, settings), (dodo, DODO)):
         yield f"{'kept' if path.exists() else 'wrote'} {path.name}"
@@ -71,6 +77,7 @@ def init(layout: Layout) -> Iterator[str]:
             write_atomically(path, text.encode())
     if b"corpus_tasks" not in dodo.read_bytes():
         yield f"That dodo.py is your own. Use `corpus-tasks TASK` here, or end it with:\n\n{DODO}"
+    write_schemas(layout.root / "schemas")
     yield from _ignore_private_files(layout)
     if from_the_scripts:
         yield "full/ holds a catalog of PlexCleaner's. Next: `doit import RUN_FOLDER`, then `doit`."

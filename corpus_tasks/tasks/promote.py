@@ -4,6 +4,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 from corpus_tasks.corpus.jobs import Batch, Work
+from corpus_tasks.engine.executor import cores
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.report.words import counted, duration
 from corpus_tasks.subjects.blueprint import Blueprint
@@ -11,7 +12,7 @@ from corpus_tasks.subjects.kinds import image_named
 from corpus_tasks.tasks.accept import accept, roll_back
 from corpus_tasks.tasks.choice import BuildOptions
 from corpus_tasks.tasks.options import option
-from corpus_tasks.tasks.session import Session, cores
+from corpus_tasks.tasks.session import Session
 from corpus_tasks.verdicts.accepting import everything
 from corpus_tasks.verdicts.holdings import Holdings
 

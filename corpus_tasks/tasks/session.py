@@ -1,6 +1,5 @@
 """What the tasks of one run share: the workspace, the terminal, and how the run is going."""
 
-import os
 import threading
 import traceback
 from dataclasses import dataclass, field
@@ -38,6 +37,7 @@ class Session:
     problems: list[tuple[str, str]] = field(default_factory=list)
     verdict_failed: bool = False
     jobs_run: int = 0
+    worked_on: set[str] = field(default_factory=set)
     fatal: CorpusError | None = None  # no further job would fare better
 
     _busy: int = 0
@@ -71,6 +71,10 @@ class Session:
             return Exit.NOT_DONE
         return Exit.VERDICT_FAILED if self.verdict_failed else Exit.FINE
 
+    @property
+    def files_failed(self) -> int:
+        return len({name for name, _ in self.problems})
+
     def note(self, text: str) -> None:
         self.terminal.say(text)
 
@@ -86,11 +90,15 @@ class Session:
 
     def perform(self, job: Job) -> None:
         """A worker's whole part. It never raises, since the other files go on."""
-        if self.fatal:
-            return
+        with self.workspace.executor.turn():
+            if not self.fatal:
+                self._perform(job)
+
+    def _perform(self, job: Job) -> None:
         with self._changed:
             self._busy += 1
             self.jobs_run += 1
+            self.worked_on.add(job.name)
         self.terminal.started(job.name)
         try:
             job.run()
@@ -115,8 +123,3 @@ class Session:
         log = self.layout.private / "bug.txt"
         write_atomically(log, traceback.format_exc().encode(errors="backslashreplace"))
         return f"a bug in corpus-tasks ({error!r}). Please report it with {self.layout.shown(log)}."
-
-
-def cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return len(usable(0)) if usable else os.cpu_count() or 1

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from corpus_tasks.errors import WrongCall
+from corpus_tasks.report.redaction import is_id, resolve_id
 from corpus_tasks.report.terminal import Table
 from corpus_tasks.tasks.calls import task_named
 from corpus_tasks.tasks.options import argument
@@ -15,10 +17,15 @@ Row = tuple[str, str, str]
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    task: tuple[str, ...] = argument("Look at these tasks only.", ())
+    task: tuple[str, ...] = argument(
+        "Look at these tasks only; or an id from a CI log, to see its file.", ()
+    )
 
 
 def run(session: Session, options: Options) -> None:
+    if any(map(is_id, options.task)):
+        _resolve(session, options.task)
+        return
     named = [task_named(word) for word in options.task]
     for task in named:
         session.note(f"{task.name}: {task.summary}.")
@@ -35,6 +42,15 @@ def run(session: Session, options: Options) -> None:
         session.terminal.table(Table(("Would", "File", "Because"), rows))
     else:
         sum_up(session, with_clips="reduce" in tasks)
+
+
+def _resolve(session: Session, ids: tuple[str, ...]) -> None:
+    for word in ids:
+        if not (name := resolve_id(session.workspace, word)):
+            raise WrongCall(
+                f"no file here has the id {word}. Ask where CI's baseline.json is kept."
+            )
+        session.note(f"{word}  {name}")
 
 
 def _catalog_rows(session: Session) -> list[Row]:

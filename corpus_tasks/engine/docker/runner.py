@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from corpus_tasks.engine import janitor
 from corpus_tasks.engine.docker.connection import engine, refusal_as
 from corpus_tasks.engine.process import CRASHES, LOCALE, own_doing
 from corpus_tasks.engine.runner import View
@@ -50,7 +51,11 @@ class DockerRunner:
     ) -> int:
         view = self.view(on_host)
         container = _Container(self, [_in_utf8(word, view) for word in argv], on_host)
-        with supervised(container.remove, limits), refusal_as(_refused):
+        with (
+            janitor.minding("container", container.name),
+            supervised(container.remove, limits),
+            refusal_as(_refused),
+        ):
             return container.run(stdout, stderr)
 
 
@@ -73,7 +78,7 @@ class _Container:
     def __init__(self, runner: DockerRunner, argv: list[str], on_host: View) -> None:
         self._runner, self._argv, self._on_host = runner, argv, on_host
         self._engine = engine()
-        self._name = f"corpus-tasks-{os.urandom(8).hex()}"
+        self.name = f"corpus-tasks-{os.urandom(8).hex()}"
         self._guard = threading.RLock()
         self._removed = False
         self._attachment = ExitStack()
@@ -84,15 +89,15 @@ class _Container:
         # when the container is removed.
         with ThreadPoolExecutor(1) as uninterrupted:
             uninterrupted.submit(self._create).result()
-        output = api.attach(self._name, stream=True, demux=True)
+        output = api.attach(self.name, stream=True, demux=True)
         self._attachment.callback(output.close)
-        api.start(self._name)
+        api.start(self.name)
         first_complaint = b""
         for printed, complained in output:
             stdout.write(printed or b"")
             stderr.write(complained or b"")
             first_complaint = first_complaint or complained or b""
-        status = api.wait(self._name, timeout=_EXIT_SECONDS)["StatusCode"]
+        status = api.wait(self.name, timeout=_EXIT_SECONDS)["StatusCode"]
         return self._outcome(status, first_complaint)
 
     def remove(self) -> None:
@@ -100,7 +105,7 @@ class _Container:
         with self._guard:
             if not self._removed:
                 with suppress(CorpusError), refusal_as(_refused):
-                    self._engine.api.remove_container(self._name, force=True, v=True)
+                    self._engine.api.remove_container(self.name, force=True, v=True)
                 self._removed = True
             with suppress(CorpusError, OSError), refusal_as(_refused):
                 self._attachment.close()
@@ -130,7 +135,7 @@ class _Container:
                 raise Stopped("interrupted")
             api.create_container(
                 self._runner.image_id,
-                name=self._name,
+                name=self.name,
                 entrypoint=self._argv[:1],
                 command=self._argv[1:],
                 user=self._engine.user,
@@ -153,7 +158,7 @@ class _Container:
                 "and that any user may run it."
             )
         # The kernel may have killed a helper only, and left the program to report a failure.
-        if self._engine.api.inspect_container(self._name)["State"]["OOMKilled"]:
+        if self._engine.api.inspect_container(self.name)["State"]["OOMKilled"]:
             raise Incomplete(
                 f"{Path(program).name} ran out of memory. Run fewer files at once with `doit -n 1`."
             )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.media.scan.dating import dated_errors, last_packets
-from corpus_tasks.media.scan.scan import Scan
+from corpus_tasks.media.scan.scan import MAX_SILENT_END, Scan
 from corpus_tasks.media.scan.spans import MAX_SITES
 from corpus_tasks.media.scan.steps import Mark
 from corpus_tasks.model.windows import Site, Topic, Window
@@ -56,6 +56,11 @@ def _cut_off_end(scan: Scan) -> Iterator[Found]:
         yield "", end
 
 
+def _early_end(scan: Scan) -> Iterator[Found]:
+    if (end := scan.early_end_of_audio) is not None:
+        yield "", Window(end, end + MAX_SILENT_END + 0.5)
+
+
 def _track_starts(scan: Scan) -> Iterator[Found]:
     # A subtitle may last for minutes, but a clip needs only the packet.
     return ((t.stream.label, Window(t.first.shown, t.first.shown)) for t in scan.timelines)
@@ -68,6 +73,7 @@ LOCATORS: dict[Topic, Callable[[Scan], Iterable[Found]]] = {
     Topic.TIMESTAMPS: _timestamp_faults,
     Topic.BITRATE: _bitrate_peak,
     Topic.CUT_OFF: _cut_off_end,
+    Topic.EARLY_END: _early_end,
     Topic.TRACK_START: _track_starts,
 }
 

@@ -16,6 +16,8 @@ from corpus_tasks.media.scan.timeline import Timeline, timelines_of
 CUT_OFF_MESSAGE = re.compile(
     r"File ended prematurely|Truncating packet of size|: partial file|moov atom not found"
 )
+# More than any muxer stores audio apart from its video, so that no cut gives it by accident.
+MAX_SILENT_END = 2.0
 _SHORT_READ = re.compile("Packet corrupt")
 # The most that AVI, FLV or a program stream puts between a packet's position and its data.
 _MAX_PACKET_HEADER = 64
@@ -46,6 +48,13 @@ class Scan:
         if self.table.container == "mpegts":
             return self._ends_within_a_ts_packet()
         return self.says(CUT_OFF_MESSAGE) or self._ends_within_a_packet()
+
+    @property
+    def early_end_of_audio(self) -> float | None:
+        """When the last audio ends, if the video goes on well past it."""
+        videos, audios = self.timelines_of(Kind.VIDEO), self.timelines_of(Kind.AUDIO)
+        end = max((each.end for each in audios), default=0.0)
+        return end if videos and audios and videos[0].end - end > MAX_SILENT_END else None
 
     def timelines_of(self, kind: Kind) -> list[Timeline]:
         return [timeline for timeline in self.timelines if timeline.stream.kind == kind]

@@ -62,20 +62,23 @@ def packet_step(file: Path) -> Step:
     return Step(PACKETS, ("ffprobe", *log, *report, *ffmpeg_input(file)))
 
 
-def decode_step(file: Path) -> Step:
-    """Decode all video and audio once, with one thread to each."""
+def decode_step(file: Path, *, combing: bool = True) -> Step:
+    """Decode all video and audio once, with one thread to each.
+
+    Measuring how combed each frame is can cost as much as decoding it.
+    """
     log = ("-nostdin", "-nostats", "-v", "repeat+error")
     # By default a high share of errors is a failure, which a clip may have and its sample not.
     decoding = ("-max_error_rate", "1", "-copyts", "-filter_threads", "1", "-threads", "1")
     tracks = ("-map", "0:V?", "-map", "0:a?")
-    filters = (word for pair in _filters().items() for word in pair)
+    filters = (word for pair in _filters(combing).items() for word in pair)
     output = ("-threads", "1", "-f", "null", "-")
     return Step(
         DECODE, ("ffmpeg", *log, *decoding, *ffmpeg_input(file), *tracks, *filters, *output)
     )
 
 
-def _filters() -> dict[str, str]:
+def _filters(combing: bool) -> dict[str, str]:
     """By option. Of those that fit a track, the last wins.
 
     Every graph ends by dropping its frames, or ffmpeg would hold them until each track has begun.
@@ -84,20 +87,21 @@ def _filters() -> dict[str, str]:
     *own_audio, other_audio = AUDIO_CLOCKS
     return {
         "-filter:v": f"{_clock(other_video)},select=0",
-        "-filter:v:0": f"{_clock(main)},{_inspection()},select=0",
+        "-filter:v:0": f"{_clock(main)},{_inspection(combing)},select=0",
         "-filter:a": _audio_clock(other_audio),
         **{f"-filter:a:{track}": _audio_clock(clock) for track, clock in enumerate(own_audio)},
     }
 
 
-def _inspection() -> str:
+def _inspection(combing: bool) -> str:
     """Branches come before idet, which overwrites the frames' interlace flags."""
     fork = f"split={len(Mark) + 1}{''.join(f'[{mark}]' for mark in Mark)}[all]"
     branches = (
         f"[{mark}]{frames},{_announce(mark, pipe=1)},nullsink"
         for mark, frames in _MARKED_FRAMES.items()
     )
-    return ";".join((fork, *branches, f"[all]idet,{_print(FIELD_ORDER, pipe=1)}"))
+    measure = f"idet,{_print(FIELD_ORDER, pipe=1)}" if combing else "null"
+    return ";".join((fork, *branches, f"[all]{measure}"))
 
 
 def _audio_clock(clock: int) -> str:

@@ -22,8 +22,6 @@ _TIMESTAMP_FAULTS = {Kind.VIDEO: Detection.VIDEO_TIMESTAMPS, Kind.AUDIO: Detecti
 _TEN_BITS = re.compile(r"10[lb]e$")
 # By their standard, these need a timestamp only every 0.7 seconds.
 _SPARSELY_STAMPED = {"mpeg", "mpegts"}
-# More than any muxer stores audio apart from its video, so that no cut gives it by accident.
-_MAX_SILENT_END = 2.0
 
 
 def content_findings(header: Header, scan: Scan, max_bitrate: int) -> Iterator[str]:
@@ -65,8 +63,8 @@ def _dynamic_range(header: Header, scan: Scan) -> Iterator[str]:
 
 def _timing(scan: Scan) -> Iterator[str]:
     yield from (_TIMESTAMP_FAULTS[kind] for kind in _out_of_order(scan))
-    videos, audios = scan.timelines_of(Kind.VIDEO), scan.timelines_of(Kind.AUDIO)
+    videos = scan.timelines_of(Kind.VIDEO)
     if scan.table.container not in _SPARSELY_STAMPED and any(each.lacks_pts for each in videos):
         yield Detection.MISSING_TIMESTAMPS
-    if videos and audios and videos[0].end - max(each.end for each in audios) > _MAX_SILENT_END:
+    if scan.early_end_of_audio is not None:
         yield Detection.SHORT_AUDIO
