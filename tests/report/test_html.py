@@ -91,7 +91,7 @@ def test_trouble_leads_and_users_text_stays_text(troubled, browser):
         attention = page.text_content("#attention")
         for words in ("killed by signal 9", "a <b>secret</b> reason", "secret-old", "Secret gone"):
             assert words in attention
-        assert "gains detection secretnew" in page.inner_text("#baseline")
+        assert "gains detection “secretnew”" in page.inner_text("#baseline")
         assert "secret-build" in page.inner_text("#history")
         single = page.locator("#matrix tr:has(.single) button").all_text_contents()
         assert single == ["secretrare", "secrettitle"]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median_low
+from typing import get_args
 
 from corpus_tasks.report.coverage import percent
 from corpus_tasks.report.html.evidence import Evidence
@@ -79,7 +80,7 @@ def _of_comparison(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
         files = counted(comparison.compared, "file")
         yield "good", f"The newest run decides as the baseline does on {files}"
     if unfinished := len(comparison.incomplete):
-        yield "bad", f"The newest run did not finish {counted(unfinished, 'file')}"
+        yield "bad", f"{counted(unfinished, 'file')} could not be compared"
 
 
 def figures(evidence: Evidence) -> list[Figure]:
@@ -90,6 +91,8 @@ def figures(evidence: Evidence) -> list[Figure]:
     median = median_low([clip.source_bytes / (clip.clip_bytes or 1) for clip in clips] or [1])
     total = size(sum(sample.size for sample in evidence.samples))
     shapes = f"{coverage.shapes_covered:,} of {counted(coverage.shapes, 'error shape')}"
+    if coverage.shape_coverage is None:
+        shapes = "until every sample has a clip"
     return [
         Figure("Samples", total, counted(len(evidence.samples), "file")),
         Figure("Clips", size(after), counted(len(clips), "file")),
@@ -108,18 +111,31 @@ def outcome_counts(evidence: Evidence) -> list[tuple[str, int]]:
 
 
 def attention(evidence: Evidence, voice: Voice) -> list[Group]:
-    problems = [Item(voice.name(name), voice.remark(text)) for name, text in evidence.problems]
-    groups = [Group("bad", counted(len(problems), "problem"), problems)]
+    """The worst first."""
+    groups = [*_by_outcome(evidence, voice), *_others(evidence, voice)]
+    tones = get_args(Tone)
+    return sorted((group for group in groups if group.items), key=lambda g: tones.index(g.tone))
+
+
+def _by_outcome(evidence: Evidence, voice: Voice) -> Iterator[Group]:
     for word, (meaning, advice) in _ADVICE.items():
         samples = (sample for sample in evidence.samples if outcome_of(sample).word == word)
         items = [Item(voice.name(sample.name), voice.remark(why(sample))) for sample in samples]
         title = f"{counted(len(items), 'sample')} {meaning}"
-        groups.append(Group(OUTCOMES[word].tone, title, items, advice))
+        yield Group(OUTCOMES[word].tone, title, items, advice)
+
+
+def _others(evidence: Evidence, voice: Voice) -> Iterator[Group]:
+    decisions = evidence.comparison.decisions if evidence.comparison else ()
+    changed = [Item(voice.name(name)) for group in decisions for name in group.files]
+    title = f"{counted(len(changed), 'file')} on which the newest run differs from the baseline"
+    yield Group("bad", title, changed, "The changes are below. `doit accept` pins them, if meant.")
+    problems = [Item(voice.name(name), voice.remark(text)) for name, text in evidence.problems]
+    yield Group("bad", counted(len(problems), "problem"), problems)
     names = [
         Item(" and ".join(map(voice.name, each.files)), each.fault)
         for each in (evidence.coverage.name_faults if evidence.coverage else ())
     ]
+    yield Group("plain", f"{counted(len(names), 'name')} that may trip a tool", names)
     rules = [Item(voice.name(message)) for message in evidence.unused_rules]
-    groups.append(Group("plain", f"{counted(len(names), 'name')} that may trip a tool", names))
-    groups.append(Group("plain", f"{counted(len(rules), 'rule')} for no sample", rules))
-    return [group for group in groups if group.items]
+    yield Group("plain", f"{counted(len(rules), 'rule')} for no sample", rules)

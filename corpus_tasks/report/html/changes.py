@@ -77,4 +77,4 @@ def _lines(change: Change, voice: Voice) -> list[str]:
 
 
 def _worded(finding: Finding, voice: Voice) -> str:
-    return f"{finding.kind} {voice.term(finding.word)}"
+    return f"{finding.kind} “{voice.term(finding.word)}”"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Tone = Literal["good", "warn", "bad", "plain"]
+Tone = Literal["bad", "warn", "plain", "good"]  # the worst first
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ const { samples, findings } = JSON.parse(byId("data").textContent);
 const largest = samples.reduce((most, sample) => Math.max(most, sample.before), 1);
 const isSingle = (index) => findings[index].single;
 const plain = (text) => text.normalize("NFC").toLowerCase();
+const baseName = (name) => name.slice(name.lastIndexOf("/") + 1);
 const gain = (sample) => (sample.after ? sample.before / sample.after : 0);
 const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -42,6 +43,12 @@ function placed(className, from, width) {
 
 // The samples
 
+function path(name) {
+  const base = baseName(name);
+  const folders = name.slice(0, name.length - base.length);
+  return span("name path", span("one-line quiet", folders), span("one-line", base));
+}
+
 function timeline(sample) {
   if (!sample.length) return span("");
   const marks = sample.marks.map(({ kind, start, width, title }) =>
@@ -72,7 +79,7 @@ function sampleLine(sample) {
   const summary = element(
     "summary",
     { className: "line" },
-    span("", span("name one-line", sample.name), span("small one-line", sample.gist)),
+    span("", path(sample.name), span("small one-line", sample.gist)),
     timeline(sample),
     sizes(sample),
     span("number", sample.gain),
@@ -100,7 +107,11 @@ function grouped(indexes) {
 
 function matrixHead(shown) {
   const columns = shown.map(({ name }) =>
-    element("th", { scope: "col", className: "cell", title: name }, span("one-line", name)),
+    element(
+      "th",
+      { scope: "col", className: "cell", title: name },
+      span("one-line", baseName(name)),
+    ),
   );
   const row = element(
     "tr",

@@ -64,7 +64,7 @@ def _environment(voice: Voice) -> Environment:
         "name": voice.name,
         "term": voice.term,
     }
-    dumps = partial(json.dumps, default=_fields, separators=(",", ":"))
+    dumps = partial(json.dumps, default=_fields, separators=(",", ":"), ensure_ascii=False)
     environment.policies |= {"json.dumps_function": dumps, "json.dumps_kwargs": {}}
     return environment
 

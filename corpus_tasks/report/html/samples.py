@@ -56,8 +56,8 @@ class Line:
     findings: list[int]
     facts: list[Fact]
     before: int
+    after: int
     sizes: str
-    after: int = 0
     gain: str = ""
     method: str = ""
     length: str = ""
@@ -86,7 +86,8 @@ def line_of(sample: Sample, index: FindingIndex, voice: Voice) -> Line:
         gist=index.gist(findings) if sample.clip else reason,
         findings=findings,
         facts=[fact for fact in (Fact("Why", reason), *_facts(sample, voice)) if fact.text],
-        before=sample.size,
+        before=voice.size(sample.size),
+        after=voice.size(sample.clip.clip_bytes) if sample.clip else 0,
         sizes=size(sample.size),
     )
     return _with_clip(line, sample.clip) if sample.clip else line
@@ -104,7 +105,6 @@ def _with_clip(line: Line, clip: ClipEntry) -> Line:
 
     line = replace(
         line,
-        after=clip.clip_bytes,
         sizes=f"{line.sizes} → {size(clip.clip_bytes)}",
         gain=ratio(clip.source_bytes, clip.clip_bytes),
         method=clip.method if clip.decision == "reduced" else "",

@@ -37,6 +37,9 @@ class Voice:
         """Free text, which the page can do without."""
         return printable(text)
 
+    def size(self, count: int) -> int:
+        return count
+
     def build(self, build: Build) -> str:
         return printable(build.described())
 
@@ -55,6 +58,10 @@ class Redacting(Voice):
 
     def remark(self, text: str) -> str:
         return ""
+
+    def size(self, count: int) -> int:
+        """To the byte, a size is enough to look a published file up."""
+        return round(count, 3 - len(str(count)))
 
     def build(self, build: Build) -> str:
         version = _VERSION.match(build.version) if build.kind != "command" else None
