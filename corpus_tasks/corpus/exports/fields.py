@@ -107,7 +107,7 @@ _MEDIAINFO = _table(
         Interleaved Interleave_Duration Interleave_Preload Interleave_VideoFrames AlternateGroup
         Default Forced Cover ElementCount Events_Total Events_PaintOn Events_PopOn Events_RollUp
         Lines_Count Lines_MaxCountPerEvent FirstDisplay_Delay_Frames FirstDisplay_Type
-        List_StreamKind List_StreamPos""",
+        List_StreamKind List_StreamPos Delay_Settings""",
     LANGUAGE="Language",
     TITLE="Title Movie",
     FILE_NAME="@ref",
@@ -135,7 +135,7 @@ _TAGS = _table(
         dialnorm dialnorm_average dialnorm_minimum dialnorm_maximum compr dynrng acmod lfeon
         intra_dc_precision mdhd_duration source_delay duration_firstframe duration_lastframe
         overallbitrate_precision_min overallbitrate_precision_max pointer_field section_length
-        numberofdynamicobjects complexityindex""",
+        numberofdynamicobjects complexityindex crc_error_pos""",
     LANGUAGE="language",
     TITLE="title handler_name",
     FILE_NAME="filename attachments",
