@@ -30,8 +30,8 @@ def run(*argv):
 
 
 def marked_matroska(plain, folder):
-    names = (*TAG_NAMES, "PHONE")
-    values = (*(f"{MARKER} {name}" for name in TAG_NAMES), NUMBER)
+    names = (*TAG_NAMES, "PHONE", "Format_Level")
+    values = (*(f"{MARKER} {name}" for name in TAG_NAMES), NUMBER, NUMBER)
     tags = "".join(map("<Simple><Name>{}</Name><String>{}</String></Simple>".format, names, values))
     (folder / "tags.xml").write_text(f"<Tags><Tag>{tags}</Tag></Tags>")
     (folder / "chapters.txt").write_text(f"CHAPTER01=00:00:00.000\nCHAPTER01NAME={MARKER} one\n")

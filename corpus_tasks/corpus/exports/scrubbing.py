@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from corpus_tasks.corpus.exports.commands import MEDIAINFO
 from corpus_tasks.corpus.exports.fields import Kind, kind_of
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.model.shapes import FILE
@@ -54,6 +55,7 @@ class Scrubber:
 
     _constants: set[str] = field(default_factory=set)
     _private: set[str] = field(default_factory=set)
+    _unlisted: set[tuple[str, str]] = field(default_factory=set)  # keys in lower case, and values
 
     def report(self, tool: str, value: Any, kind: Kind = Kind.TECHNICAL) -> Any:
         """A tool's JSON, with its structure and the types of its values as they were."""
@@ -87,8 +89,12 @@ class Scrubber:
 
     def _field(self, tool: str, key: str, value: Any, within: Kind) -> tuple[str, Any]:
         listed = within in (Kind.TECHNICAL, Kind.TAGS)
+        pair = (key.lower(), value if isinstance(value, str) else "")
         if listed and (kind := kind_of(tool, key, is_tag=within is Kind.TAGS)):
-            return key, self.report(tool, value, kind)
+            # MediaInfo lets a tag fill the field of its name. ffprobe has shown it as a tag.
+            is_a_tag = tool == MEDIAINFO and pair[1] and pair in self._unlisted
+            return key, self.report(tool, value, Kind.PRIVATE if is_a_tag else kind)
+        self._unlisted.add(pair)
         name = self.hide(key).replace("text-", "field_")
         return name, self.report(tool, value, Kind.PRIVATE)
 
