@@ -81,23 +81,28 @@ class Pool:
         return set(sh("zfs", "list", "-H", "-r", "-t", "all", "-o", "name", self.name).split())
 
 
-def _zfs_answers():
-    return subprocess.run(["zpool", "list"], capture_output=True).returncode == 0
+def _succeeds(*argv):
+    return subprocess.run(argv, capture_output=True).returncode == 0
+
+
+def _wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "ZFS did not get there within a minute"
+        time.sleep(0.05)
 
 
 @contextmanager
 def _zfs_running():
     """A machine has one zfs-fuse at most. Whoever starts it holds the lock until it has gone."""
     with FileLock(_DAEMON_LOCK):
-        if not _zfs_answers():
+        if not _succeeds("zpool", "list"):
             need_tools("zfs-fuse")
             daemon = subprocess.Popen(["zfs-fuse", "--no-daemon"], stdout=subprocess.DEVNULL)
             try:
-                deadline = time.monotonic() + 60
-                while not _zfs_answers():
-                    if daemon.poll() is not None or time.monotonic() > deadline:
-                        unavailable("zfs-fuse did not start")
-                    time.sleep(0.05)
+                _wait_until(lambda: daemon.poll() is not None or _succeeds("zpool", "list"))
+                if daemon.poll() is not None:
+                    unavailable("zfs-fuse did not start")
                 yield
             finally:
                 daemon.terminate()
@@ -113,9 +118,10 @@ def zfs_pool(tmp_path):
     pool = Pool(f"corpustest{os.urandom(4).hex()}", tmp_path / "pool")
     image = sparse_file(tmp_path / "pool.img", 256)
     with _zfs_running():
-        sh("zpool", "create", "-m", pool.top, pool.name, image)
+        sh("zpool", "create", "-o", "cachefile=none", "-m", pool.top, pool.name, image)
         try:
             yield pool
         finally:
-            sh("zpool", "destroy", "-f", pool.name)
+            # zfs-fuse lets go of a file system a moment after it is unmounted.
+            _wait_until(lambda: _succeeds("zpool", "destroy", "-f", pool.name))
             image.unlink()

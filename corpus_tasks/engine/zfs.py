@@ -6,7 +6,9 @@ without it, and is never recursive, so it cannot reach what someone else made.
 
 import os
 import re
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +20,7 @@ MARK = "corpus-tasks:made-for"
 
 _MOUNT_TABLE = Path("/proc/self/mountinfo")
 _KINDS = ("zfs", "fuse.zfs")
+_PAUSES = (0.02, 0.1, 0.4)
 
 
 class ZfsRefused(CorpusError):
@@ -104,6 +107,12 @@ def make_clone(snapshot: str, name: str, purpose: str, at: Path, *, writable: bo
 def destroy(name: str) -> None:
     if name not in marks(name):
         raise ZfsRefused(f"corpus-tasks did not make {name}, so it leaves it alone.")
+    # ZFS lets go of a file system a moment after it is unmounted.
+    for pause in _PAUSES:
+        with suppress(ZfsRefused):
+            zfs("destroy", name)
+            return
+        time.sleep(pause)
     zfs("destroy", name)
 
 

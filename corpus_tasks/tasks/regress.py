@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from corpus_tasks.corpus.jobs import Work
+from corpus_tasks.engine.executor import cores
 from corpus_tasks.errors import WrongCall
 from corpus_tasks.regress.passes import PROCESSED
 from corpus_tasks.regress.plugins import SOURCE, Workshop
@@ -14,7 +15,7 @@ from corpus_tasks.snapshots.gathering import collections_of
 from corpus_tasks.snapshots.shelf import open_shelf
 from corpus_tasks.tasks.choice import BuildOptions
 from corpus_tasks.tasks.options import option
-from corpus_tasks.tasks.session import Session, cores
+from corpus_tasks.tasks.session import Session
 
 _NAMES_SHOWN = 10
 
@@ -98,5 +99,5 @@ def _conclude(session: Session, finished: Finished) -> None:
         session.note(f"The processed files are in {folder}/{PROCESSED}/.")
     session.note(
         f"Wrote {folder}/ after {duration(run.seconds)}: {counted(len(run.files), 'file')} of "
-        f"{run.corpus}/ in the snapshot {run.snapshot}; the subject failed {failed:,}{unfinished}."
+        f"{run.corpus}/ in the snapshot {run.snapshot}, {failed:,} failing{unfinished}."
     )
