@@ -8,6 +8,7 @@ from corpus_tasks.errors import CorpusError, Unavailable
 from corpus_tasks.media.tools import PACKAGES
 from corpus_tasks.verdicts.doctor.patient import Patient, Result
 
+_SECONDS = 60
 _OLDEST = {"ffmpeg": "5.1"}
 _OLDEST_TESTED = {"mkvtoolnix": "74.0"}
 _OPTIONAL = {"mediainfo": "`doit fixtures` and PlexCleaner on the host"}
@@ -21,7 +22,7 @@ def tools(patient: Patient) -> Result:
     faults, notes, versions = [], [], {}
     for name, package in PACKAGES.items():
         try:
-            version = _version_of(name, patient.deadline)
+            version = _version_of(name)
         except CorpusError as error:
             if name in _OPTIONAL:
                 notes.append(f"{error} Only {_OPTIONAL[name]} need it.")
@@ -37,7 +38,7 @@ def tools(patient: Patient) -> Result:
 
 
 def encoders(patient: Patient) -> Result:
-    listed = capture(["ffmpeg", "-hide_banner", "-encoders"], seconds=patient.deadline).stdout
+    listed = capture(["ffmpeg", "-hide_banner", "-encoders"], seconds=_SECONDS).stdout
     present = set(re.findall(r"(?m)^ \S{6} (\S+)", listed))
     return Result(
         ", ".join(name for name in (*_VIDEO_ENCODERS, *_OTHER_ENCODERS) if name in present),
@@ -46,12 +47,12 @@ def encoders(patient: Patient) -> Result:
     )
 
 
-def _version_of(name: str, seconds: float) -> str:
+def _version_of(name: str) -> str:
     """Asked afresh, and empty for a build from git, which states none."""
     if not shutil.which(name):
         raise Unavailable(f"{name} is not on PATH. It comes with {PACKAGES[name]}.")
     try:
-        answer = capture([name, "-version" if name[:2] == "ff" else "--version"], seconds=seconds)
+        answer = capture([name, "-version" if name[:2] == "ff" else "--version"], seconds=_SECONDS)
     except CorpusError as error:
         raise Unavailable(f"{name} does not work: {str(error).partition('. ')[0]}.") from error
     if answer.code:
