@@ -64,7 +64,7 @@ def _messages(comparison: Comparison) -> Iterator[str]:
     if not files:
         return
     changed = counted(len(_files_in(comparison.wording)), "file")
-    yield f"\nWording changed on {changed} (`doit compare --all` shows which):"
+    yield f"\nWording changed on {changed}:"
     # By text, so that a message and its rewording stand together.
     commonest = sorted(files.most_common(_MESSAGES_SHOWN), key=lambda item: item[0][2:])
     yield from (f"  {count:4,} {line}" for line, count in commonest)

@@ -8,6 +8,7 @@ from corpus_tasks.report.verdict import abridged, conclusion
 from corpus_tasks.report.words import printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]|~#!$@]|:(?=\S)|(?<=www)\.")
+_COMMAND = re.compile(r"(?<!`)(`[ -_a-~]+`)(?!`)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "<br>"})
 
 
@@ -28,7 +29,13 @@ def _details(check: Check) -> Iterator[str]:
         yield from ("", f"### {check.name}", "")
         yield from (f"- {_text(item)}" for item in items)
     if check.cure:
-        yield from ("", f"Cure: {_text(check.cure)}")
+        yield from ("", f"Cure: {_with_commands(check.cure)}")
+
+
+def _with_commands(text: str) -> str:
+    """What stands between backticks stays code, in which nothing is markup."""
+    pieces = _COMMAND.split(text)
+    return "".join(piece if place % 2 else _text(piece) for place, piece in enumerate(pieces))
 
 
 def _text(text: str) -> str:

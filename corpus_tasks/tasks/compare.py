@@ -34,6 +34,8 @@ def run(session: Session, options: Options) -> None:
     session.note(f"Before: {before.label}\nAfter:  {after.label}")
     show_comparison(session.terminal, comparison, whole=options.all)
     session.note(f"\n{in_short(comparison)}")
+    if comparison.wording and not options.all:
+        session.note("--all shows the wording for each file.")
 
 
 def _side(session: Session, given: Path) -> Side | None:

@@ -26,6 +26,8 @@ class Baselines:
     def private(self) -> Baseline:
         """Empty if there is no baseline.json."""
         if (content := self.workspace.memory.read(self._private_file)) is None:
+            if self._private_file.is_symlink():
+                raise CorpusError(f"{BASELINE} is a link that leads nowhere. Mount its disk.")
             return Baseline(salt=local_salt(self.workspace))
         return parse(Baseline, content, BASELINE)
 
@@ -78,7 +80,7 @@ class Baselines:
             self._write(self._public_file, render(stored))
 
     def _write(self, path: Path, content: bytes) -> None:
-        write_atomically(path, content)
+        write_atomically(path.resolve(), content)  # It may be a link to shared storage.
         self.workspace.memory.survey.refresh(path)
 
     @property

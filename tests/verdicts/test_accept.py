@@ -46,6 +46,15 @@ def test_another_mode_neither_passes_nor_mixes(accepted):
     assert "cannot be mixed" in accepted.doit("accept", "--sample", "plain.mkv", expect=2)
 
 
+def test_a_linked_baseline_stays_a_link_and_is_missed_when_its_disk_is(accepted, tmp_path):
+    shared = (accepted / "baseline.json").rename(tmp_path / "shared.json")
+    (accepted / "baseline.json").symlink_to(shared)
+    accepted.use_tool("echo found: ghost").doit("accept")
+    assert "ghost" in shared.read_text()
+    shared.unlink()
+    assert "baseline" in accepted.check(expect=2)
+
+
 def test_wrong_calls(accepted):
     assert "no earlier baseline" in accepted.doit("accept", "--rollback", expect=2)
     assert "Did you mean 'plain.mkv'" in accepted.doit("accept", "--sample", "plan.mkv", expect=3)

@@ -31,8 +31,11 @@ def test_broken_settings_still_give_a_verdict(accepted):
     assert "Did you mean 'subject'" in accepted.findings("settings")
 
 
-def test_broken_rules(accepted):
-    accepted.rules(regions={"holiday.mkv": {"start": 9, "end": 1}})
+@pytest.mark.parametrize(
+    ("section", "rule"), [("regions", {"start": 9, "end": 1}), ("substitute", {"fixture": "nil"})]
+)
+def test_broken_rules(accepted, section, rule):
+    accepted.rules(**{section: {"holiday.mkv": rule}})
     assert accepted.check(expect=1) == ["rules"]
 
 

@@ -38,7 +38,10 @@ def test_promote_accepts_and_rolls_back_unless_an_anchor_objects(empty, images):
     empty.doit("promote")
     assert (pin(empty), empty.pinned()) == (new, {"a.mkv": ["new"]})
     assert empty.check() == []
-    empty.doit("promote", "--rollback")
+    empty.doit()
+    outputs = empty.contents(".corpus/raw")
+    empty.doit("promote", "--rollback", "reduce")
+    assert empty.contents(".corpus/raw") == outputs
     assert (pin(empty), empty.pinned()) == (old, {"a.mkv": ["old"]})
 
     tool_image(images, "old", name.replace("latest", "fix"))

@@ -1,5 +1,6 @@
 """Whether the baseline speaks of just the files that are here."""
 
+import os
 from collections.abc import Iterator, Mapping
 
 from corpus_tasks.model.baseline import Pinned
@@ -16,7 +17,7 @@ def baseline(case: Case) -> Check:
     if not (pinned.clips.files or pinned.fixtures.files):
         return judged("there is none", ["nothing has been accepted yet"], cure=_CURE)
     # An empty reduced/ is what a failed mount leaves, so it does not count as having no clips.
-    has_clips = bool(workspace.all_samples) or workspace.layout.reduced.is_dir()
+    has_clips = bool(workspace.all_samples) or os.path.lexists(workspace.layout.reduced)
     clips = pinned.clips if has_clips else Pinned()
     keys = dict.fromkeys([*workspace.samples, *case.clip_names]) | case.clip_digests.of
     recipes = {name: case.fixtures.recipe_key(name) for name in case.fixture_names}

@@ -1,10 +1,12 @@
 """What every check is given, and the ways in which one can end."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from corpus_tasks.corpus.builds import Choice
+from corpus_tasks.corpus.cataloguing import Cataloguing
+from corpus_tasks.corpus.clips import Clips
 from corpus_tasks.corpus.jobs import Batch
 from corpus_tasks.model.verdict import Check, Outcome
 from corpus_tasks.verdicts.holdings import Holdings
@@ -19,6 +21,11 @@ class Case(Holdings):
     choice: Choice
     policy: str | None  # in place of the one in the settings
     confirm: bool
+
+    @cached_property
+    def rules_key(self) -> Callable[[str], str]:
+        """As `reduce` works it out. The rest of `Clips` would pin the reference build."""
+        return Clips(self.workspace, Cataloguing(self.workspace)).rules_key
 
     @cached_property
     def witness(self) -> Witness:

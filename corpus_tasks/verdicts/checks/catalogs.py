@@ -7,7 +7,6 @@ other. Where the store remembers an entry, it also shows an edit that leaves the
 from collections.abc import Iterable, Iterator, Mapping
 
 from corpus_tasks.corpus import cataloguing, clip_job
-from corpus_tasks.corpus.clips import Clips
 from corpus_tasks.corpus.staleness import key_from
 from corpus_tasks.engine.memory import Digests
 from corpus_tasks.model.catalog import Catalog, ClipEntry, Entry, EntryType, parse
@@ -81,17 +80,14 @@ def coverage(case: Case) -> Check:
         fault = f"the samples are by {full.build.label}, and the clips by {reduced.build.label}"
         return judged("the catalogs name two builds", [fault], cure=_REBUILD)
     proven = {entry.file: entry for entry in reduced.files}
-    rules_key = Clips(workspace, cataloguing.Cataloguing(workspace)).rules_key
     findings, notes = [], []
     for sample in full.files:
         name, clip = sample.file, proven.get(sample.file)
-        rules = workspace.rules.of(name)
         if not clip:
             findings.append(f"{name}: it has no clip")
-        elif gap := _gap(sample, clip, rules.accept):
+        elif gap := _gap(sample, clip, workspace.rules.of(name).accept):
             findings.append(f"{name}: {gap}")
-        # A substitute's key takes in its fixture's bytes, which other tools would build otherwise.
-        elif not rules.substitute and clip.rules_key != rules_key(name):
+        elif clip.rules_key != case.rules_key(name):
             findings.append(f"{name}: its clip was made under other rules or reduce settings")
         elif difference := Difference.between(sample, clip):
             notes.append(f"{name}: its clip is {clip.gate}: {difference}")

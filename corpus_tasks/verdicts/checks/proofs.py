@@ -24,8 +24,9 @@ def snapshot(case: Case) -> Check:
     if not (snapshots := shelf.snapshots()):
         return skipped("there is no snapshot here")
     newest = snapshots[-1]
-    part = newest.model_copy(update={"files": tuple(_within_budget(newest))})
-    count = len(part.files) or _RESTORED_BLIND
+    chosen = tuple(_within_budget(newest))
+    part = newest.model_copy(update={"files": chosen}) if chosen else newest
+    count = len(chosen) or _RESTORED_BLIND
     return judged(
         f"{newest.name}: tried {tally(file=count)}",
         (f"{fault.file}: {fault.reason}" for fault in shelf.verify(part, count)),

@@ -1,7 +1,7 @@
 """What all other checks rest on: the settings, the rules, and a build to test."""
 
 from corpus_tasks.model.verdict import Check
-from corpus_tasks.verdicts.checks.case import Case, judged, skipped, tally
+from corpus_tasks.verdicts.checks.case import Case, judged, skipped
 
 
 def settings(case: Case) -> Check:
@@ -17,17 +17,9 @@ def rules(case: Case) -> Check:
     resolved = workspace.rules
     if not workspace.rules_file.exists():
         return skipped("there is no rules file")
-    unknown = (
-        f"{name}: there is no fixture '{own.substitute.fixture}' to stand in for it"
-        for name, own in sorted(resolved.by_sample.items())
-        if own.substitute and own.substitute.fixture not in case.fixtures.known
-    )
-    return judged(
-        f"rules for {tally(sample=len(resolved.by_sample))}",
-        unknown,
-        cure="`doit synth --list` shows the fixtures.",
-        notes=resolved.absent,
-    )
+    for name in resolved.by_sample:
+        case.rules_key(name)  # It refuses a substitute that is no fixture.
+    return judged(f"samples with rules: {len(resolved.by_sample):,}", notes=resolved.absent)
 
 
 def build(case: Case) -> Check:
