@@ -63,13 +63,14 @@ def run(
         with janitor.minding("group", process.pid), supervised(kill_group, limits):
             process.wait()
     finally:
+        process.kill()
         process.wait()  # One that was stopped as it started would stay as a zombie.
     return own_doing(process.returncode, argv[0])
 
 
 def capture(argv: Argv, *, seconds: float = 600, cwd: Path | None = None) -> Completed:
     """Run a program whose output is small."""
-    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+    with _spool() as stdout, _spool() as stderr:
         code = run(argv, stdout=stdout, stderr=stderr, limits=Limits(seconds), cwd=cwd)
         return Completed(code, _text(stdout), _text(stderr))
 
@@ -83,6 +84,13 @@ def own_doing(code: int, program: str | Path) -> int:
             "run fewer files at once with `doit -n 1`."
         )
     return code
+
+
+def _spool() -> IO[bytes]:
+    """In memory where the system allows: a full disk would cut an output short, and not say so."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("output"), "w+b")
+    return tempfile.TemporaryFile()
 
 
 def _text(stream: IO[bytes]) -> str:

@@ -116,6 +116,7 @@ class RawCache:
         folder = self.place(key)
         folder.parent.mkdir(parents=True, exist_ok=True)
         remove_tree(folder)
+        folder.unlink(missing_ok=True)  # Damage may have left a file in its place.
         arrived.rename(folder)
 
 

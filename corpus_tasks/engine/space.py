@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,18 @@ from corpus_tasks.errors import Incomplete
 
 # For logs and small files, and so that the store can still be written.
 _SPARE_BYTES = 1 << 20
+# With less than this free, a write has probably failed, whether or not its program says so.
+_MIN_FREE_BYTES = 1 << 18
+
+_seen_full: dict[int, float] = {}  # when last, by device
+
+
+def ran_out(folder: Path, since: float) -> bool:
+    """Whether any run has found this disk full. The one that filled it may have cleared up."""
+    device = folder.stat().st_dev
+    if shutil.disk_usage(folder).free < _MIN_FREE_BYTES:
+        _seen_full[device] = time.monotonic()
+    return device in _seen_full and _seen_full[device] >= since
 
 
 class _Reservations:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from corpus_tasks.errors import CorpusError, StoreDamaged
+from corpus_tasks.errors import StoreDamaged, Unavailable
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -137,8 +137,9 @@ class Store:
                 yield self._database
         except (sqlite3.Error, UnicodeDecodeError) as error:
             if not self._is_damage(error):
-                raise CorpusError(
-                    f"cannot use {self._file}: {error}. Check its disk and its permissions."
+                raise Unavailable(
+                    f"cannot use {self._file}: {error}. Free some space on its disk, "
+                    "or check its permissions."
                 ) from error
             for part in self._file.parent.glob(f"{self._file.name}*"):
                 part.unlink(missing_ok=True)

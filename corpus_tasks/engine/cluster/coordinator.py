@@ -24,6 +24,7 @@ from corpus_tasks.engine.cluster.worker import (
     perform,
     wind_up,
 )
+from corpus_tasks.engine.executor import Turns
 from corpus_tasks.engine.supervision import refuse_if_stopping
 from corpus_tasks.errors import CorpusError, Incomplete, Unavailable
 
@@ -54,14 +55,17 @@ class Cluster:
         self._threads: dict[str, int] = {}  # of the workers that are connected
         self._admitted: set[str] = set()
         self._refused: set[str] = set()
+        self._free_threads = Turns(1)
         self._asked = -float("inf")
         self._client: Any = _connect(address)
+        self._last_fit = time.monotonic()  # when there last was a worker to use
 
     def call(self, work: Callable[[], Outcome], doubt: Callable[[], None]) -> Outcome:
         """Wait for `work`. Before a worker is blamed, `doubt` may raise a likelier cause."""
         losses = 0
         while losses < _MAX_LOSSES:
-            with self._talking():
+            # Queued here, and not on a busy worker, a call can go to one that joins later.
+            with self._free_threads.take(), self._talking():
                 answer = self._attempt(Sealed(work))
             if not answer:
                 losses += 1
@@ -106,14 +110,13 @@ class Cluster:
             future.release()
 
     def _await_workers(self) -> set[str]:
-        deadline = time.monotonic() + _patience()
         while True:
             refuse_if_stopping()
             with self._guard:
                 self._call_roll()
                 if fit := self._fit():
                     return fit
-                if self._threads or time.monotonic() > deadline:
+                if self._threads or time.monotonic() - self._last_fit > _patience():
                     raise Unavailable(
                         f"the cluster at {self._address} has no worker that can be used. Start "
                         "one, or remove `scheduler` under [cluster] in corpus.toml to work here."
@@ -134,6 +137,8 @@ class Cluster:
             unreached = self._admit(new) if new else set()
             self._threads = {worker: threads[worker] for worker in threads.keys() - unreached}
             self._asked = time.monotonic()
+            if before:
+                self._last_fit = self._asked
             if self._fit() != before:
                 self._announce()
 
@@ -164,7 +169,8 @@ class Cluster:
         fit = self._fit()
         threads = sum(self._threads[worker] for worker in fit)
         self._note(f"The cluster has {len(fit)} worker(s) with {threads} thread(s)")
-        self._resized(max(threads, 1))  # One job goes on, to wait for a worker or to give up.
+        for resize in (self._free_threads.resize, self._resized):
+            resize(max(threads, 1))  # One call goes on, to wait for a worker or to give up.
 
     @contextmanager
     def _talking(self) -> Iterator[None]:
@@ -182,7 +188,8 @@ class Cluster:
 def _connect(address: str) -> Any:
     # Whatever goes wrong is reported once, as a message of ours.
     for name in ("distributed", "tornado", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
     warnings.filterwarnings("ignore", module="distributed")
     try:
         return distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
