@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from corpus_tasks.corpus.synthesis.fixtures import Fixtures
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.errors import BadFile
 from corpus_tasks.model.catalog import parse
@@ -61,9 +62,13 @@ def baseline_for(workspace: Workspace, run: Side) -> Side | None:
     baselines = Baselines(workspace)
     if run.corpus != "synthetic":
         return side_of(baselines.clips, "reduced") if baselines.clips.files else None
-    # A fixture's bytes depend on the tools that built it, and its key is not their hash.
-    side = replace(side_of(baselines.fixtures, "synthetic"), digests={})
-    return side if side.observations else None
+    # A run knows a fixture by its file and that file's hash; the baseline, by its name and recipe.
+    side, known = side_of(baselines.fixtures, "synthetic"), Fixtures(workspace).known
+    by_file = {
+        known[name].file_name if name in known else name: seen
+        for name, seen in side.observations.items()
+    }
+    return replace(side, observations=by_file, digests={}) if by_file else None
 
 
 def latest_comparison(workspace: Workspace) -> Comparison | None:

@@ -19,6 +19,8 @@ def test_from_synth_to_a_fresh_clone(empty, tmp_path):
     committed = (empty / "synthetic/baseline.json").read_text()
     assert "broken-slice" in committed
     assert "Private" not in committed
+    empty.doit("snapshot", "regress", "--corpus", "synthetic")
+    assert "1 file compared: no difference." in empty.doit("compare")
 
     clone = Gate(tmp_path / "clone")
     (clone / "synthetic").mkdir()
