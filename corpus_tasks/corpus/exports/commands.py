@@ -13,7 +13,8 @@ _PROBING = "-analyzeduration 2G -probesize 2G"
 _FFPROBE = f"ffprobe {_PROBING} -hide_banner -loglevel error"
 _PACKET_FIELDS = "codec_type,stream_index,pts_time,dts_time,size,flags"
 _QUIET = "-hide_banner -nostats -abort_on empty_output"
-_INPUT = f"-fflags +genpts {_PROBING} -i FILE"
+# PlexCleaner sets no -threads. With several, even the exit code on a damaged file varies by run.
+_INPUT = f"-threads 1 -fflags +genpts {_PROBING} -i FILE"
 
 COMMANDS = {
     FFPROBE: f"{_FFPROBE} -show_streams -show_format -of json FILE",
