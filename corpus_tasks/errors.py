@@ -42,6 +42,10 @@ class Unavailable(CorpusError):
     """A tool, an engine or an image is missing, so no other file would fare better."""
 
 
+class NoSuchProgram(Unavailable):
+    """A program cannot be started, on the host or in an image."""
+
+
 class Incomplete(CorpusError):
     """A run ended for a reason other than the file, such as a timeout. It is never cached."""
 

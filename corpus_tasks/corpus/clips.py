@@ -68,8 +68,8 @@ class Clips:
 
     def orphans(self) -> list[str]:
         """Clips whose samples are gone."""
-        workspace = self.workspace
-        return sorted({*workspace.media_in(workspace.layout.reduced)} - {*workspace.all_samples})
+        found = {*self.on_disk.of, *self.on_disk.unreadable}
+        return sorted(found.difference(self.workspace.all_samples))
 
     def update(self, only: Collection[str] = (), purpose: Purpose = Purpose.BUILD) -> Work:
         if not self.catalog.has_samples():
@@ -96,7 +96,8 @@ class Clips:
         """Write the catalog, with these rendered entries for the clips that are there."""
         workspace = self.workspace
         skipped = {absent.file for absent in workspace.skipped}
-        names = {*workspace.samples, *workspace.media_in(workspace.layout.reduced)} - skipped
+        still_there = workspace.memory.survey.tree(workspace.layout.reduced).files
+        names = {*workspace.samples, *filter(still_there.__contains__, self.orphans())} - skipped
         texts = {name: entries[name] for name in names if name in entries}
         # Without the store, the last catalog is all that is known of clips not worked on.
         for name in names - texts.keys():

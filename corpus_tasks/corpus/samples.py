@@ -1,5 +1,6 @@
 """Which files of a collection count as its media."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -19,38 +20,26 @@ _AUDIO = """
 MEDIA_EXTENSIONS = frozenset((_VIDEO + _AUDIO).split())
 
 OUR_FILES = frozenset({CATALOG, COVERAGE, RULES, BASELINE})
-# Where network storage keeps thumbnails and deleted files.
-_HOUSEKEEPING = frozenset({"@eaDir", "#recycle", "$RECYCLE.BIN", "__MACOSX"})
+# A title may start with an ellipsis. The others are where storage keeps thumbnails and the deleted.
+_HIDDEN = re.compile(r"/(?:\.[^.]|(?:@eaDir|#recycle|\$RECYCLE\.BIN|__MACOSX)/)")
 
 
 def sort_out(names: Iterable[str], settings: SampleSettings) -> tuple[list[str], int]:
     """The media among these relative paths, in order, and how many other files there are."""
     theirs = [name for name in names if name not in OUR_FILES and PARTIAL_PREFIX not in name]
-    media = [
-        name
-        for name in theirs
-        if (_looks_like_media(name) or _matches(name, settings.include))
-        and not _matches(name, settings.exclude)
-    ]
+    media = [name for name in theirs if _looks_like_media(name) or _matches(name, settings.include)]
+    if settings.exclude:
+        media = [name for name in media if not _matches(name, settings.exclude)]
     return sorted(media), len(theirs) - len(media)
 
 
 def _looks_like_media(name: str) -> bool:
-    _, dot, extension = name.rpartition(".")
-    if not dot or extension.lower() not in MEDIA_EXTENSIONS:
-        return False
-    return not any(map(_is_hidden, name.split("/")))
-
-
-def _is_hidden(part: str) -> bool:
-    """A title may start with an ellipsis."""
-    return (part[0] == "." and part[1] != ".") or part in _HOUSEKEEPING
+    stem, _, extension = name.rpartition(".")
+    return bool(stem) and extension.lower() in MEDIA_EXTENSIONS and not _HIDDEN.search("/" + name)
 
 
 def _matches(name: str, globs: tuple[str, ...]) -> bool:
     """A glob may fit the path or the base name, in any letter case. So may the name as it is."""
-    if not globs:
-        return False
     forms = (name.lower(), name.rpartition("/")[2].lower())
     return any(
         form == glob or fnmatchcase(form, glob) for glob in map(str.lower, globs) for form in forms

@@ -1,11 +1,12 @@
 """Keys whose parts can be told apart, so that a rebuild can say why."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 from corpus_tasks.engine.store import FORGOTTEN, Result
 
 # 96 bits of each hash: short keys load faster, and no corpus comes near a collision.
-_PART = 24
+_shortened = itemgetter(slice(24))
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +18,7 @@ class Stale:
 
 
 def key_from(*hashes: str) -> str:
-    return " ".join([part[:_PART] for part in hashes])
+    return " ".join(map(_shortened, hashes))
 
 
 def staleness(

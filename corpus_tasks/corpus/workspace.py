@@ -160,7 +160,8 @@ class Workspace:
             self._require_separate_files()
         self._tidied = True
         self.clear_scratch()
-        left = [*self.layout.root.glob(f"{PARTIAL_PREFIX}*")]
+        folders = (self.layout.root, self.layout.private, *self.layout.written_elsewhere)
+        left = [path for folder in folders for path in folder.glob(f"{PARTIAL_PREFIX}*")]
         for tree in survey.trees.values():
             left += [tree.folder / name for name in tree.files if PARTIAL_PREFIX in name]
         for path in filter(is_partial, left):

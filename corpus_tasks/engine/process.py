@@ -12,7 +12,7 @@ from typing import IO
 
 from corpus_tasks.engine import janitor
 from corpus_tasks.engine.supervision import Limits, refuse_if_stopping, supervised
-from corpus_tasks.errors import Incomplete, Unavailable
+from corpus_tasks.errors import Incomplete, NoSuchProgram
 
 Argv = Sequence[str | Path]
 
@@ -51,7 +51,7 @@ def run(
             start_new_session=True,
         )
     except OSError as error:
-        raise Unavailable(
+        raise NoSuchProgram(
             f"cannot start {argv[0]}: {error.strerror}. Check that it is installed and executable."
         ) from error
 

@@ -1,6 +1,5 @@
 """Runs a list of steps on a disposable copy of one file, and gathers what they leave."""
 
-import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,13 +10,12 @@ from typing import Protocol
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import Runner, Step, View
+from corpus_tasks.engine.space import ran_out
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import Incomplete
 
 # A subject stuck in a printing loop must not fill the disk before its time is up.
 MAX_OUTPUT_BYTES = 16 << 30
-# With less than this free, a write has probably failed, whether or not the subject says so.
-_MIN_FREE_BYTES = 1 << 18
 _DISK_FULL = (b"No space left on device", b"Disk quota exceeded")
 
 
@@ -45,7 +43,12 @@ def run_on_copy(
     with scratch_folder(scratch) as folder:
         on_host = View(folder / "media", folder / "raw" / "out", folder / "config", name)
         prepare(on_host, program)
-        provide(on_host.file)
+        try:
+            provide(on_host.file)
+        finally:
+            _guard_disk(
+                on_host.out.parent, time.monotonic()
+            )  # The runs beside it must learn of it.
         on_host.alias.symlink_to(runner.view(on_host).file)
         yield run_steps(program, runner, on_host, limits)
 
@@ -63,7 +66,8 @@ def prepare(on_host: View, program: Program) -> None:
 def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -> RawOutput:
     """Run in prepared folders. The logs go beside `on_host.out`."""
     folder, view = on_host.out.parent, runner.view(on_host)
-    limits = replace(limits, guard=lambda: _guard_disk(folder), started=time.monotonic())
+    started = time.monotonic()
+    limits = replace(limits, guard=lambda: _guard_disk(folder, started), started=started)
     exit_codes = {}
     for step in program.steps(view):
         with (
@@ -71,7 +75,7 @@ def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -
             (folder / f"{step.name}.stderr").open("wb") as stderr,
         ):
             exit_codes[step.name] = runner.run(step.argv, on_host, stdout, stderr, limits)
-    _guard_disk(folder)
+    _guard_disk(folder, started)
     for path in list(folder.rglob("*")):
         if path.is_symlink():
             path.unlink()
@@ -80,8 +84,8 @@ def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -
     return RawOutput(folder, view, exit_codes, round(time.monotonic() - limits.started, 3))
 
 
-def _guard_disk(folder: Path) -> None:
-    if shutil.disk_usage(folder).free < _MIN_FREE_BYTES:
+def _guard_disk(folder: Path, since: float) -> None:
+    if ran_out(folder, since):
         raise _disk_full(folder)
     if sum(log.stat().st_size for log in folder.glob("*.std*")) > MAX_OUTPUT_BYTES:
         raise Incomplete(

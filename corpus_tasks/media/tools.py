@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from corpus_tasks.engine.process import capture
 from corpus_tasks.errors import Unavailable
 
 PACKAGES = {
@@ -19,6 +20,12 @@ PACKAGES = {
 def ffmpeg_input(path: Path) -> tuple[str, ...]:
     """Arguments that open `path` as a file: never as an option, a protocol or a way online."""
     return ("-protocol_whitelist", "file", "-i", f"file:{path}")
+
+
+def run_for_builder(argv: list[str], *, seconds: float) -> tuple[int, str, str]:
+    """Starts a tool for the synthetic library, so that it is supervised like any other."""
+    done = capture(argv, seconds=seconds)
+    return done.code, done.stdout, done.stderr
 
 
 def require_tools(*names: str) -> None:

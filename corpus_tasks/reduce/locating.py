@@ -7,7 +7,7 @@ from pathlib import Path
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import HostRunner, Step, View
-from corpus_tasks.errors import Unavailable
+from corpus_tasks.errors import NoSuchProgram
 from corpus_tasks.media.scan.locators import locate, scanned_seconds
 from corpus_tasks.media.scan.steps import decode_step, packet_step
 from corpus_tasks.reduce.aiming import Depth
@@ -47,7 +47,7 @@ def _scanned(lab: Lab, sample: Specimen, scan: Scan) -> RawOutput:
         try:
             with lab.run(scan, sample) as raw:
                 return lab.cache.put(key, raw)
-        except Unavailable:  # The image has no ffmpeg.
+        except NoSuchProgram:  # The image has no ffmpeg.
             lab = replace(lab, runner=HostRunner(lab.scratch))
     # ffmpeg only reads, so a link will do where no container needs a copy.
     with lab.run(scan, sample, lambda link: link.symlink_to(sample.path)) as raw:

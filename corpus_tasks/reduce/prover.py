@@ -47,7 +47,8 @@ class Prover:
 
     @cached_property
     def inventory(self) -> Inventory:
-        return take_inventory(self.sample.path)
+        # ffprobe has been asked already, where the entry lists no track.
+        return take_inventory(self.sample.path) if self.ground.tracks else Inventory()
 
     @property
     def scans_cheaply(self) -> bool:

@@ -32,11 +32,10 @@ def read_calls(
     while left and left[0] not in others:
         word = left.popleft()
         task = task_named(word, others)
-        if word != task.name:
-            left = deque(each.removeprefix(f"{task.name}:") for each in (word, *left))
+        own = _members(task, word, left) if task.has_members else left
         if task.name in calls:
             raise WrongCall(f"{task.name} is named twice. Name it once, with all of its options.")
-        options = read_options(task.name, _options_of(task), left, started_in)
+        options = read_options(task.name, _options_of(task), own, started_in)
         calls[task.name] = Call(task, options)
     return calls, list(left)
 
@@ -60,6 +59,14 @@ def task_named(word: str, others: Collection[str] = ()) -> Public:
 
 def usage(task: Public) -> str:
     return "\n".join(describe(task.name, task.summary, _options_of(task)))
+
+
+def _members(task: Public, first: str, left: deque[str]) -> deque[str]:
+    """Takes the words up to the next task, with each `TASK:NAME` as `NAME`."""
+    words = [first] if first != task.name else []
+    while left and left[0] not in TASKS:
+        words.append(left.popleft())
+    return deque(word.removeprefix(f"{task.name}:") for word in words)
 
 
 def _options_of(task: Public) -> type:

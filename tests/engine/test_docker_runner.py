@@ -11,13 +11,14 @@ from functools import partial
 import docker
 import pytest
 
-from corpus_tasks.engine.docker.runner import DockerRunner, remove_leftovers
+from corpus_tasks.engine.docker.runner import OWNER_LABEL, DockerRunner, remove_leftovers
 from corpus_tasks.engine.files import clone
 from corpus_tasks.engine.runner import Step
 from corpus_tasks.engine.sandbox import run_on_copy
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import Incomplete, TimedOut, Unavailable
 from tests.docker_engine import Images, private_engine
+from tests.drills.aftermath import wait_for
 
 
 @dataclass
@@ -196,8 +197,13 @@ def test_an_interrupted_run_leaves_no_container(runner, tmp_path, images, where,
     assert images.containers(runner.image_id) == []
 
 
-def test_only_its_owner_removes_what_a_killed_run_left(runner, tmp_path, images):
+def test_a_killed_run_leaves_no_container_for_long(runner, tmp_path, images):
     interrupt_a_run(runner, tmp_path, images, "main", signal.SIGKILL)
+    wait_for(lambda: not images.containers(runner.image_id))
+
+
+def test_only_its_owner_removes_a_leftover(runner, images, docker_engine):
+    docker_engine.containers.create(runner.image_id, ["ls"], labels={OWNER_LABEL: runner.owner})
     assert remove_leftovers(runner.owner[:-1]) == 0
     assert len(images.containers(runner.image_id)) == 1
     assert remove_leftovers(runner.owner) == 1

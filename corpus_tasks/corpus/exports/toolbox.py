@@ -10,7 +10,7 @@ from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.sandbox import run_on_copy
 from corpus_tasks.engine.supervision import Limits
-from corpus_tasks.errors import Unavailable
+from corpus_tasks.errors import NoSuchProgram
 from corpus_tasks.media.tools import require_tools
 from corpus_tasks.subjects.host import describe_tool, require_program
 
@@ -65,10 +65,8 @@ def _version_in_image(workspace: Workspace, tool: str) -> str:
                 limits=Limits(60),
             ) as raw:
                 stated = _STATED.search(raw.text("version.stdout"))
-        except Unavailable as error:
-            if str(error).startswith(f"cannot start {tool} "):
-                return b""
-            raise
+        except NoSuchProgram:
+            return b""
         return _number(stated[1]).encode() if stated else b""
 
     if not blueprint.image:

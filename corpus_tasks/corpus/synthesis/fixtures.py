@@ -15,12 +15,11 @@ from corpus_tasks.corpus.staleness import Stale, key_from, staleness
 from corpus_tasks.corpus.synthesis import proof
 from corpus_tasks.corpus.synthesis.recipes import known_fixtures
 from corpus_tasks.corpus.workspace import Workspace
-from corpus_tasks.engine import process
 from corpus_tasks.engine.files import clone, remove_tree, replacing
 from corpus_tasks.engine.hashing import hash_file, key_of
 from corpus_tasks.engine.store import Result
 from corpus_tasks.errors import BadFile, CorpusError, WrongCall, did_you_mean
-from corpus_tasks.media.tools import require_tools
+from corpus_tasks.media.tools import require_tools, run_for_builder
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.subjects.host import describe_tool, require_program
 from corpus_tasks.subjects.lab import Specimen
@@ -86,7 +85,7 @@ class Fixtures:
             return
         if any(each.fresh for each in stale):
             remove_tree(self._parts)
-        builder = Builder(self._parts, _run_tool)
+        builder = Builder(self._parts, partial(run_for_builder, seconds=_TOOL_SECONDS))
         yield Batch("build", [Job(s.name, 1, partial(self._build, builder, s)) for s in stale])
 
     def is_built(self, name: str) -> bool:
@@ -164,11 +163,6 @@ def make(builder: Builder, recipe: Recipe, options: Options, target: Path) -> st
     with replacing(target) as draft:
         clone(built, draft)
         return hash_file(draft)
-
-
-def _run_tool(argv: list[str]) -> tuple[int, str, str]:
-    done = process.capture(argv, seconds=_TOOL_SECONDS)
-    return done.code, done.stdout, done.stderr
 
 
 def _changed(options: Options, size: str | None, seconds: int | None) -> Options:

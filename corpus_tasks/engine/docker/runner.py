@@ -19,7 +19,7 @@ from corpus_tasks.engine.docker.connection import engine, refusal_as
 from corpus_tasks.engine.process import CRASHES, LOCALE, own_doing
 from corpus_tasks.engine.runner import View
 from corpus_tasks.engine.supervision import Limits, supervised
-from corpus_tasks.errors import CorpusError, Incomplete, Stopped, Unavailable
+from corpus_tasks.errors import CorpusError, Incomplete, NoSuchProgram, Stopped
 
 OWNER_LABEL = "corpus-tasks.owner"
 
@@ -31,6 +31,7 @@ _CANNOT_START = re.compile(
 )
 # The output ends when the container does. A longer wait means that the output broke off.
 _EXIT_SECONDS = 60
+_COMPLAINT_BYTES = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +97,7 @@ class _Container:
         for printed, complained in output:
             stdout.write(printed or b"")
             stderr.write(complained or b"")
-            first_complaint = first_complaint or complained or b""
+            first_complaint = (first_complaint + (complained or b""))[:_COMPLAINT_BYTES]
         status = api.wait(self.name, timeout=_EXIT_SECONDS)["StatusCode"]
         return self._outcome(status, first_complaint)
 
@@ -152,7 +153,7 @@ class _Container:
     def _outcome(self, status: int, first_complaint: bytes) -> int:
         program = self._argv[0]
         if status and (refusal := _CANNOT_START.match(first_complaint)):
-            raise Unavailable(
+            raise NoSuchProgram(
                 f"cannot start {program} in the image {self._runner.image_id[:19]}: "
                 f"{refusal[1].decode(errors='replace')}. Check that the image holds it, "
                 "and that any user may run it."

@@ -1,6 +1,7 @@
 """The engine, the image, and a real run of the subject whose output must still be understood."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from corpus_tasks.corpus.builds import Choice, owner_of
@@ -9,10 +10,10 @@ from corpus_tasks.corpus.clips import Clips
 from corpus_tasks.engine.docker import connection
 from corpus_tasks.engine.docker.runner import DockerRunner
 from corpus_tasks.engine.files import scratch_folder
-from corpus_tasks.engine.process import capture
 from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.engine.runner import HostRunner, Runner
 from corpus_tasks.errors import CorpusError, Unavailable
+from corpus_tasks.media.tools import run_for_builder
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.settings import PlexCleanerSettings
 from corpus_tasks.subjects.blueprint import Blueprint
@@ -65,7 +66,9 @@ def round_trip(patient: Patient) -> Result:
     faults = []
     with scratch_folder(patient.scratch) as folder:
         try:
-            built = Builder(folder / "parts", _run_tool).build(_FIXTURE.recipe)
+            built = Builder(folder / "parts", partial(run_for_builder, seconds=_RUN_SECONDS)).build(
+                _FIXTURE.recipe
+            )
         except SyntheticError as error:
             raise CorpusError(f"cannot build a file to try: {error}") from error
         fixture = built.rename(folder / _FIXTURE.file_name)
@@ -143,8 +146,3 @@ def _is_here(reference: str) -> bool:
         except NotFound:
             return False
     return True
-
-
-def _run_tool(argv: list[str]) -> tuple[int, str, str]:
-    done = capture(argv, seconds=_RUN_SECONDS)
-    return done.code, done.stdout, done.stderr
