@@ -101,7 +101,7 @@ class RawCache:
 
     def take_over(self, other: "RawCache") -> None:
         """Move in every output of a cache on the same file system. One that fails is run again."""
-        for folder in other.folder.glob("??/*"):
+        for folder in other.places():
             with contextlib.suppress(OSError):
                 self._enter(folder.name, folder)
 
@@ -112,12 +112,25 @@ class RawCache:
     def place(self, key: str) -> Path:
         return self.folder / key[:2] / key
 
+    def places(self) -> Iterator[Path]:
+        return self.folder.glob("??/*")
+
     def _enter(self, key: str, arrived: Path) -> None:
         folder = self.place(key)
         folder.parent.mkdir(parents=True, exist_ok=True)
         remove_tree(folder)
         folder.unlink(missing_ok=True)  # Damage may have left a file in its place.
         arrived.rename(folder)
+
+
+class Handover(RawCache):
+    """Outputs on their way from workers to the cache. It is listed after each call, so is flat."""
+
+    def place(self, key: str) -> Path:
+        return self.folder / "ready" / key
+
+    def places(self) -> Iterator[Path]:
+        return self.folder.glob("ready/*")
 
 
 @dataclass(frozen=True, slots=True)

@@ -205,7 +205,7 @@ def test_a_workers_containers_end_with_it_and_leftovers_go(
     assert not images.containers(image)
 
     workspace.add("secret-hangs.mkv", "x")
-    with running(workspace, "catalog:full") as run:
+    with running(workspace, "catalog:full"):
         wait_for(lambda: [each for each in images.containers(image) if each["State"] == "running"])
         cluster.kill("docker")
         wait_for(lambda: not images.containers(image))

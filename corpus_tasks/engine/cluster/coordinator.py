@@ -11,7 +11,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, cast
 
 import dask
 import distributed
@@ -19,16 +19,15 @@ import distributed
 from corpus_tasks.engine.cluster.worker import (
     REINSTALL,
     VERSION,
+    Answer,
     Sealed,
     objection,
     perform,
     wind_up,
 )
-from corpus_tasks.engine.executor import Turns
+from corpus_tasks.engine.executor import Outcome, Turns
 from corpus_tasks.engine.supervision import refuse_if_stopping
-from corpus_tasks.errors import CorpusError, Incomplete, Unavailable
-
-Outcome = TypeVar("Outcome")
+from corpus_tasks.errors import CorpusError, Incomplete, Stopped, Unavailable
 
 _POLL_SECONDS = 0.2
 # How often the scheduler is asked who has joined or left.
@@ -37,6 +36,7 @@ _ROSTER_SECONDS = 1
 _PATIENCE = "distributed.comm.timeouts.connect"
 # A call that takes this many workers down with it is given up.
 _MAX_LOSSES = 3
+_LOGGERS = ("distributed", "distributed.client", "distributed.gc", "tornado.application", "asyncio")
 
 
 class Cluster:
@@ -67,16 +67,15 @@ class Cluster:
             # Queued here, and not on a busy worker, a call can go to one that joins later.
             with self._free_threads.take(), self._talking():
                 answer = self._attempt(Sealed(work))
-            if not answer:
+            if not answer or isinstance(answer.error, Stopped):  # A worker died, or is closing.
                 losses += 1
-                continue
-            worker, outcome, error = answer.open()
-            if not error:
-                return outcome  # type: ignore[no-any-return]
-            if not isinstance(error, Unavailable):
-                raise error
-            doubt()
-            self._refuse(worker, str(error))
+            elif isinstance(answer.error, Unavailable):
+                doubt()
+                self._refuse(answer.worker, str(answer.error))
+            elif answer.error:
+                raise answer.error
+            else:
+                return cast(Outcome, answer.outcome)
         raise Incomplete(
             "every worker that took it died. If memory ran out, give the workers fewer threads."
         )
@@ -90,7 +89,7 @@ class Cluster:
         with suppress(TimeoutError):
             self._client.close(timeout=_patience())
 
-    def _attempt(self, work: Sealed) -> Sealed | None:
+    def _attempt(self, work: Sealed) -> Answer | None:
         """None if the call outlived its workers. While one is left, Dask itself moves it there."""
         workers = self._await_workers()
         key = f"corpus-{os.urandom(12).hex()}"
@@ -103,7 +102,7 @@ class Cluster:
                 self._call_roll()
                 if not workers & self._threads.keys():
                     return None
-            return future.result()  # type: ignore[no-any-return]
+            return cast(Answer, future.result().open())
         except distributed.KilledWorker:
             return None
         finally:
@@ -180,14 +179,14 @@ class Cluster:
             raise
         except Exception as error:
             raise Unavailable(
-                f"the Dask scheduler at {self._address} failed: {str(error) or repr(error)}. "
+                f"the Dask scheduler at {self._address} failed: {_gist(error)}. "
                 "Check that it runs, with the same corpus-tasks and Dask as here, and run again."
             ) from error
 
 
 def _connect(address: str) -> Any:
     # Whatever goes wrong is reported once, as a message of ours.
-    for name in ("distributed", "tornado", "asyncio"):
+    for name in _LOGGERS:
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [logging.NullHandler()], False
     warnings.filterwarnings("ignore", module="distributed")
@@ -195,9 +194,13 @@ def _connect(address: str) -> Any:
         return distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise Unavailable(
-            f"no Dask scheduler answers at {address}: {error}. Start one, or correct `scheduler` "
-            "under [cluster] in corpus.toml."
+            f"no Dask scheduler answers at {address}: {_gist(error)}. Start one, or correct "
+            "`scheduler` under [cluster] in corpus.toml."
         ) from error
+
+
+def _gist(error: Exception) -> str:
+    return (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
 
 
 def _patience() -> float:
