@@ -26,7 +26,8 @@ _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum"}
 
 class _Strict(GenerateJsonSchema):
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        described = super().model_schema(schema) | {"additionalProperties": False}
+        described = super().model_schema(schema)
+        described["additionalProperties"] = False
         if issubclass(schema["cls"], Handwritten):
             described["patternProperties"] = {"^[_$]": {}}
         described["properties"] = {

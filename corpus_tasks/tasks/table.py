@@ -81,7 +81,7 @@ _TABLE = (
     Public("compare", "Show how two runs differ; by default baseline and newest"),
     Public("accept", "Pin what the build under test does as the baseline"),
     Public("anchor", "Keep a sample that tells a broken build from its fix"),
-    Public("check", "The CI gate: is all intact, and is the baseline met?", forgets=("witnessed",)),
+    Public("check", "The CI gate: all is intact, and the baseline is met", forgets=("witnessed",)),
     Public("promote", "Make the build under test the reference build"),
     Public("import", "Take a recorded PlexCleaner run as the catalog"),
     Public("status", "Say what would be rebuilt and why, running nothing", locks=False),

@@ -47,7 +47,7 @@ def fixtures(case: Case) -> Checking:
         and (mismatch := case.fixtures.mismatch(name, kind, seen))
     ]
     return judged(
-        f"{tally(fixture=len(names))}, of which {len(claiming):,} name what {kind} must find",
+        f"{tally(fixture=len(names))}, {len(claiming):,} with findings that {kind} must give",
         [*disproved, *_altered_fixtures(case)],
         cure="Mend the build, or the fixture's claim in recipes.py. `doit synth` restores files.",
         unfinished=(f"{name}: {why}" for name, why in testimony.failed.items()),

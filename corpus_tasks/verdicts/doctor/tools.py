@@ -19,7 +19,7 @@ _OTHER_ENCODERS = ("aac", "ac3", "eac3", "flac", "libmp3lame", "libopus", "mpeg4
 
 
 def tools(patient: Patient) -> Result:
-    faults, notes, versions = [], [], {}
+    faults, notes, versions = [], [], dict[str, str]()
     for name, package in PACKAGES.items():
         try:
             version = _version_of(name)
