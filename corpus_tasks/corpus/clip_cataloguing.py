@@ -15,6 +15,11 @@ from corpus_tasks.reduce.trial import Recipe, Trial
 from corpus_tasks.subjects.lab import Lab
 
 STAGE = "seen"
+# What an entry says of a clip beside its sample. A new pattern or rule can change it alone.
+_COMPARISON = (
+    *("gate", "source_blake3", "ground_state", "source_error_shapes"),
+    *("missing_detections", "missing_warnings", "extra_detections", "extra_warnings"),
+)
 
 
 def catalog_clips(clips: Clips) -> Work:
@@ -58,15 +63,16 @@ def _observed(clips: Clips, lab: Lab, due: Stale) -> ClipEntry:
     previous = clips.previous(name)
     known = previous if previous and previous.clip_blake3 == file.digest else None
     sample = clips.catalog.entry(name) if clips.catalog.is_current(name) else None
-    unchanged = known and known.build == lab.build.id and not Difference.between(known, seen)
-    if known and unchanged and (not sample or sample.blake3 == known.source_blake3):
-        return known
     recipe = Recipe(known.method, known.cut) if known else Recipe(Method.EXISTING)
     accept = workspace.rules.of(name).accept
     verdict = gate(sample, seen, accept, recipe.method) if sample else None
     trial = Trial(recipe, known.windows if known else (), file.size, file.digest, seen, verdict)
     unknown = Entry(result=False, file=name, blake3="", bytes=0)
     entry = clip_entry(sample or unknown, trial, accept, build=lab.build.id, subject_runs=1)
+    if known and known.build == lab.build.id and not Difference.between(known, seen):
+        compared = _COMPARISON if sample else ()
+        if all(getattr(known, field) == getattr(entry, field) for field in compared):
+            return known
     failed = verdict and not verdict.grade
     update = {
         "gate": "failed" if failed else "unproven",

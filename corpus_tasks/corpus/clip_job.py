@@ -50,7 +50,8 @@ class ClipJob:
 
     def run(self, entry: Entry, previous: ClipEntry | None) -> tuple[ClipEntry, Result]:
         with scratch_folder(self.workspace.outbox) as folder:
-            known = None if self._anew else self._recall(folder) or self._whole(entry, previous)
+            trusting = self.purpose is Purpose.BUILD and not self.stale.fresh
+            known = self._recall(folder) or self._whole(entry, previous) if trusting else None
             made, clip = known or self._reduce(entry, previous, folder)
             return made, self._ship(made, clip)
 
@@ -60,7 +61,7 @@ class ClipJob:
 
     def _recall(self, folder: Path) -> tuple[ClipEntry, Specimen] | None:
         known = self.workspace.store.recall(STAGE, self.stale.name, self.stale.key)
-        if not known or self.purpose is Purpose.VALIDATE:
+        if not known:
             return None
         entry = parse(ClipEntry, known.value, self.stale.name)
         for file in (self.present, self.sample, self.substitute):
@@ -78,7 +79,7 @@ class ClipJob:
     def _whole(self, entry: Entry, previous: ClipEntry | None) -> tuple[ClipEntry, Specimen] | None:
         if not (previous and previous.method is Method.KEPT_FULL and self._made_for(previous)):
             return None
-        if Difference.between(previous, entry):
+        if previous.gate not in PASSING or Difference.between(previous, entry):
             return None
         observed = {name: getattr(entry, name) for name in Observation.model_fields}
         return previous.model_copy(update=observed | {"build": self.lab.build.id}), self.sample
@@ -109,9 +110,15 @@ class ClipJob:
             fresh=self.stale.fresh,
         )
         reduction = workspace.executor.call(reduce_sample, self.lab, request)
+        if reduction.accident:
+            workspace.journal.problem(name, f"{reduction.accident} Another clip was proved.")
         made = reduction.entry
         if previous and not self._anew and self._only_confirms(made, previous):
-            history = {"subject_runs": previous.subject_runs, "notes": previous.notes}
+            history = {
+                "subject_runs": previous.subject_runs,
+                "notes": previous.notes,
+                "reason": made.reason or previous.reason,
+            }
             return made.model_copy(update=history), reduction.clip
         if not workspace.dry:
             trials = Result(self.stale.key, render(Trials(reduction.trials)))
@@ -126,7 +133,7 @@ class ClipJob:
         if previous and previous.clip_blake3 == file.digest:
             still_ours = self._made_for(previous) and not self.stale.fresh
             keep = still_ours or validating or previous.method is Method.EXISTING
-            if not keep or previous.method is Method.KEPT_FULL:
+            if not keep or (previous.method is Method.KEPT_FULL and not validating):
                 return None
             proved = previous.build == self.lab.build.id and previous.gate in PASSING
             recipe = Recipe(previous.method, previous.cut)

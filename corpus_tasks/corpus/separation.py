@@ -1,6 +1,7 @@
 """Refuses a workspace in which writing a clip or clearing scratch could reach a sample."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from corpus_tasks.engine.survey import Survey
@@ -26,13 +27,24 @@ def require_separate_files(layout: Layout, scratch: Path, survey: Survey) -> Non
     for folder in (layout.reduced, layout.synthetic):
         if samples.folder_ids & survey.tree(folder).folder_ids:
             raise _refusal(f"{layout.shown(folder)}/ and full/ share a folder")
-    written = (layout.reduced, layout.synthetic, layout.private, scratch)
-    places = {f"{os.path.realpath(folder)}/": folder for folder in written}
+    # Nothing in set-aside/ is ever changed or removed.
+    written = {layout.reduced, layout.synthetic, *layout.written_elsewhere, scratch}
+    places = {f"{os.path.realpath(at)}/": at for at in sorted(written - {layout.set_aside})}
     for link in samples.links:
-        target = f"{os.path.realpath(layout.full / link)}/"
-        for place, folder in places.items():
-            if target.startswith(place):
-                raise _refusal(f"full/{link} is a link into {layout.shown(folder)}/")
+        for target in _way_from(layout.full / link):
+            for place, folder in places.items():
+                if f"{target}/".startswith(place):
+                    raise _refusal(f"full/{link} is a link into {layout.shown(folder)}/")
+
+
+def _way_from(link: Path) -> Iterator[Path]:
+    """Each place that a link leads through. A change at any of them gives it other content."""
+    passed = set()
+    while link not in passed and os.path.islink(link):
+        passed.add(link)
+        target = link.parent / link.readlink()
+        link = Path(os.path.normpath(Path(os.path.realpath(target.parent), target.name)))
+        yield link
 
 
 def _refusal(cause: str) -> CorpusError:

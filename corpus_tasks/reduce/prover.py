@@ -8,7 +8,7 @@ from pathlib import Path
 
 from corpus_tasks.engine.files import remove_tree, scratch_folder
 from corpus_tasks.engine.space import reserve
-from corpus_tasks.errors import CannotCut
+from corpus_tasks.errors import CannotCut, TimedOut
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import Inventory, take_inventory
 from corpus_tasks.model.observation import Observation
@@ -21,11 +21,14 @@ from corpus_tasks.reduce.gate import Difference, gate
 from corpus_tasks.reduce.locating import located_by_subject, timeline_of
 from corpus_tasks.reduce.trial import OutOfBudget, Recipe, Refusal, Timeline, Trial
 from corpus_tasks.subjects.lab import Lab, Specimen
+from corpus_tasks.subjects.subject import NoAnswer
 
 # A clip larger than this share of its sample saves too little to be worth its differences.
 MUCH_SMALLER = 0.8
 # Decoding this much takes seconds; a film takes many minutes.
 _QUICK_TO_SCAN_BYTES = 256 << 20
+# A subject may hang on a very short clip only. But each try costs the whole timeout.
+_MAX_TIMEOUTS = 3
 
 
 @dataclass
@@ -39,6 +42,7 @@ class Prover:
     fresh: bool = False
 
     runs: int = 0
+    timeouts: list[TimedOut] = field(default_factory=list)  # of candidates
     _started: float = field(default_factory=time.monotonic)
     _trials: dict[tuple[Recipe, bool], Trial] = field(default_factory=dict)
     _observed: dict[str, Observation] = field(default_factory=dict)
@@ -93,6 +97,8 @@ class Prover:
         return Specimen.of(path, self.sample.name, self.sample.timeout)
 
     def _require_budget(self) -> None:
+        if len(self.timeouts) >= _MAX_TIMEOUTS:
+            raise OutOfBudget(f"{_MAX_TIMEOUTS} candidates timed out")
         # One run is held back for the winner's replay.
         if self.runs >= self.settings.max_runs - 1:
             raise OutOfBudget(f"max_runs ({self.settings.max_runs}) was reached")
@@ -109,7 +115,12 @@ class Prover:
         too_big = size > self.sample.size * MUCH_SMALLER
         if too_big and not any_size:
             return Trial(recipe, kept, size, refusal=Refusal.TOO_BIG)
-        trial = self.judge_file(self.specimen(path), recipe, kept)
+        try:
+            trial = self.judge_file(self.specimen(path), recipe, kept)
+        except (NoAnswer, TimedOut) as error:
+            if isinstance(error, TimedOut):
+                self.timeouts.append(error)
+            return Trial(recipe, kept, size, refusal=Refusal.UNANSWERED, detail=str(error))
         if too_big:
             return replace(trial, refusal=trial.refusal or Refusal.TOO_BIG)
         self._keep_if_best(trial, path)

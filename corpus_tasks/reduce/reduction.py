@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from corpus_tasks.engine.files import scratch_folder
+from corpus_tasks.errors import TimedOut
 from corpus_tasks.media.cutting import methods_for
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.methods import Method
@@ -13,7 +14,7 @@ from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.windows import Site, Window
 from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.entries import clip_entry, notes_on_rule
-from corpus_tasks.reduce.gate import Difference, gate
+from corpus_tasks.reduce.gate import Difference, Grade, gate
 from corpus_tasks.reduce.prover import MUCH_SMALLER, Prover
 from corpus_tasks.reduce.search import Search
 from corpus_tasks.reduce.trial import Recipe, Trial, TrialRecord
@@ -52,6 +53,7 @@ class Reduction:
     entry: ClipEntry
     clip: Specimen  # the file that is to stand in: in the outbox, an offer, or the sample
     trials: tuple[TrialRecord, ...]
+    accident: str  # what befell a candidate that was passed over
 
 
 class _Flaky(Exception):
@@ -116,6 +118,9 @@ class _Reducer:
         self.notes += search.notes
         self.sites = tuple(search.sites)
         best = search.best
+        # A candidate that timed out may have been the exact one, so nothing less is settled for.
+        if self._accident and not (best and best.grade is Grade.EXACT):
+            raise TimedOut(self._accident)
         if request.to_beat and held and held.grade and (not best or held.rank > best.rank):
             return self._ship_offer(request.to_beat, held)
         if best:
@@ -184,7 +189,11 @@ class _Reducer:
             notes=self.notes + on_rule,
             **more,
         )
-        return Reduction(entry, clip, tuple(map(TrialRecord.of, self.trials)))
+        return Reduction(entry, clip, tuple(map(TrialRecord.of, self.trials)), self._accident)
+
+    @property
+    def _accident(self) -> str:
+        return next((f"on a candidate, the subject {why}" for why in self.prover.timeouts), "")
 
     @property
     def _seconds(self) -> float:

@@ -173,8 +173,10 @@ class Search:
             return self._attempt(windows, any_size=True).grade is Grade.EXACT
 
         shrink(whole, exact, shortest=self.shortest, confirm_start=whole_is_exact)
-        if Grade.FAILED < reachable < Grade.EXACT:
-            self._shrink(self.best.recipe.windows if self.best else whole, reachable)
+        if not self.best and reachable:
+            self._shrink(whole, min(reachable, Grade.COVERING))
+        elif self.best and self.best.grade < Grade.EXACT:
+            self._shrink(self.best.recipe.windows, self.best.grade)
         return reachable is not Grade.FAILED
 
     def _shrink(self, windows: Sequence[Window], grade: Grade) -> None:
@@ -190,7 +192,7 @@ class Search:
             trial = self._cut(method, windows, any_size=any_size)
             if trial.refusal is Refusal.WRONG_CONTENTS and self._anchor_tracks():
                 trial = self._cut(method, windows, any_size=any_size)
-            if trial.verdict or trial.refusal is Refusal.TOO_BIG:
+            if trial.verdict or trial.refusal in (Refusal.TOO_BIG, Refusal.UNANSWERED):
                 self.methods.sort(key=lambda other: other is not method)
                 break
         named = self.rules.accept and self.rules.accept.method

@@ -17,11 +17,12 @@ class OutOfBudget(Exception):
 
 
 class Refusal(StrEnum):
-    """Why a candidate never reached the subject."""
+    """Why a candidate cannot be the clip, whatever the gate would say."""
 
     CANNOT_CUT = "cannot be cut"
     WRONG_CONTENTS = "differs in its contents"
     TOO_BIG = "is not much smaller than the sample"
+    UNANSWERED = "gets no answer from the subject"
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from corpus_tasks.errors import BadFile, Incomplete
 from corpus_tasks.model.observation import Findings, Observation
 from corpus_tasks.model.reading import MAX_BYTES, Handwritten, validated
 from corpus_tasks.model.settings import FILE_WORD, CommandSettings
+from corpus_tasks.subjects.subject import NoAnswer
 
 _STEP = "command"
 _STDOUT, _STDERR = f"{_STEP}.stdout", f"{_STEP}.stderr"
@@ -90,10 +91,10 @@ def _report(raw: RawOutput) -> Report:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
         return validated(Report, json.loads(raw.text(_STDOUT)), "the command's output")
     except BadFile as error:
-        raise Incomplete(str(error)) from None
+        raise NoAnswer(str(error)) from None
     except (ValueError, RecursionError) as error:
         last = "".join(deque(filter(None, raw.lines(_STDERR)), maxlen=1))
-        raise Incomplete(
+        raise NoAnswer(
             f"the command exited {raw.exit_codes[_STEP]}, and its stdout is not one JSON object "
             f"({error}). Make it print one, and all else to stderr. {raw.masked(last)[:300]}"
         ) from None

@@ -4,7 +4,12 @@ from typing import Protocol
 
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.sandbox import Program
+from corpus_tasks.errors import Incomplete
 from corpus_tasks.model.observation import Observation
+
+
+class NoAnswer(Incomplete):
+    """The subject ended by itself, and gave no answer. On the same file it would do so again."""
 
 
 class Subject(Program, Protocol):

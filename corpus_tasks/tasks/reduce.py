@@ -57,11 +57,13 @@ def clean(session: Session) -> list[str]:
 def _conclude_validation(session: Session) -> None:
     present, entries = session.clips.on_disk.of, session.clips.worked_on
     missing = entries.keys() - present.keys()
-    failing = [
-        name for name in entries if present.get(name, "") not in ("", entries[name].clip_blake3)
-    ]
-    for name in sorted(failing):
-        session.note(f"reduced/{name} is not a proven clip: `doit reduce` would replace it.")
+    failing = {
+        name: "the subject is flaky on it" if entry.flaky else "`doit reduce` would replace it"
+        for name, entry in entries.items()
+        if name in present and (entry.flaky or present[name] != entry.clip_blake3)
+    }
+    for name, why in sorted(failing.items()):
+        session.note(f"reduced/{name} is not a proven clip: {why}.")
     session.verdict_failed = bool(failing)
     session.summary, session.next_step = "", ""
     session.note(

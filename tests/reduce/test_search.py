@@ -135,3 +135,12 @@ def test_a_search_that_is_cut_short_keeps_its_best():
     assert search.limit_reached
     assert search.best.grade is Grade.EXACT
     assert kept(search.best.kept) < SECONDS / 3
+
+
+def test_a_covering_clip_is_shrunk_where_only_the_whole_is_exact():
+    def subject(windows, _):
+        return ["deep"] * holds(windows, 100, 101) + ["too short"] * (kept(windows) < SECONDS)
+
+    best = Imagined(subject).search().best
+    assert best.grade is Grade.COVERING
+    assert kept(best.kept) <= SECONDS / 20

@@ -19,6 +19,7 @@ from synthetic import (
     Video,
 )
 from tests.needs import other_ffmpeg
+from tests.workspaces import SETTINGS
 
 CLEAN = FIXTURES["clean"].recipe
 TWO_SITES = Damaged(Matroska((Video(captions=Span(10, 14)), Audio())), (BrokenSlice(at=50),))
@@ -278,3 +279,58 @@ def test_a_fixture_stands_in_only_if_the_gate_agrees(workspace, media):
 
     workspace.rules(substitute={"a.mkv": {"fixture": "late-caption"}})
     assert "Did you mean 'late-captions'?" in workspace.doit("reduce", expect=2)
+
+
+def test_validation_fails_a_whole_file_whose_replay_differs(workspace, tmp_path):
+    workspace.use_tool(f"[ -e {tmp_path}/changed ] && echo found: odd").add("a.mkv", "FAULT-one")
+    workspace.add("large.mkv", bytes(2 << 20))
+    workspace.doit()
+    assert "2 clips proved" in workspace.doit("reduce", "--validate")
+    (tmp_path / "changed").touch()
+    assert "0 clips proved, 2 failed" in workspace.doit("reduce", "--validate", expect=1)
+
+
+def test_cataloguing_a_clip_never_repeats_a_proof_that_no_longer_holds(marked):
+    marked.configure(SETTINGS.replace("^found", "^nothing"))
+    marked.doit()
+    marked.configure(SETTINGS)
+    marked.doit("catalog")
+    clip = marked.entries("reduced")["a.mkv"]
+    assert (clip["gate"], clip["missing_detections"]) == ("failed", ["deep"])
+
+
+def test_a_whole_sample_that_was_only_catalogued_is_proved_by_reduce(workspace):
+    workspace.use_tool().add("a.mkv", bytes(2 << 20))
+    workspace.doit()
+    shutil.rmtree(workspace / ".corpus")
+    workspace.use_tool("# A new build.").doit("catalog")
+    workspace.doit()
+    assert "no packets" in workspace.entries("reduced")["a.mkv"]["reason"]
+
+
+def on_short_files(sample, action):
+    return f'[ "$(wc -c < "$1")" -lt {sample.stat().st_size // 10} ] && {action}'
+
+
+def test_a_candidate_on_which_the_subject_prints_nonsense_is_passed_over(workspace, media):
+    sample = workspace.add("a.mkv", media(CLEAN, seconds=30))
+    workspace.use_tool(on_short_files(sample, "echo ZeroDivisionError") + "; echo {}")
+    workspace.configure(SETTINGS.partition("detections")[0] + 'output = "json"')
+    workspace.doit()
+    assert workspace.entries("reduced")["a.mkv"]["windows"] == [[0, 4]]
+
+
+def test_a_candidate_that_times_out_is_reported_and_a_longer_one_ships(workspace, media):
+    sample = workspace.add("a.mkv", media(CLEAN, seconds=30))
+    workspace.use_tool(on_short_files(sample, "sleep 300"), "timeout = 2")
+    assert "on a candidate" in workspace.doit(expect=2)
+    assert workspace.entries("reduced")["a.mkv"]["windows"] == [[0, 4]]
+    assert not workspace.runs()
+
+
+def test_timeouts_never_keep_a_sample_whole(workspace, media):
+    sample = workspace.add("a.mkv", media(CLEAN, seconds=30))
+    workspace.use_tool(f'cmp -s "$1" {sample} || sleep 300').doit("catalog:full")
+    workspace.rules(timeout={"a.mkv": {"seconds": 0.3}})
+    assert workspace.runs(expect=2) == {"a.mkv": 3}
+    assert not workspace.entries("reduced")

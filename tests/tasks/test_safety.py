@@ -99,6 +99,7 @@ def test_what_was_there_before_is_set_aside(workspace):
         ("reduced/deep", "full/deep"),
         ("set-aside", "full"),
         ("full/linked.mkv", "reduced/linked.mkv"),
+        ("full/linked.mkv", "snapshots/old/full/linked.mkv"),
     ],
 )
 def test_folders_that_lead_to_the_samples_are_refused(workspace, link, target):
@@ -111,6 +112,14 @@ def test_folders_that_lead_to_the_samples_are_refused(workspace, link, target):
     for words in ((), ("clean",)):
         assert workspace.doit(*words, expect=2).count("error:") == 1
     assert workspace.contents("full") == before
+
+
+def test_a_sample_that_is_reached_by_way_of_reduced_is_refused(workspace, tmp_path):
+    (tmp_path / "film.mkv").write_text("the only copy")
+    (workspace / "reduced").mkdir()
+    (workspace / "reduced/b.mkv").symlink_to(tmp_path / "film.mkv")
+    (workspace / "full/a.mkv").symlink_to("../reduced/b.mkv")
+    assert "full/a.mkv is a link into reduced/" in workspace.use_tool().doit(expect=2)
 
 
 def test_scratch_inside_the_samples_is_refused_and_not_cleared(workspace):
