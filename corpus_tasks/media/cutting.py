@@ -1,6 +1,6 @@
 """The one table of ways to cut a clip, and which of them suit a file.
 
-Splicing keeps the sample's own bytes, so it goes first wherever there is a splicer. The ladder
+Splicing keeps the sample's own bytes, so it goes first where it knows the container. The ladder
 remuxes, which repairs some defects and adds others; its rungs differ in which, and the gate picks.
 """
 
@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media import stretches
 from corpus_tasks.media.inventory import Inventory
 from corpus_tasks.media.ladder.mp4 import splice as mp4
 from corpus_tasks.media.ladder.rungs import RUNGS
@@ -23,6 +24,7 @@ SPLICERS: dict[str, Splicer] = {
     MATROSKA: matroska.splice,
     "mpegts": transport.splice,
     MP4: mp4.splice,
+    **dict.fromkeys(stretches.CONTAINERS, stretches.splice),
 }
 
 _BY_MKVMERGE = (Method.MKVMERGE, Method.MKVMERGE_NOIETF)
@@ -45,6 +47,8 @@ def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") ->
     if inventory.container == MP4 and name and Path(name).suffix.lower() not in _MP4_SUFFIXES:
         # The same remux as `ffmpeg`, by the name that tells a catalog's reader what the sample is.
         return (Method.ARTIFICIAL_CONTAINER, *splicing)
+    if inventory.container in stretches.CONTAINERS:
+        return (Method.FFMPEG, *splicing)  # Only the remux gives a clip a true header and clock.
     return (*splicing, Method.FFMPEG)
 
 

@@ -28,6 +28,11 @@ _LONG_HEAD = 16
 _SHORT_SAMPLE = 10
 # Packets may lie a little past the length that a file claims.
 _OVERRUN = 0.5
+# In an open GOP, about every other join makes the decoder complain. So edges are moved by this many
+# seconds, a few times for one candidate, and no more once that has failed so often in a row.
+_NUDGE = 0.15
+_NUDGES = 3
+_VAIN_NUDGES = 8
 
 
 class _Finished(Exception):
@@ -50,6 +55,7 @@ class Search:
     searched_blind: bool = False
     limit_reached: str = ""
     _anchors: Windows = ()  # windows that every candidate needs, to keep its sparse tracks
+    _vain_nudges: int = 0
 
     @property
     def best(self) -> Trial | None:
@@ -195,11 +201,23 @@ class Search:
             if trial.verdict or trial.refusal in (Refusal.TOO_BIG, Refusal.UNANSWERED):
                 self.methods.sort(key=lambda other: other is not method)
                 break
+        trial = self._nudged(trial, any_size)
         named = self.rules.accept and self.rules.accept.method
         if named and not trial.grade:
             relaxed = self._cut(named.at_head, windows, any_size=any_size)
             return relaxed if relaxed.grade else trial
         return trial
+
+    def _nudged(self, trial: Trial, any_size: bool) -> Trial:
+        """If its cuts only added errors, the same from the keyframes before."""
+        nudged = trial
+        for _ in range(_NUDGES):
+            if not nudged.is_spoilt_by_its_cuts or self._vain_nudges >= _VAIN_NUDGES:
+                break
+            wider = (Window(max(start - _NUDGE, 0), end + _NUDGE) for start, end in nudged.kept)
+            nudged = self._cut(trial.recipe.method, merged(wider), any_size=any_size)
+            self._vain_nudges = 0 if nudged.grade else self._vain_nudges + 1
+        return nudged if nudged.grade else trial
 
     def _anchor_tracks(self) -> bool:
         """Some muxers drop a track that has no packet in the windows. True the first time."""

@@ -59,6 +59,15 @@ class Trial:
         return len(self.verdict.difference) if self.verdict else float("inf")
 
     @property
+    def is_spoilt_by_its_cuts(self) -> bool:
+        """It starts in mid-stream somewhere, lacks no finding, and has a new error."""
+        if not (self.verdict and any(window.start > 0 for window in self.kept)):
+            return False
+        blocking = self.verdict.blocking
+        lacks = blocking.detections_missing | blocking.signatures_missing | blocking.shapes_missing
+        return bool(blocking.shapes_extra) and not (lacks or blocking.warnings_missing)
+
+    @property
     def why(self) -> str:
         if self.verdict:
             return str(self.verdict.blocking or self.verdict.difference)

@@ -188,6 +188,12 @@ def test_the_bitrate_peak_is_the_heaviest_second(build, sites):
     assert site.window == pytest.approx((1, 2), abs=0.1)
 
 
+def test_a_transport_streams_length_counts_on_where_its_clock_is_set_back(build, tmp_path):
+    (twice := tmp_path / "twice.ts").write_bytes(build(Remux(CLEAN, "ts")).read_bytes() * 2)
+    with raw_output(PACKETS_ONLY, twice) as raw:
+        assert scanned_seconds(raw) == pytest.approx(16, abs=0.3)
+
+
 def test_packets_without_timestamps_have_a_length(build):
     with raw_output(PACKETS_ONLY, build(FIXTURES["avi-missing-timestamps"].recipe)) as raw:
         assert DECODE not in raw.exit_codes

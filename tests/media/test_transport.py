@@ -226,3 +226,20 @@ def test_what_is_no_stream_is_refused(tmp_path_factory, noise, count):
     folder = tmp_path_factory.mktemp("noise")
     with pytest.raises(CannotCut):
         splice(written(folder, noise.ljust(188, b"G") * count), MIDDLE, folder / "clip")
+
+
+def test_a_clock_that_is_set_far_back_does_not_become_a_wrap(sample, clip, tmp_path):
+    long = tmp_path / "long.ts"
+    ffmpeg("-stream_loop", "4", "-i", sample, "-c", "copy", long)
+    source = written(tmp_path, long.read_bytes() + sample.read_bytes())
+    splice(source, [Window(5 * SECONDS - 2, 5 * SECONDS + 2)], clip)
+
+    assert min(steps(clip)) == pytest.approx(min(steps(source)), abs=0.1)
+    assert clip.stat().st_size < sample.stat().st_size / 2
+
+
+def test_a_recovery_point_without_parameter_sets_is_a_keyframe(clip, tmp_path):
+    source = tmp_path / "remuxed.ts"
+    ffmpeg("-i", encoded(".mkv", f"{H264} -x264-params open-gop=1 -an"), "-c", "copy", source)
+
+    assert splice(source, MIDDLE, clip)[-1].start == pytest.approx(9, abs=0.02)

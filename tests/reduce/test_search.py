@@ -144,3 +144,28 @@ def test_a_covering_clip_is_shrunk_where_only_the_whole_is_exact():
     best = Imagined(subject).search().best
     assert best.grade is Grade.COVERING
     assert kept(best.kept) <= SECONDS / 20
+
+
+class WithOpenGops(Imagined):
+    """A cut adds an error unless it starts at one of the `clean` times."""
+
+    clean = Window(0, 0)
+
+    def observe(self, windows, method):
+        spoilt = any(w.start and not holds([self.clean], w.start, w.start) for w in windows)
+        errors = {"error_shapes": ("mmco",) * spoilt}
+        return super().observe(windows, method).model_copy(update=errors)
+
+
+def test_a_cut_that_only_adds_an_error_is_moved_a_little():
+    site = Site(Topic.CAPTIONS, Window(200, 210))
+    judge = WithOpenGops(lambda windows, _: ["Captions"] * holds(windows, 204.9, 205.1), (site,))
+    judge.clean = Window(204, 204.3)
+    assert kept(judge.search().best.kept) < 2
+    assert len(judge.judged) == 3
+
+
+def test_moving_cuts_is_given_up_where_it_never_helps():
+    judge = WithOpenGops(lambda windows, _: ["deep"] * holds(windows, 140, 141))
+    assert kept(judge.search().best.kept) < SECONDS * 0.6
+    assert len(judge.judged) <= 30

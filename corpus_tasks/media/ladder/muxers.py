@@ -98,4 +98,5 @@ _MUXERS: dict[str, Callable[[Survey], Muxer]] = {
     "mpeg": _program_stream,
     "mpegts": _transport_stream,
     "aac": lambda _: Muxer(("-f", "adts")),
+    "mp3": lambda survey: Muxer(("-f", "mp2" if survey.lead.codec == "mp2" else "mp3")),
 }

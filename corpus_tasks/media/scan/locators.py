@@ -30,7 +30,11 @@ def locate(raw: RawOutput) -> list[Site]:
 
 def scanned_seconds(raw: RawOutput) -> float:
     """The file's length by its packets, whatever its header claims."""
-    return round(max([0.0, *(timeline.end for timeline in Scan(raw).timelines)]), 3)
+    scan = Scan(raw)
+    ends = [timeline.end for timeline in scan.timelines]
+    if scan.table.container == "mpegts":  # Its splicer counts on where the clock is set back.
+        ends += [timeline.last.shown + timeline.set_back for timeline in scan.timelines]
+    return round(max([0.0, *ends]), 3)
 
 
 def _captions(scan: Scan) -> Iterator[Found]:

@@ -41,6 +41,7 @@ class Packet(NamedTuple):
     position: int | None
     has_pts: bool
     has_dts: bool
+    is_key: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +89,7 @@ class PacketTable:
                     yield packet
 
     def _packet(self, line: str, due: Mapping[int, float]) -> Packet | None:
-        _, index, pts, dts, duration, size, position, *_ = line.split(",")
+        _, index, pts, dts, duration, size, position, flags, *_ = line.split(",")
         if not (stream := self.streams.get(int(index))):
             return None
         base, has_pts, has_dts = stream.time_base, pts != _UNKNOWN, dts != _UNKNOWN
@@ -99,7 +100,9 @@ class PacketTable:
             shown = decoded = due[stream.index]
         seconds = 0.0 if duration == _UNKNOWN else max(int(duration), 0) * base
         offset = None if position == _UNKNOWN else int(position)
-        return Packet(stream.index, shown, decoded, seconds, int(size), offset, has_pts, has_dts)
+        return Packet(
+            stream.index, shown, decoded, seconds, int(size), offset, has_pts, has_dts, "K" in flags
+        )
 
 
 def _ratio(text: str) -> float:

@@ -12,6 +12,8 @@ _REORDER_DEPTH = 32
 _MAX_PACKETS_IN_A_SECOND = 10_000
 # Timestamps are often rounded to milliseconds, which must not add a frame to a second.
 _SECOND = 0.998
+# A smaller step back is a fault in a few frames.
+_RESET_SECONDS = 1.0
 
 
 class Peak:
@@ -45,6 +47,7 @@ class Timeline:
         self.stream = stream
         self.first = self.last = first
         self.end = first.shown
+        self.set_back = 0.0  # the seconds that its clock has lost by starting anew
         self.lacks_pts = False
         self.faults: list[Window] = []
         self.peak = Peak()
@@ -55,6 +58,8 @@ class Timeline:
     def add(self, packet: Packet) -> None:
         if len(self.faults) < MAX_SITES and self._is_out_of_order(packet):
             self._note_fault(packet)
+        if (lost := self.last.decoded - packet.decoded) > _RESET_SECONDS:
+            self.set_back += lost
         self._take(packet)
 
     def _take(self, packet: Packet) -> None:

@@ -18,6 +18,7 @@ _AUDIO_SYNC = re.compile(b"\xff[\xe0-\xff]|\x0b\x77|[\x56\x7f][\xe0-\xff]")
 _AUDIO_SIGNATURE = re.compile(b"(?=(\xff[\xe0-\xff].)|\x0b\x77..(..))", re.DOTALL)
 _TYPES_WITH_SIGNATURES = {0x03, 0x04, 0x06, 0x0F, 0x81, 0x87}
 _PRIVATE_AUDIO_TYPES = {*range(0x80, 0x88), 0xA1, 0xA2}
+_RECOVERY_POINT = b"\6\6"  # an SEI unit of H.264, and the type of its first message
 
 
 class Kind(IntEnum):
@@ -69,9 +70,9 @@ def overflow(stream_type: int, data: bytes) -> int:
 
 def _h264(units: list[bytes]) -> Trait:
     types = {unit[0] & 0x1F for unit in units}
-    # A first slice of type 2 or 7 is intra. Only with an SPS is such a picture meant as an entry.
+    # A first slice of type 2 or 7 is intra. An SPS or a recovery point marks it as an entry.
     intra = any(u[0] & 0x1F == 1 and (u[1] >> 4 == 0b1011 or u[1] == 0b10001000) for u in units)
-    is_key = 5 in types or (intra and 7 in types)
+    is_key = 5 in types or (intra and (7 in types or _RECOVERY_POINT in units))
     return _if(is_key, Trait.KEYFRAME) | _if({7, 8} <= types, Trait.PARAMETERS)
 
 

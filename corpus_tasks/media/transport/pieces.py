@@ -13,7 +13,12 @@ from corpus_tasks.media.ladder.frames import (
     leading_frames,
     resume_time,
 )
-from corpus_tasks.media.transport.clock import TICKS_PER_SECOND, Stamps, ticks_between
+from corpus_tasks.media.transport.clock import (
+    TICKS_PER_SECOND,
+    Stamps,
+    seconds_between,
+    ticks_between,
+)
 from corpus_tasks.media.transport.codecs import Kind, Trait
 from corpus_tasks.media.transport.packets import Packet
 from corpus_tasks.media.transport.region import Region, Track
@@ -22,6 +27,8 @@ from corpus_tasks.model.windows import Window
 
 # No PES packet holds more sound than this.
 _LONGEST_AUDIO_SECONDS = 1.0
+# ffmpeg takes a timestamp that is a minute before a file's first one for a wrap of the clock.
+_FAR_BACK_SECONDS = 50
 # What makes a place to start, best first. Some streams have none of the better ones.
 _ENTRIES = (Trait.KEYFRAME, Trait.PARAMETERS, Trait.NONE)
 
@@ -56,6 +63,13 @@ class Piece:
     def offsets(self) -> range:
         ranges = [run.offsets for run in self.runs.values() if run]
         return range(min(r.start for r in ranges), max(r.stop for r in ranges))
+
+    @property
+    def falls_far_back(self) -> bool:
+        """Its clock is set back so far that it reads the same only after the sample's own start."""
+        lead = self.lead
+        advance = seconds_between(lead.first.stamps.dts, lead.following.dts)
+        return lead.window.seconds - advance > _FAR_BACK_SECONDS
 
     def holds(self, packet: Packet) -> bool:
         if packet.pid not in self.runs:

@@ -78,14 +78,17 @@ def _overlap(earlier: Piece, later: Piece) -> bool:
 
 
 def _needed_opening(head: Head, pieces: Sequence[Piece]) -> Window | None:
-    """The start of the file, if only there a track has parameter sets, or any frames at all."""
+    """The start of the file, if only there a track has parameter sets, or any frames at all.
+
+    It also tells a reader where the clock began, for a piece that sets it back.
+    """
     clock = Anchor(head.origin, 0)
     times = [
         clock.time_of(unit.stamps.pts)
         for unit in head.firsts
         if unit.kind is not Kind.SPARSE and not _is_known(unit.pid, pieces)
     ]
-    if not times:
+    if not (times or any(piece.falls_far_back for piece in pieces)):
         return None
     on_this_clock = (time for time in times if 0 <= time < SAME_CLOCK_SECONDS)
     return Window(0, max(on_this_clock, default=0) + _ONE_FRAME)

@@ -39,6 +39,8 @@ class Writer:
 
     def write_piece(self, piece: Piece) -> None:
         runs = {pid: run for pid, run in piece.runs.items() if run}
+        if piece.falls_far_back:
+            self._following.clear()  # It keeps its own times, as a first piece does.
         lead_shift = self._closing_shift(piece.lead) or 0
         shifts = defaultdict(
             lambda: lead_shift, {p: self._shift(runs[p], lead_shift) for p in runs}
