@@ -1,5 +1,7 @@
 """Gathers all that is known of one sample. It runs nothing."""
 
+import os
+import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +19,8 @@ from corpus_tasks.model.windows import Site
 from corpus_tasks.reduce.aiming import Aim
 from corpus_tasks.reduce.trial import TrialRecord
 from corpus_tasks.subjects.lab import raw_key
+
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,25 +69,23 @@ def _commands(workspace: Workspace, name: str, raw: RawOutput) -> Iterator[str]:
         for place, folder in () if image else places.items():
             before, found, after = text.partition(str(place))
             if found:
-                return (
-                    f'{before and shlex.quote(before)}"$d/{folder}"{after and shlex.quote(after)}'
-                )
-        return shlex.quote(text)
+                return f'{before and _quoted(before)}"$d/{folder}"{after and _quoted(after)}'
+        return _quoted(text)
 
     subject = workspace.builds.subject_of(workspace.builds.reference)
     commands = [step.argv for step in subject.steps(view)]
     yield 'd=$(mktemp -d) && mkdir "$d/media" "$d/out" "$d/config"'
-    yield f'cp {shlex.quote(str(workspace.layout.full / name))} "$d/media/"'
+    yield f'cp {_quoted(str(workspace.layout.full / name))} "$d/media/"'
     if subject.config:
         kept = workspace.layout.private / "config" / workspace.builds.reference.build.id[:12]
         for relative, content in subject.config.items():
             write_atomically(kept / relative, content)
             (kept / relative).chmod(0o755)
-        yield f'cp -R {shlex.quote(str(kept))}/. "$d/config/"'
+        yield f'cp -R {_quoted(str(kept))}/. "$d/config/"'
     if any(str(view.alias) in text for argv in commands for text in argv):
         yield f'ln -s {word(str(view.file))} "$d/config/{view.alias.name}"'
     if not image:
-        yield f"cd {shlex.quote(str(workspace.layout.root))}"
+        yield f"cd {_quoted(str(workspace.layout.root))}"
     mounts = " ".join(f'-v "$d/{folder}:{place}"' for place, folder in places.items())
     for program, *arguments in commands:
         start = word(program)
@@ -93,3 +95,10 @@ def _commands(workspace: Workspace, name: str, raw: RawOutput) -> Iterator[str]:
                 f"-e LC_ALL=C.UTF-8 -e HOME=/tmp -w {view.config} --entrypoint {start} {image.id}"
             )
         yield " ".join([start, *map(word, arguments)])
+
+
+def _quoted(text: str) -> str:
+    """For sh. A byte that is not UTF-8 cannot be shown, so printf makes it."""
+    return _STRAY_BYTE.sub(
+        lambda stray: f"'\"$(printf '\\{os.fsencode(stray[0])[0]:o}')\"'", shlex.quote(text)
+    )

@@ -30,6 +30,13 @@ def require_separate_files(layout: Layout, scratch: Path, survey: Survey) -> Non
     # Nothing in set-aside/ is ever changed or removed.
     written = {layout.reduced, layout.synthetic, *layout.written_elsewhere, scratch}
     places = {f"{os.path.realpath(at)}/": at for at in sorted(written - {layout.set_aside})}
+    # Clips are also written through links to folders.
+    places |= {
+        f"{os.path.realpath(folder / link)}/": folder
+        for folder in (layout.reduced, layout.synthetic)
+        for link in survey.tree(folder).links
+        if link not in survey.tree(folder).files
+    }
     for link in samples.links:
         for target in _way_from(layout.full / link):
             for place, folder in places.items():

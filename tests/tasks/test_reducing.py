@@ -161,8 +161,10 @@ def test_a_region_is_tried_first_and_one_that_fails_is_reported(marked):
 
 
 def test_the_command_that_explain_prints_reproduces_the_run(marked):
+    name = os.fsdecode(b"it's caf\xe9.mkv")
+    (marked / "full/a.mkv").rename(marked / "full" / name)
     marked.doit("catalog:full")
-    script = marked.doit("explain", "a.mkv").partition("as it was run:\n")[2]
+    script = marked.doit("explain", name).partition("as it was run:\n")[2]
     environment = os.environ | {"TMPDIR": str(marked.root)}
     assert subprocess.check_output(["sh", "-ec", script], env=environment) == b"found: deep\n"
 

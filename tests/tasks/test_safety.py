@@ -122,6 +122,15 @@ def test_a_sample_that_is_reached_by_way_of_reduced_is_refused(workspace, tmp_pa
     assert "full/a.mkv is a link into reduced/" in workspace.use_tool().doit(expect=2)
 
 
+def test_a_folder_in_reduced_that_holds_a_linked_sample_is_refused(workspace, tmp_path):
+    (films := tmp_path / "films").mkdir()
+    (films / "a.mkv").write_text("the only copy")
+    (workspace / "reduced").mkdir()
+    (workspace / "reduced/films").symlink_to(films)
+    (workspace / "full/a.mkv").symlink_to(films / "a.mkv")
+    assert "full/a.mkv is a link into reduced/" in workspace.use_tool().doit(expect=2)
+
+
 def test_scratch_inside_the_samples_is_refused_and_not_cleared(workspace):
     workspace.use_tool(settings='[paths]\nscratch = "full"').add("a.mkv", "x")
     assert "a sample could be harmed" in workspace.doit(expect=2)
