@@ -5,10 +5,11 @@ SQLite notices only damage to its structure, so each row that is believed carrie
 """
 
 import os
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -28,6 +29,7 @@ CREATE TABLE IF NOT EXISTS results (
 _RETIRE = "UPDATE results SET current = 0 WHERE stage = ? AND name = ?"
 # The statements here are fixed, so one that fails or breaks a constraint has met damage too.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")
+_BALLAST_BYTES = 1 << 18
 FORGOTTEN = "forgotten"
 
 
@@ -41,6 +43,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self._file = folder / "store-1.sqlite"
         self._guard = threading.RLock()
+        _trim_ballast(folder / "ballast")
         self._database = sqlite3.connect(self._file, check_same_thread=False, timeout=60)
         with self._transaction() as database:
             database.executescript(_SCHEMA)
@@ -152,6 +155,16 @@ class Store:
         return name.startswith(_DAMAGE) or (
             name == "SQLITE_READONLY" and os.access(self._file, os.W_OK)
         )
+
+
+def _trim_ballast(ballast: Path) -> None:
+    """SQLite needs room even to read. A file holds some back, so that `gc` works on a full disk."""
+    with suppress(OSError):
+        free = shutil.disk_usage(ballast.parent).free
+        if free < _BALLAST_BYTES:
+            ballast.unlink()
+        elif free > 4 * _BALLAST_BYTES and not ballast.exists():
+            ballast.write_bytes(os.urandom(_BALLAST_BYTES))  # Zeros could be compressed away.
 
 
 def _seal(name: bytes, text: str, value: bytes = b"") -> int:

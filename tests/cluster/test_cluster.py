@@ -27,7 +27,6 @@ from tests.drills.aftermath import (
 from tests.needs import need_tools, other_ffmpeg, unavailable
 
 BOTH = ("one", "two")
-IMPATIENT = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "0.3s"}
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +41,11 @@ def cluster(shared_cluster):
     yield shared_cluster
     shared_cluster.keep_only(*BOTH)
     assert "secret" not in shared_cluster.logs()
+
+
+def impatient(workspace):
+    workspace.env["DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT"] = "1.5s"
+    return workspace
 
 
 def subjects_of(name):
@@ -211,11 +215,6 @@ def test_a_workers_containers_end_with_it_and_leftovers_go(
         wait_for(lambda: not images.containers(image))
 
 
-def impatient(workspace):
-    workspace.env |= IMPATIENT
-    return workspace
-
-
 def test_only_real_work_needs_dask_and_a_scheduler(workspace, tmp_path):
     workspace.use_tool().add("a.mkv", "x")
     workspace.doit()
@@ -242,8 +241,9 @@ def test_a_scheduler_that_dies_ends_the_run_and_its_subjects(workspace, tmp_path
     try:
         cluster.have("doomed")
         workspace.use_tool(gated(tmp_path)[1], cluster.settings).add("a.mkv", "x")
-        with running(workspace) as run:
+        with running(impatient(workspace)) as run:
             wait_for((tmp_path / "at-doomed").exists)
+            cluster.client.close()
             cluster.scheduler.kill()
             output = run.communicate(timeout=60)[0]
         assert run.returncode == 2

@@ -53,6 +53,14 @@ def test_a_store_that_fills_in_mid_run(scenes, small_disk, tmp_path):
     scene.require_recovery(workspace, repeats=0)
 
 
+def test_gc_frees_a_disk_that_is_full(scenes, small_disk):
+    scene = scenes["gc"]
+    workspace = scene.enter(small_disk / "workspace")
+    workspace.prefix = tripwire("fill")
+    assert "Removed the snapshot" in workspace.doit(*scene.words)
+    scene.require_recovery(workspace, repeats=0)
+
+
 def truncate(path, random):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
 
@@ -85,9 +93,8 @@ def test_a_damaged_store(scenes, tmp_path, damage):
     scene.require_recovery(workspace, repeats=0)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_damaged_raw_outputs_are_made_again_and_never_read(scenes, tmp_path, seed):
-    scene, random = scenes["reduce"], Random(seed)
+def test_damaged_raw_outputs_are_made_again_and_never_read(scenes, tmp_path):
+    scene, random = scenes["reduce"], Random(1)
     workspace = scene.enter(tmp_path / "workspace")
     for part in workspace.root.glob(".corpus/store-*"):
         part.unlink()

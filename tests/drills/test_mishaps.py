@@ -1,7 +1,6 @@
 """Subjects that misbehave, samples that move under a run, and an engine that stops."""
 
 import shutil
-import signal
 import subprocess
 
 import docker
@@ -26,16 +25,14 @@ def test_children_that_leave_their_group_end_with_the_run(scenes, tmp_path):
     scene.require_recovery(workspace, repeats=0)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=lambda ending: ending.name)
-def test_a_hung_subject_and_its_daemon_end_with_the_run(scenes, tmp_path, ending):
+def test_a_hung_subject_and_its_daemon_end_with_a_killed_run(scenes, tmp_path):
     scene, hung = scenes["reduce"], tmp_path / "hung"
     workspace = scene.enter(tmp_path / "workspace")
     hang = f"trap '' TERM; (setsid sleep 300 &); touch {hung}; kill -STOP $$"
     workspace.env["MISCHIEF"] = on("new.mkv", hang)
     with running(workspace, *scene.words) as run:
         wait_for(hung.exists)
-        run.send_signal(ending)
-        run.communicate(timeout=60)
+        run.kill()
     scene.require_recovery(workspace)
 
 

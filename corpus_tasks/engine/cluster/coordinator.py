@@ -83,9 +83,11 @@ class Cluster:
     def close(self) -> None:
         """Returns when the workers have ended whatever they still ran for this run."""
         with suppress(Unavailable), self._talking():
-            if self._client.status == "running" and self._admitted:
+            if self._client.status == "running":
+                # Asked anew, since Dask would keep trying to reach one that has just died.
+                workers = [*self._admitted & self._client.nthreads().keys()]
                 options = {"on_error": "ignore", "callback_timeout": _patience()}
-                self._client.run(wind_up, self._run, workers=[*self._fit()], **options)
+                self._client.run(wind_up, self._run, workers=workers, **options)
         with suppress(TimeoutError):
             self._client.close(timeout=_patience())
 

@@ -2,7 +2,8 @@
 
 Dask sees nothing that it could log: a call arrives as sealed bytes under a random key, and leaves
 as sealed bytes, whether it returned or raised. Dask cannot interrupt a call that it cancels, as it
-does when the coordinator dies. So the call watches for that itself, and ends its processes.
+does when the coordinator dies. So the call watches for that, and for its worker closing, and ends
+its own processes.
 """
 
 import asyncio
@@ -14,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from distributed import get_worker
+from distributed import Status, get_worker
 
 from corpus_tasks.engine.hashing import hash_file, key_of
 from corpus_tasks.engine.supervision import Scope
@@ -84,11 +85,12 @@ def local_folder() -> Path:
 
 @contextmanager
 def _until_cancelled(run: str, key: str) -> Iterator[None]:
-    scope, done, tasks = Scope(), threading.Event(), get_worker().state.tasks
+    scope, done, worker = Scope(), threading.Event(), get_worker()
 
     def watch() -> None:
         while not done.wait(_POLL_SECONDS):
-            if not (task := tasks.get(key)) or task.state == "cancelled":
+            task = worker.state.tasks.get(key)
+            if not task or task.state == "cancelled" or worker.status is Status.closing:
                 scope.stop()
 
     threading.Thread(target=watch, daemon=True).start()
