@@ -14,7 +14,7 @@ from corpus_tasks.corpus.separation import require_separate_files, require_separ
 from corpus_tasks.engine.executor import Executor
 from corpus_tasks.engine.files import PARTIAL_PREFIX, is_partial, remove_tree
 from corpus_tasks.engine.memory import Digests, Memory
-from corpus_tasks.engine.raw import RawCache
+from corpus_tasks.engine.raw import Handover
 from corpus_tasks.engine.store import Store
 from corpus_tasks.engine.zfs import dataset_of
 from corpus_tasks.errors import BadFile, WrongCall, did_you_mean
@@ -182,9 +182,9 @@ class Workspace:
         return self.layout.private / "outbox"
 
     @property
-    def handover(self) -> RawCache:
+    def handover(self) -> Handover:
         """A cluster's finished subject runs, on their way into the cache."""
-        return RawCache(self.outbox / "raw")
+        return Handover(self.outbox / "raw")
 
     @cached_property
     def _sorted_out(self) -> tuple[list[str], int]:

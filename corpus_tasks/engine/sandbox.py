@@ -46,9 +46,8 @@ def run_on_copy(
         try:
             provide(on_host.file)
         finally:
-            _guard_disk(
-                on_host.out.parent, time.monotonic()
-            )  # The runs beside it must learn of it.
+            # If the copy filled the disk, the runs beside it must learn of that.
+            _guard_disk(on_host.out.parent, time.monotonic())
         on_host.alias.symlink_to(runner.view(on_host).file)
         yield run_steps(program, runner, on_host, limits)
 
