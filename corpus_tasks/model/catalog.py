@@ -7,13 +7,13 @@ import json
 from collections.abc import Iterable
 from typing import Generic, Literal, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from corpus_tasks.errors import BadFile
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Names, Observation, Value
-from corpus_tasks.model.reading import Model, validated
+from corpus_tasks.model.reading import Model, faults_in
 from corpus_tasks.model.windows import Site, Window
 
 GENERATOR = "corpus-tasks"
@@ -109,9 +109,13 @@ def render_catalog(heading: Catalog[Entry], entries: Iterable[bytes]) -> bytes:
 def parse(model: type[Model], content: bytes, shown: str) -> Model:
     """Read back a file that this program wrote."""
     try:
-        return validated(model, json.loads(content), shown)
+        return model.model_validate(json.loads(content))
     except (ValueError, RecursionError) as error:
-        raise BadFile(f"{shown}: damaged ({error}). Restore it, or delete it.") from None
+        cause = faults_in(error)[0] if isinstance(error, ValidationError) else error
+        raise BadFile(
+            f"{shown}: damaged, or not written by this corpus-tasks ({cause}). "
+            "Restore it, or move it away."
+        ) from None
 
 
 def _text(value: object) -> bytes:

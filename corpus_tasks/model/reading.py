@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from corpus_tasks.errors import BadFile, did_you_mean
 
@@ -17,6 +17,8 @@ Model = TypeVar("Model", bound=BaseModel)
 JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _COMMENT = re.compile(rf"({JSON_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({JSON_STRING})|,(?=\s*+[\]}}])")
+# In place of pydantic's messages, where those name a class.
+_PLAINER = {"model_type": "it should hold keys, each with a value"}
 
 
 class Handwritten(BaseModel):
@@ -24,14 +26,26 @@ class Handwritten(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        known = cls.known_keys()
         for key in given if isinstance(given, dict) else ():
             if key not in known and not key.startswith(("_", "$")):
                 raise ValueError(f"unknown key '{key}'. {did_you_mean(key, known)}")
         return given
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _refuse_true_for_one(cls, given: Any, read: Callable[[Any], Any]) -> Any:
+        value = read(given)
+        if isinstance(given, bool) and not isinstance(value, bool):
+            raise ValueError(f"it takes a number, not {str(given).lower()}")
+        return value
 
 
 def one_of(*words: str) -> Callable[[Any], Any]:
@@ -71,11 +85,16 @@ def validated(model: type[Model], value: Any, shown: str) -> Model:
     try:
         return model.model_validate(value)
     except ValidationError as invalid:
-        faults = [
-            ": ".join([shown, *_place(fault["loc"]), fault["msg"].removeprefix("Value error, ")])
-            for fault in invalid.errors()[:10]
-        ]
-        raise BadFile("\n".join(faults)) from None
+        raise BadFile("\n".join(f"{shown}: {fault}" for fault in faults_in(invalid))) from None
+
+
+def faults_in(invalid: ValidationError) -> list[str]:
+    """The first few, each with its place."""
+    faults = []
+    for fault in invalid.errors()[:10]:
+        message = _PLAINER.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+        faults.append(": ".join([*_place(fault["loc"]), message]))
+    return faults
 
 
 def _read(model: type[Model], content: bytes, shown: str, parse: Callable[[str], Any]) -> Model:

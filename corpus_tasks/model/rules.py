@@ -152,6 +152,12 @@ class Rules(Handwritten):
         return ResolvedRules(by_sample, tuple(absent))
 
 
+# Any other key in a rules file may be a sample's name.
+OWN_KEYS = frozenset(Rules.known_keys()).union(
+    *(rule.known_keys() for rule in _Rule.__subclasses__())
+)
+
+
 @dataclass(frozen=True, slots=True)
 class ResolvedRules:
     by_sample: Mapping[str, SampleRules]

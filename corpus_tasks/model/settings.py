@@ -22,6 +22,8 @@ Mode = Annotated[Literal["quick", "full"], BeforeValidator(one_of("quick", "full
 
 
 def _compilable(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError(r"between double quotes, \b is a backspace. Use single quotes.")
     try:
         re.compile(pattern)
     except re.error as error:

@@ -11,16 +11,19 @@ from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.model.catalog import parse
 from corpus_tasks.model.observation import Value
 
+# The seal comes before the list of files.
+_HEAD_BYTES = 4096
+
 
 def _stays_inside(path: str) -> str:
     if {"", ".", ".."} & set(path.split("/")) or "\0" in path:
-        raise ValueError("it is not a plain relative path, so the manifest is damaged")
+        raise ValueError("it is not a plain relative path")
     return path
 
 
 def _is_a_time(text: str) -> str:
     if not datetime.fromisoformat(text).tzinfo:
-        raise ValueError("it has no time zone, so the manifest is damaged")
+        raise ValueError("it has no time zone")
     return text
 
 
@@ -53,7 +56,7 @@ class Snapshot(Value):
     @model_validator(mode="after")
     def _check_seal(self) -> Self:
         if self.seal != seal_of(self.files):
-            raise ValueError("its list of files is damaged. Restore it, or delete it.")
+            raise ValueError("its list of files does not match its seal")
         return self
 
 
@@ -66,6 +69,13 @@ def read_manifest(path: Path) -> Snapshot:
     """The file's name is the snapshot's, so users may rename one."""
     snapshot = parse(Snapshot, path.read_bytes(), f"{path.parent.name}/{path.name}")
     return snapshot.model_copy(update={"name": path.stem})
+
+
+def looks_like_manifest(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return b'"seal":' in stream.read(_HEAD_BYTES)
 
 
 def time_after(earlier: Iterable[Snapshot], moment: datetime) -> str:

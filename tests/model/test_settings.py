@@ -33,6 +33,9 @@ def test_a_file_from_windows_means_the_same():
         (COMMAND + "errors = ['(']", "subject > errors > item 1: not a regular expression"),
         (COMMAND + "errors = ['x']\noutput = 'json'", "patterns would be ignored"),
         ("[reduce]\nmin_seconds = 0", "reduce > min_seconds"),
+        (COMMAND + 'errors = ["\\bbad"]', "errors > item 1: .*single quotes"),
+        ("[subject]\ntimeout = true", "subject > timeout: .*number"),
+        ("[snapshots]\nkeep = true", "snapshots > keep: .*number"),
         ("[reduce]\nmax_runs = ", "at end of document"),
     ],
 )
