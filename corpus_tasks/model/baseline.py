@@ -23,6 +23,7 @@ class Pinned(Value):
 
 
 class FixtureBaseline(Pinned):
+    files: tuple[Accepted, ...] = Field(...)  # Required, or any JSON would pass for an empty one.
     version: Literal[1] = Field(default=1, alias="schema")
 
 

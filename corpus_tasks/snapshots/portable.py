@@ -74,6 +74,16 @@ class Portable:
                 contents.faults.append(Fault(frozen.file, reason))
         return contents
 
+    def missing(self, snapshot: Snapshot) -> list[Fault]:
+        """The faults that show without reading a byte."""
+        faults = []
+        for frozen in (each for each in snapshot.files if not each.in_dataset):
+            if (name := _name_of(frozen.blake3)) not in self._tree.files:
+                faults.append(Fault(frozen.file, "its stored copy is missing"))
+            elif self._tree.size(name) != frozen.size:
+                faults.append(Fault(frozen.file, "its stored copy is damaged"))
+        return faults
+
     def unused(self, snapshots: Iterable[Snapshot]) -> list[Path]:
         """The objects that none of these snapshots has, and what killed runs left among them."""
         digests = {at.blake3 for each in snapshots for at in each.files if not at.in_dataset}

@@ -1,6 +1,7 @@
 """A workspace's snapshots. They live in snapshots/, and need nothing from .corpus/."""
 
 import errno
+import os
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from corpus_tasks.corpus.jobs import Batch, Job
 from corpus_tasks.corpus.workspace import Workspace
-from corpus_tasks.engine.files import scratch_folder, write_atomically
+from corpus_tasks.engine.files import is_partial, scratch_folder, write_atomically
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.space import reserve
 from corpus_tasks.errors import CorpusError, WrongCall, did_you_mean
@@ -19,11 +20,19 @@ from corpus_tasks.model.catalog import render
 from corpus_tasks.snapshots.backend import Backend, Choose, Contents, Fault
 from corpus_tasks.snapshots.copies import WrongBytes, copy_exactly, require_room
 from corpus_tasks.snapshots.gathering import collections_of, gather
-from corpus_tasks.snapshots.manifest import Snapshot, read_manifest, seal_of, time_after
+from corpus_tasks.snapshots.manifest import (
+    Snapshot,
+    looks_like_manifest,
+    read_manifest,
+    seal_of,
+    time_after,
+)
 from corpus_tasks.snapshots.on_zfs import OnZfs
 from corpus_tasks.snapshots.portable import Portable
 from corpus_tasks.snapshots.restoring import still_to_write, write_new
 from corpus_tasks.subjects.lab import Specimen
+
+_MANIFESTS = "[!.]*.json"
 
 
 def open_shelf(workspace: Workspace) -> "Shelf":
@@ -59,8 +68,19 @@ class Shelf:
 
     def manifests(self) -> list[Snapshot]:
         """The snapshots that `take` made, the oldest first."""
-        own = (read_manifest(path) for path in self.folder.glob("[!.]*.json"))
+        if os.path.lexists(self.folder) and not self.folder.is_dir():
+            raise CorpusError("snapshots/ leads to no folder. Mount its disk, or move it away.")
+        own = (read_manifest(path) for path in self.folder.glob(_MANIFESTS))
         return sorted(own, key=lambda snapshot: (snapshot.created, snapshot.name))
+
+    def require_no_stray_manifest(self) -> None:
+        """One that was renamed amiss is not listed, so its objects would look unused."""
+        for path in sorted({*self.folder.glob("*")} - {*self.folder.glob(_MANIFESTS)}):
+            if not is_partial(path) and looks_like_manifest(path):
+                raise CorpusError(
+                    f"snapshots/{path.name} is a manifest under a name that hides it. "
+                    "Name it NAME.json, or move it away. Nothing was removed."
+                )
 
     def find(self, name: str | None = None, *, holding: Path | None = None) -> Snapshot:
         """The snapshot of this name, or else the newest that can hold the folder `holding`."""
@@ -157,7 +177,7 @@ class Shelf:
     def _require_apart(self, folder: Path) -> None:
         places = {**collections_of(self.workspace), ".corpus": self.workspace.layout.private}
         for name, place in places.items():
-            if folder.resolve().is_relative_to(place.resolve()):
+            if Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(place)):
                 raise CorpusError(f"{folder} is inside {name}/. Use a folder outside it.")
 
 

@@ -1,17 +1,20 @@
 """How `check` and `doctor` end: the verdict is shown, written, and turned into the exit code."""
 
 from dataclasses import dataclass
+from os.path import realpath
 from pathlib import Path
 
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.errors import CorpusError, WrongCall
 from corpus_tasks.model.catalog import render
-from corpus_tasks.model.layout import BASELINE
+from corpus_tasks.model.layout import BASELINE, CATALOG, RULES
 from corpus_tasks.model.verdict import Outcome, Verdict
 from corpus_tasks.report.markdown import markdown
 from corpus_tasks.report.verdict import conclusion, verdict_lines
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
+
+_ALSO_KEPT = (BASELINE, CATALOG, RULES, "dodo.py", "recipes.py", "snapshots")
 
 
 @dataclass(frozen=True)
@@ -22,13 +25,13 @@ class VerdictOptions:
 
 
 def clear_verdict_files(session: Session, options: VerdictOptions) -> None:
-    """For `prepare`. If this run dies, no earlier run's pass may be taken for its verdict."""
+    """For `before_lock`. If this run dies, no earlier run's pass may be taken for its verdict."""
     layout = session.layout
-    kept = [layout.full, layout.reduced, layout.synthetic, layout.root / BASELINE]
-    kept += [layout.settings, layout.pin]
+    kept = [layout.full, layout.reduced, layout.synthetic, layout.set_aside]
+    kept += [layout.settings, layout.pin, *(layout.root / name for name in _ALSO_KEPT)]
     for path in filter(None, (options.json, options.junit, options.markdown)):
         for place in kept:
-            if any(each.is_relative_to(place.resolve()) for each in (path, path.resolve())):
+            if any(Path(each).is_relative_to(realpath(place)) for each in (path, realpath(path))):
                 raise WrongCall(
                     f"a verdict cannot go into {layout.shown(place)}. Put it elsewhere."
                 )

@@ -25,10 +25,13 @@ class Options(BuildOptions, VerdictOptions):
     show_names: bool = option("Print private names even though CI is set.", False)
 
 
+def before_lock(session: Session, options: Options) -> None:
+    clear_verdict_files(session, options)
+
+
 def prepare(session: Session, options: Options) -> None:
     if os.environ.get("CI") and not (options.show_names or _shows_names(session.workspace)):
         session.terminal.censor = censor_for(session.workspace)
-    clear_verdict_files(session, options)
 
 
 def run(session: Session, options: Options) -> Work:

@@ -24,6 +24,7 @@ def run(session: Session, options: Options) -> None:
     if options.keep == 0:
         raise WrongCall("gc: --keep is at least 1, since a snapshot may be a sample's last copy.")
     workspace, shelf = session.workspace, open_shelf(session.workspace)
+    shelf.require_no_stray_manifest()
     keep = options.keep or workspace.settings.snapshots.keep
     plan = plan_pruning(shelf.manifests(), keep, needed_digests(workspace))
     outputs = unneeded_outputs(workspace, (*plan.kept, *plan.spared))

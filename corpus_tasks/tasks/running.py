@@ -13,7 +13,7 @@ from corpus_tasks.engine.survey import Survey
 from corpus_tasks.errors import Exit, WrongCall
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.report.terminal import Terminal
-from corpus_tasks.tasks.calls import in_order, read_calls, task_named, usage
+from corpus_tasks.tasks.calls import in_order, module_of, read_calls, task_named, usage
 from corpus_tasks.tasks.doit_commands import RUN_CONFIG, execute, split_options
 from corpus_tasks.tasks.stamp import leave_stamp, valid_stamp
 from corpus_tasks.tasks.table import DEFAULT_TASKS, TASKS, with_needs
@@ -51,6 +51,9 @@ def run(context: Context, argv: Sequence[str]) -> int:
 
     session = Session(context.layout, context.terminal, survey, values["always"])
     session.named = frozenset(calls)
+    for call in ordered:
+        if hasattr(module := module_of(call.task), "before_lock"):
+            module.before_lock(session, call.options)
     locks = any(call.task.locks for call in ordered)
     context.layout.private.mkdir(parents=True, exist_ok=True)
     with locked(context.layout.private) if locks else nullcontext():

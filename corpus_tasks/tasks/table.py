@@ -2,7 +2,8 @@
 
 A module has `run(session, options)`, which may be a generator of batches, and an `Options`
 dataclass if it takes any. It may have `clean(session)`, and `prepare(session, options)`, which is
-called before any task runs. With `TIDIES_ITSELF`, it starts even where the settings are broken.
+called before any task runs. `before_lock` is like `prepare`, but is called even if the lock is then
+refused. With `TIDIES_ITSELF`, it starts even where the settings are broken.
 """
 
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ _TABLE = (
     Public("audit", "Show what the clips cover, and what they miss", needs=("reduce",)),
     Public(
         "synth",
-        "Build and prove the synthetic fixtures; synth:NAME builds one",
+        "Build and prove the fixtures; synth:NAME builds one",
         forgets=("fixture",),
         reads_samples=False,
         has_members=True,

@@ -25,9 +25,7 @@ class Baselines:
     @cached_property
     def private(self) -> Baseline:
         """Empty if there is no baseline.json."""
-        if (content := self.workspace.memory.read(self._private_file)) is None:
-            if self._private_file.is_symlink():
-                raise CorpusError(f"{BASELINE} is a link that leads nowhere. Mount its disk.")
+        if (content := self._read(self._private_file)) is None:
             return Baseline(salt=local_salt(self.workspace))
         return parse(Baseline, content, BASELINE)
 
@@ -38,7 +36,7 @@ class Baselines:
     @cached_property
     def fixtures(self) -> Pinned:
         """The committed file counts, since a merge may have moved it since the last `accept`."""
-        if (content := self.workspace.memory.read(self._public_file)) is None:
+        if (content := self._read(self._public_file)) is None:
             return Pinned()
         stored = parse(FixtureBaseline, content, self.workspace.layout.shown(self._public_file))
         return Pinned(build=stored.build, files=stored.files)
@@ -78,6 +76,14 @@ class Baselines:
             self.fixtures = fixtures
             stored = FixtureBaseline(build=fixtures.build, files=fixtures.files)
             self._write(self._public_file, render(stored))
+
+    def _read(self, path: Path) -> bytes | None:
+        """A baseline on a disk that is not mounted must not be taken for none."""
+        for place in (path, path.parent):
+            if place.is_symlink() and not place.exists():
+                shown = self.workspace.layout.shown(place)
+                raise CorpusError(f"{shown} is a link that leads nowhere. Mount its disk.")
+        return self.workspace.memory.read(path)
 
     def _write(self, path: Path, content: bytes) -> None:
         write_atomically(path.resolve(), content)  # It may be a link to shared storage.

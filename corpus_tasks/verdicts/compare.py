@@ -1,13 +1,14 @@
 """Compares two sets of observations. Pure, and the one definition of "behaves differently"."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.comparison import Change, Comparison, Count, Finding, Group, Kind, Side
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.shapes import signatures_of
 
+UNCLASSIFIED = "Unclassified"
 _ORDER = {kind: place for place, kind in enumerate(Kind)}
 
 
@@ -19,7 +20,7 @@ def findings_in(seen: Observation) -> frozenset[Finding]:
         Kind.STATE: seen.state,
         Kind.DETECTION: seen.detections,
         # From the shapes, so that both sides are classed alike, whichever version stored them.
-        Kind.CLASS: signatures_of(seen.error_shapes),
+        Kind.CLASS: _classes_of(seen.error_shapes),
         Kind.WARNING: seen.warnings,
         Kind.ERROR: seen.error_shapes,
     }
@@ -73,6 +74,11 @@ def compare(before: Side, after: Side) -> Comparison:
         removed=tuple(sorted(old - new)),
         replaced=tuple(sorted(replaced)),
     )
+
+
+def _classes_of(shapes: Sequence[str]) -> set[str]:
+    """Errors where there were none are no rewording, even if no known class fits them."""
+    return signatures_of(shapes) or ({UNCLASSIFIED} if shapes else set())
 
 
 def _has_other_bytes(name: str, before: Side, after: Side) -> bool:

@@ -14,12 +14,12 @@ from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.layout import BASELINE, RULES
 from corpus_tasks.model.reading import JSON_STRING
+from corpus_tasks.model.rules import OWN_KEYS
 from corpus_tasks.verdicts.baseline import local_salt
 
 _FILE = re.compile(rf'"file": *({JSON_STRING})')
 _SALT = re.compile(r'"salt": *"(\w+)"')
-# In a rules file, a sample's name is a key with a dot or a slash in it.
-_RULE_KEY = re.compile(rf'(?="[^"\n]*[./])({JSON_STRING})\s*:')
+_KEY = re.compile(rf"({JSON_STRING})\s*:")
 
 
 def salt_of(workspace: Workspace) -> str:
@@ -36,7 +36,7 @@ def private_names(workspace: Workspace) -> set[str]:
         rules = workspace.rules_file
     names = {name for path in records for name in _strings(_FILE, path)}
     names -= set(_strings(_FILE, layout.synthetic / BASELINE))
-    names.update(_strings(_RULE_KEY, rules))
+    names.update({*_strings(_KEY, rules)} - OWN_KEYS)
     for manifest in (layout.root / "snapshots").glob("*.json"):
         paths = (path.partition("/") for path in _strings(_FILE, manifest))
         names.update(name for top, _, name in paths if top in ("full", "reduced"))

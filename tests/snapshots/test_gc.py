@@ -41,6 +41,14 @@ def test_a_manifest_that_cannot_be_read_stops_it(workspace):
     assert objects(workspace) == before
 
 
+def test_a_manifest_that_lost_its_extension_stops_it(workspace):
+    name = snapshot_with(stocked(workspace), "FAULT-one")
+    (workspace / "snapshots" / f"{name}.json").rename(workspace / "snapshots/release-1.0")
+    before = objects(workspace)
+    assert "release-1.0" in workspace.doit("gc", expect=2)
+    assert objects(workspace) == before
+
+
 def test_it_frees_only_old_outputs_that_nothing_needs(workspace, tmp_path):
     stocked(workspace).doit("catalog:full")
     first = cached_outputs(workspace)

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from corpus_tasks.engine.lock import locked
 from corpus_tasks.verdicts.checks.table import CHECKS
 from tests.verdicts.gate import Gate, on
 from tests.workspaces import SETTINGS
@@ -93,6 +94,20 @@ def test_a_damaged_snapshot(accepted):
     assert accepted.check(expect=1) == ["snapshot"]
 
 
+def test_a_snapshot_that_lost_a_file_too_large_to_try(accepted):
+    with (accepted / "full/extras.nfo").open("wb") as large:
+        large.truncate(65 << 20)
+    accepted.doit("snapshot")
+    max((accepted / "snapshots/objects").glob("*/*"), key=os.path.getsize).unlink()
+    assert accepted.check(expect=1) == ["snapshot"]
+    assert accepted.findings("snapshot") == "full/extras.nfo: its stored copy is missing"
+
+
+def test_snapshots_on_a_disk_that_is_not_mounted_are_not_taken_for_none(accepted):
+    (accepted / "snapshots").symlink_to("unmounted")
+    assert accepted.check(expect=2) == ["snapshot"]
+
+
 def test_a_missing_subject_is_not_a_regression_and_not_a_pass(accepted):
     accepted.remove("tool.sh")
     assert accepted.check(expect=2) == ["build"]
@@ -105,6 +120,15 @@ def test_no_usable_baseline(accepted, content):
     if content:
         (accepted / "baseline.json").write_text(content)
     assert "baseline" in accepted.check(expect=1)
+
+
+def test_a_baseline_of_fixtures_that_is_not_one_is_not_taken_for_an_empty_one(accepted):
+    public = accepted.add("baseline.json", '{"another": "program"}', "synthetic")
+    assert accepted.check(expect=1) == ["baseline", "fixtures", "behaviour"]
+    assert "Restore it" in accepted.findings("baseline")
+    public.unlink()
+    public.symlink_to("unmounted")
+    assert "baseline" in accepted.check(expect=2)
 
 
 def test_an_empty_workspace_fails(empty):
@@ -135,9 +159,9 @@ def test_a_changed_decision_fails_and_confirm_runs_only_that_sample(accepted):
 
 
 def test_wording_is_a_note_and_an_error_class_is_not(accepted):
-    accepted.use_tool(on("plain.mkv", "echo error: something odd"))
+    accepted.use_tool(on("2019.mkv", "echo error: something odd"))
     assert accepted.check() == []
-    assert "plain.mkv: reworded: gains error: something odd" in accepted.output
+    assert "2019.mkv: reworded: gains error: something odd" in accepted.output
     accepted.use_tool(on("plain.mkv", "echo error: Invalid NAL unit size"))
     assert accepted.check(expect=1) == ["behaviour"]
     assert "gains error class: Decode-NAL" in accepted.findings("behaviour")
@@ -173,6 +197,15 @@ def test_a_killed_subject_cannot_tell_and_is_not_cached(accepted):
         assert len(accepted.ran) == runs
 
 
-def test_a_verdict_never_overwrites_a_sample(accepted):
-    accepted.doit("check", "--json", "full/plain.mkv", expect=3)
-    assert (accepted / "full/plain.mkv").read_text() == "nothing wrong"
+@pytest.mark.parametrize("name", ["full/plain.mkv", "snapshots/good.json", "set-aside/a.mkv"])
+def test_a_verdict_never_overwrites_what_cannot_be_made_again(accepted, name):
+    precious = accepted.add(name, "precious", collection="")
+    accepted.doit("check", "--json", name, expect=3)
+    assert precious.read_text() == "precious"
+
+
+def test_a_check_that_is_locked_out_leaves_no_old_pass(accepted):
+    old = accepted.add("verdict.json", '{"verdict": "pass"}', collection="")
+    with locked(accepted / ".corpus"):
+        assert "is locked" in accepted.doit("check", "--json", "verdict.json", expect=2)
+    assert not old.exists()

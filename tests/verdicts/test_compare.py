@@ -40,6 +40,20 @@ def test_every_part_of_the_outcome_is_a_decision(change):
     assert compare(side({"a": seen()}), side({"a": seen(**change)})).decisions
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "decides"),
+    [
+        ([], ["odd"], True),
+        (["odd"], [], True),
+        (["odd"], ["strange"], False),
+        (["mmco"], ["mmco", "odd"], False),
+    ],
+)
+def test_a_first_error_is_no_rewording_even_without_a_class(before, after, decides):
+    sides = (side({"a": seen(error_shapes=shapes)}) for shapes in (before, after))
+    assert bool(compare(*sides).decisions) is decides
+
+
 def test_what_cannot_be_compared_is_neither_a_change_nor_counted():
     before = side({name: seen("x") for name in ("gone", "hung", "other")}, digests={"other": "1"})
     after = side({"new": seen(), "other": seen()}, digests={"other": "2"}, incomplete={"hung": "?"})

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from xml.etree import ElementTree
 
@@ -76,8 +77,20 @@ def test_under_ci_no_name_reaches_any_output(accepted):
     assert FILM in accepted.doit("status", first.partition(":")[0])
 
 
-def test_under_ci_broken_rules_give_no_name_away(accepted):
-    accepted.rules(regions={"Wedding.mkv": {"start": "soon"}})
+@pytest.mark.parametrize("key", ["Wedding.mkv", "The Wedding"])
+def test_under_ci_broken_rules_give_no_name_away(accepted, key):
+    accepted.rules(regions={key: {"start": "soon"}})
     accepted.env["CI"] = "true"
     assert accepted.check(expect=1) == ["rules"]
     assert not PRIVATE.search(accepted.output)
+    assert "regions > id-" in accepted.output
+
+
+def test_under_ci_doctor_shows_nothing_when_it_cannot_learn_the_names(accepted):
+    accepted.rules(skip={"Wedding.mkv": {"reason": "lost"}})
+    (accepted / "snapshots").mkdir()
+    os.mkfifo(accepted / "snapshots/hangs.json")
+    accepted.env["CI"] = "true"
+    with accepted.start("doctor", "--deadline", "1") as doctor:
+        assert not PRIVATE.search(doctor.communicate()[0])
+    assert doctor.returncode

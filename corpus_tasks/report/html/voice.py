@@ -15,9 +15,11 @@ from corpus_tasks.report.redaction import Censor
 from corpus_tasks.report.words import printable
 from corpus_tasks.subjects.probe.detections import NAMING
 from corpus_tasks.subjects.probe.subject import State
+from corpus_tasks.verdicts.compare import UNCLASSIFIED
 from corpus_tasks.verdicts.privacy import salt_of
 
-_OWN_WORDS = {*SIGNATURES, *State, "failed", "ignored", "full", "reduced", "synthetic", "quick", ""}
+_OWN_WORDS = {*SIGNATURES, UNCLASSIFIED, *State, "failed", "ignored"}
+_OWN_WORDS |= {"full", "reduced", "synthetic", "quick", ""}
 _EXIT = r"(exit|signal) \d+"
 _FORMAT = rf"({'|'.join(sorted(NAMING))}): [a-z0-9_]+"
 _VERSION = re.compile(r"(ffmpeg )?\d+(\.\d+)+")

@@ -27,9 +27,10 @@ def snapshot(case: Case) -> Check:
     chosen = tuple(_within_budget(newest))
     part = newest.model_copy(update={"files": chosen}) if chosen else newest
     count = len(chosen) or _RESTORED_BLIND
+    faults = {*shelf.verify(part, count), *shelf.portable.missing(newest)}
     return judged(
         f"{newest.name}: tried {tally(file=count)}",
-        (f"{fault.file}: {fault.reason}" for fault in shelf.verify(part, count)),
+        (f"{fault.file}: {fault.reason}" for fault in sorted(faults)),
         cure="`doit snapshot` stores the files again, where the workspace still has them.",
     )
 

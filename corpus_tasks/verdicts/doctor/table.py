@@ -19,7 +19,8 @@ class Examination:
     hurried: bool = True  # False if it keeps its own time
 
 
-_ALIVE, _SAFE, _WRITABLE = ("storage-answers",), ("storage-separate",), ("storage-writable",)
+STORAGE_ANSWERS = "storage-answers"
+_ALIVE, _SAFE, _WRITABLE = (STORAGE_ANSWERS,), ("storage-separate",), ("storage-writable",)
 
 _TABLE = (
     Examination("settings", inputs.settings, "Correct corpus.toml."),
@@ -37,7 +38,7 @@ _TABLE = (
         hurried=False,
     ),
     Examination(
-        "storage-answers",
+        STORAGE_ANSWERS,
         storage.answers,
         "Check its server and its mount. If the disk is only slow to wake, raise --deadline.",
         hurried=False,
