@@ -15,6 +15,12 @@ from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.tasks.doit_commands import without_loader_options
 from corpus_tasks.tasks.running import Context, run
 
+_USAGES = {
+    "list": "doit list [--status]\n\nShow the tasks.",
+    "info": "doit info TASK\n\nSay what this task would rebuild, and why.",
+    "forget": "doit forget [TASK]...\n\nMake the next run redo these tasks, past the cache.",
+    "clean": "doit clean [--dry-run] [TASK]...\n\nDelete what can be made again, never a sample.",
+}
 _NOT_HERE = {
     "ignore": "To leave a sample out, give it a `skip` rule.",
     "reset-dep": "Freshness goes by content, so there is nothing to reset.",
@@ -60,6 +66,9 @@ def _dispatch(context: Context, argv: list[str]) -> int:
     match argv:
         case ["help" | "--help" | "-h"]:
             return _dispatch(context, ["list"])
+        case ["help", name] | [name, "--help" | "-h"] if name in _USAGES:
+            context.terminal.say(f"Usage: {_USAGES[name]}")
+            return Exit.FINE
         case ["help", task] if all(task != other.name for other in context.others):
             return run(context, [task, "--help"])
         case ["help", task]:

@@ -1,6 +1,8 @@
 """`corpus-tasks demo`: the whole loop, on a few long synthetic samples."""
 
+import contextlib
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -72,9 +74,7 @@ def demo(layout: Layout, terminal: Terminal) -> int:
 
 def _refuse_a_users_workspace(layout: Layout) -> None:
     """Only a new folder will do, or one in which every sample is the demo's own, unchanged."""
-    marker = layout.root / _MARKER
-    if marker.exists():
-        ours = set(json.loads(marker.read_bytes()))
+    if ours := _digests_marked(layout):
         names = set(Tree(layout.full).files) - OUR_FILES
         is_free = all(name in _SAMPLES and hash_file(layout.full / name) in ours for name in names)
     else:
@@ -84,6 +84,15 @@ def _refuse_a_users_workspace(layout: Layout) -> None:
             f"{layout.root} holds files that the demo did not make, so it was left alone. "
             "Run `corpus-tasks demo` on a new folder, or set CORPUS_DIR to one."
         )
+
+
+def _digests_marked(layout: Layout) -> list[str]:
+    """Empty unless the marker is the demo's own."""
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        digests: list[str] = json.loads((layout.root / _MARKER).read_bytes())
+        if all(re.fullmatch("[0-9a-f]{64}", digest) for digest in digests):
+            return digests
+    return []
 
 
 def _fill(layout: Layout) -> None:

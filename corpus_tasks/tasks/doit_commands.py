@@ -1,16 +1,30 @@
 """doit's own commands, on a list of tasks that is ready, with no state file of doit's."""
 
+import re
 from collections.abc import Callable, Sequence
+from queue import Queue
 from typing import Any
 
 from doit.cmd_base import DodoTaskLoader, TaskLoader2
 from doit.cmdparse import CmdOption, CmdParse, CmdParseError
 from doit.dependency import Dependency
 from doit.exceptions import InvalidCommand, InvalidDodoFile, InvalidTask
+from doit.runner import JobHold, MThreadRunner
 
-from corpus_tasks.errors import WrongCall
+from corpus_tasks.errors import WrongCall, did_you_mean
 
 RUN_CONFIG: dict[str, object] = {"verbosity": 2, "reporter": "executed-only", "par_type": "thread"}
+
+
+class _QueueWithoutHolds(Queue[object]):
+    """After each job, doit wakes every idle thread only to have it wait. A cluster has hundreds."""
+
+    def put(self, item: object, block: bool = True, timeout: float | None = None) -> None:
+        if not isinstance(item, JobHold):
+            super().put(item, block, timeout)
+
+
+MThreadRunner.Queue = _QueueWithoutHolds
 
 
 def split_options(
@@ -23,8 +37,19 @@ def split_options(
     try:
         values, words = parser.parse(list(argv))
     except CmdParseError as error:
-        raise WrongCall(f"{error}. A task's own options go after its name.") from None
+        raise WrongCall(_refusal(command, parser, error)) from None
     return values, list(words)
+
+
+def _refusal(command: Any, parser: Any, error: Exception) -> str:
+    """doit's own message quotes the source of every option."""
+    name = command.get_name()
+    if not (unknown := re.search(r"option (\S+) not recognized", str(error))):
+        return f"doit {name}: {' '.join(str(error).partition(' (parsing')[0].split())}"
+    known = [f"--{option.long}" for option in parser.options if option.long]
+    hint = did_you_mean(unknown[1], known, "It has none like it.")
+    placing = " A task's own options go after its name." * (name == "run")
+    return f"doit {name} has no option {unknown[1]}. {hint}{placing}"
 
 
 def without_loader_options(argv: Sequence[str]) -> list[str]:

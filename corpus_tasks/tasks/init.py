@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Iterator
 
 from corpus_tasks.engine.files import write_atomically
@@ -56,6 +57,14 @@ _IGNORED = """
 /baseline*.json
 /catalog.json
 /reduction-rules.json
+# The same, where `doit restore --to DIR` put them
+/*/full
+/*/reduced
+/*/outside
+/*/baseline*.json
+/*/catalog.json
+/*/reduction-rules.json
+# Of the fixtures, only their baseline
 /synthetic/*
 !/synthetic/baseline.json
 __pycache__/
@@ -72,10 +81,10 @@ def init(layout: Layout) -> Iterator[str]:
         settings += f"\n[snapshots]\ndataset = {json.dumps(dataset)}\n"
     dodo = layout.root / "dodo.py"
     for path, text in ((layout.settings, settings), (dodo, DODO)):
-        yield f"{'kept' if path.exists() else 'wrote'} {path.name}"
-        if not path.exists():
+        if not (is_there := os.path.lexists(path)):
             write_atomically(path, text.encode())
-    if b"corpus_tasks" not in dodo.read_bytes():
+        yield f"{'kept' if is_there else 'wrote'} {path.name}"
+    if dodo.exists() and b"corpus_tasks" not in dodo.read_bytes():
         yield f"That dodo.py is your own. Use `corpus-tasks TASK` here, or end it with:\n\n{DODO}"
     write_schemas(layout.root / "schemas")
     yield from _ignore_private_files(layout)
@@ -94,6 +103,9 @@ def _holds_a_plexcleaner_catalog(layout: Layout) -> bool:
 
 def _ignore_private_files(layout: Layout) -> Iterator[str]:
     path = layout.root / ".gitignore"
+    if path.is_symlink():
+        yield ".gitignore is a link, which git does not follow. Remove it, and run init again."
+        return
     before = path.read_bytes() if path.exists() else b""
     if _IGNORE_HEADING.encode() not in before:
         ours = (_IGNORE_HEADING + _IGNORED).encode()

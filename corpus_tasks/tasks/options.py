@@ -71,9 +71,16 @@ def describe(task: str, summary: str, kind: type) -> Iterator[str]:
     ]
     more = ["[OPTIONS]"] if len(slots) < len(fields(kind)) else []
     yield f"Usage: doit {' '.join([task, *more, *words])}\n\n{summary}."
-    width = max((len(_synopsis(part)) for part in fields(kind)), default=0)
-    for index, part in enumerate(fields(kind)):
-        yield "\n" * (index == 0) + f"  {_synopsis(part):{width}}  {part.metadata['help']}"
+    yield from _listed({_synopsis(part): part.metadata["help"] for part in fields(kind)})
+
+
+def _listed(helps: dict[str, str]) -> Iterator[str]:
+    from textwrap import fill
+
+    width = max(map(len, helps), default=0)
+    for index, (synopsis, text) in enumerate(helps.items()):
+        line = fill(f"  {synopsis:{width}}  {text}", 80, subsequent_indent=" " * (width + 4))
+        yield "\n" * (index == 0) + line
 
 
 def _convert(task: str, part: Field[Any], text: str, started_in: Path) -> object:

@@ -5,9 +5,15 @@ import subprocess
 
 import pytest
 
+from corpus_tasks.errors import CorpusError
+from corpus_tasks.model.layout import Layout
+from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.tasks.calls import usage
+from corpus_tasks.tasks.demo import demo
+from corpus_tasks.tasks.init import init
 from corpus_tasks.tasks.table import TASKS
 from synthetic import FIXTURES
+from tests.needs import need_tools
 from tests.workspaces import DOIT
 
 
@@ -28,6 +34,16 @@ def test_list_shows_each_public_task_and_no_other(workspace):
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
 def test_every_task_describes_itself(task):
     assert usage(task).startswith(f"Usage: doit {task.name}")
+    assert max(map(len, usage(task).splitlines())) <= 80
+    assert max(map(len, TASKS)) + len(f"   {task.summary}") <= 80  # as `doit list` shows it
+
+
+def test_doits_own_commands_have_help_and_short_errors(workspace):
+    assert "--dry-run" in workspace.doit("help", "clean")
+    workspace.prefix = ["sh", "-c", f'exec {DOIT.with_name("corpus-tasks")} "$@"']
+    assert "--dry-run" in workspace.doit("clean", "--help")
+    output = workspace.doit("clean", "--dryrun", expect=3)
+    assert output == "error: doit clean has no option --dryrun. Did you mean '--dry-run'?\n"
 
 
 @pytest.mark.parametrize("words", [("help", "reduce"), ("reduce", "--help")])
@@ -127,3 +143,26 @@ def test_doit_works_from_another_folder_and_beside_the_users_own_tasks(two, tmp_
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "hi there" in done.stdout
     assert len(two.entries()) == 2
+
+
+def test_init_keeps_links_whose_disk_is_not_mounted(tmp_path):
+    links = [tmp_path / name for name in ("corpus.toml", "dodo.py", ".gitignore")]
+    for link in links:
+        link.symlink_to(tmp_path / "elsewhere" / link.name)
+    assert "kept corpus.toml" in [*init(Layout(tmp_path))]
+    assert all(link.is_symlink() for link in links)
+
+
+def test_git_does_not_see_a_snapshot_that_was_restored_inside_the_workspace(two):
+    need_tools("git")
+    [*init(Layout(two.root))]
+    two.doit("reduce", "accept", "snapshot", "restore", "--to", "old")
+    script = "git init -q && git ls-files --others --exclude-standard old"
+    assert subprocess.check_output(script, shell=True, cwd=two.root) == b"old/corpus.toml\n"
+
+
+@pytest.mark.parametrize("content", ["{", "{}", "[1]", '["mine"]'])
+def test_the_demo_leaves_somebody_elses_demo_json_alone(tmp_path, content):
+    (tmp_path / "demo.json").write_text(content)
+    with pytest.raises(CorpusError, match="left alone"):
+        demo(Layout(tmp_path), Terminal())
