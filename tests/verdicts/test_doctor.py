@@ -44,9 +44,8 @@ def test_a_fit_machine_passes_and_is_left_as_it_was(workspace):
     assert checks["round-trip"]["outcome"] == checks["samples"]["outcome"] == "pass"
     new = {str(path.relative_to(workspace.root)) for path in workspace.root.rglob("*")}
     new -= {*before, "full", ".corpus"}
-    assert {name for name in new if not name.startswith((".corpus/store", "__pycache__"))} == {
-        ".corpus/lock"
-    }
+    every_runs = (".corpus/store", ".corpus/ballast", "__pycache__")
+    assert {name for name in new if not name.startswith(every_runs)} == {".corpus/lock"}
     assert before.items() <= workspace.contents(".").items()
 
 
