@@ -28,7 +28,7 @@ _MOST_JOBS = 1024
 
 
 def open_executor(workspace: "Workspace") -> Executor:
-    with suppress(BadFile):  # Broken settings are for the task to report.
+    with suppress(BadFile, OSError):  # Broken settings are for the task to report.
         if address := workspace.settings.cluster.scheduler:
             return OnCluster(workspace, address)
     return InThisProcess()
@@ -97,7 +97,7 @@ class OnCluster:
         if not find_spec("distributed"):
             raise Unavailable(
                 "corpus.toml names a `scheduler` under [cluster], and Dask is not installed. "
-                "Run `pip install 'corpus-tasks[cluster]'`, or remove that line."
+                "Install it with `pip install distributed`, or remove that line."
             )
         from corpus_tasks.engine.cluster.coordinator import Cluster
 

@@ -11,6 +11,7 @@ from corpus_tasks.corpus.clip_job import TRIALS, Trials
 from corpus_tasks.corpus.clips import Clips
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.hashing import hash_bytes
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.media.scan.locators import locate
@@ -20,6 +21,7 @@ from corpus_tasks.reduce.aiming import Aim
 from corpus_tasks.reduce.trial import TrialRecord
 from corpus_tasks.subjects.lab import raw_key
 
+_MOST_BYTES_SHOWN = 1200
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -55,8 +57,18 @@ def explain(clips: Clips, name: str) -> Explanation:
         sites,
         parse(Trials, trials.value, name).root if trials else (),
         raw.folder if raw else None,
-        tuple(_commands(workspace, name, raw)) if raw else (),
+        _shortened(workspace, [*_commands(workspace, name, raw)]) if raw else (),
     )
+
+
+def _shortened(workspace: Workspace, commands: list[str]) -> tuple[str, ...]:
+    """Those that would fill the screen go into a script."""
+    script = "\n".join(commands).encode() + b"\n"
+    if len(script) <= _MOST_BYTES_SHOWN:
+        return tuple(commands)
+    path = workspace.layout.private / "scripts" / f"{hash_bytes(script)[:12]}.sh"
+    write_atomically(path, script)
+    return (f"sh {_quoted(str(path))}",)
 
 
 def _commands(workspace: Workspace, name: str, raw: RawOutput) -> Iterator[str]:

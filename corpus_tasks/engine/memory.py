@@ -10,7 +10,7 @@ from pathlib import Path
 from corpus_tasks.engine.hashing import hash_file, key_of, require_unchanged, settle
 from corpus_tasks.engine.store import Result, Store
 from corpus_tasks.engine.survey import DANGLING, Survey, Tree
-from corpus_tasks.errors import CorpusError, Incomplete
+from corpus_tasks.errors import BadFile, CorpusError, Incomplete
 
 _REMEMBERED = "remembered"
 
@@ -32,6 +32,8 @@ class Memory:
         self.survey.note(path)
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             return path.read_bytes()
+        if path.is_symlink():
+            raise BadFile(f"{self.name_of(path)} is a link that leads nowhere. Mount its disk.")
         return None
 
     def digest(self, path: Path) -> str | None:

@@ -10,10 +10,10 @@ from pathlib import Path
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media import stretches
 from corpus_tasks.media.inventory import Inventory
-from corpus_tasks.media.ladder.mp4 import splice as mp4
 from corpus_tasks.media.ladder.rungs import RUNGS
 from corpus_tasks.media.ladder.survey import MATROSKA, MP4
 from corpus_tasks.media.matroska import splice as matroska
+from corpus_tasks.media.mp4 import splice as mp4
 from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from corpus_tasks.engine.files import scratch_folder
-from corpus_tasks.errors import TimedOut
+from corpus_tasks.errors import CorpusError, TimedOut
 from corpus_tasks.media.cutting import methods_for
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.methods import Method
@@ -171,8 +171,14 @@ class _Reducer:
 
     def _replay(self, file: Specimen, trial: Trial) -> None:
         assert trial.observation, "only a judged candidate can win"
-        if difference := self.prover.replay(file, trial.observation):
-            raise _Flaky(difference)
+        if not (difference := self.prover.replay(file, trial.observation)):
+            return
+        if trial.observation is self.request.entry and self.request.entry.imported:
+            raise CorpusError(
+                f"its imported entry is not what the build does to it ({difference}). Check that "
+                "`settings` in corpus.toml are the run's, or use `doit forget catalog:full`."
+            )
+        raise _Flaky(difference)
 
     def _result(self, trial: Trial, clip: Specimen, **more: object) -> Reduction:
         request, accept = self.request, self.request.rules.accept

@@ -1,6 +1,6 @@
 """The audit, for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from corpus_tasks.model.coverage import Coverage, FileCoverage
 from corpus_tasks.report.terminal import Table
@@ -33,17 +33,17 @@ def overall(coverage: Coverage) -> str:
 
 
 def advice(coverage: Coverage) -> Iterator[str]:
+    gaps = [rare for rare in coverage.rare if not rare.sample]
     sections = {
         "On one sample only": [
             f"{rare.finding}  ({rare.sample}{_fixtures(rare.fixtures, '; also')})"
             for rare in coverage.rare
             if rare.sample
         ],
-        "On no sample": [
-            f"{rare.finding}{_fixtures(rare.fixtures, '  <-')}"
-            for rare in coverage.rare
-            if not rare.sample
+        "On no sample, but on a fixture": [
+            f"{rare.finding}{_fixtures(rare.fixtures, '  <-')}" for rare in gaps if rare.fixtures
         ],
+        "On no sample": _packed(rare.finding for rare in gaps if not rare.fixtures),
         f"The cheapest clips that hold every finding ({size(coverage.cheapest_subset_bytes)})": [
             *coverage.cheapest_subset
         ],
@@ -57,6 +57,17 @@ def advice(coverage: Coverage) -> Iterator[str]:
         if lines:
             yield f"\n{title}:"
             yield from (f"  {line}" for line in lines)
+
+
+def _packed(findings: Iterable[str]) -> list[str]:
+    """Several to a line, since a small corpus lacks dozens."""
+    lines: list[str] = []
+    for finding in findings:
+        if lines and len(joined := f"{lines[-1]}; {finding}") <= 76:
+            lines[-1] = joined
+        else:
+            lines.append(finding)
+    return lines
 
 
 def _fixtures(names: Sequence[str], lead: str) -> str:

@@ -229,7 +229,7 @@ def test_only_real_work_needs_dask_and_a_scheduler(workspace, tmp_path):
         workspace.add("b.mkv", "y")
         workspace.add("c.mkv", "z")
         (line,) = (line for line in workspace.doit(expect=2).splitlines() if "error" in line)
-        assert "pip install 'corpus-tasks[cluster]'" in line
+        assert "pip install distributed" in line
         workspace.prefix = []
         output = impatient(workspace).doit(expect=2)
         assert output.count(f"error: no Dask scheduler answers at {address}") == 1

@@ -153,3 +153,23 @@ def test_real_plexcleaner_treats_the_clip_as_its_sample(workspace, media):
     assert (clip["gate"], clip["method"]) == ("exact", "splice")
     assert "Repaired" in clip["state"]
     assert workspace.catalog()["application"].startswith("PlexCleaner")
+
+
+def test_defects_are_located_with_the_images_ffmpeg(workspace, images, media):
+    """The host's ffmpeg cannot decode here, and the clip is found at once all the same."""
+    programs = (*BASIC_PROGRAMS, "ffmpeg", "ffprobe")
+    workspace.configure(f"""
+        [subject]
+        kind = "command"
+        image = "{images.make(programs)}"
+        command = ["ffmpeg", "-v", "error", "-threads", "1", "-i", "{{file}}", "-f", "null", "-"]
+        errors = ['^.h264.*']
+    """)
+    broken = workspace.add("ffmpeg", "#!/bin/sh\nexit 1\n", collection="bin")
+    broken.chmod(0o755)
+    workspace.env["PATH"] = f"{broken.parent}:{os.environ['PATH']}"
+    workspace.add("a.mkv", media(FIXTURES["broken-slice"].recipe, seconds=30))
+    workspace.doit("reduce")
+    clip = workspace.entries("reduced")["a.mkv"]
+    assert (clip["gate"], clip["subject_runs"]) == ("exact", 2)
+    assert {site["topic"] for site in clip["sites"]} == {"decode error"}

@@ -244,3 +244,11 @@ def test_one_run_at_a_time_and_no_child_outlives_it(workspace, tmp_path, ending)
         assert first.returncode == 128 + ending
         assert output.endswith("run again to go on.\n")
         assert not (workspace / ".corpus/scratch").exists()
+
+
+@pytest.mark.parametrize("name", ["corpus.toml", "full/reduction-rules.json"])
+def test_a_settings_file_that_leads_nowhere_is_not_taken_for_an_empty_one(workspace, name):
+    workspace.add("a.mkv", "x")
+    (workspace / name).symlink_to(workspace / "unmounted/file")
+    assert f"{name} is a link that leads nowhere" in workspace.doit(expect=2)
+    assert not (workspace / "full/catalog.json").exists()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from corpus_tasks.media.ladder.calls import call
-from corpus_tasks.media.ladder.mp4.boxes import top_level
 from corpus_tasks.media.ladder.survey import AVI, MATROSKA, MP4, Stream, Survey, take_survey
+from corpus_tasks.media.mp4.boxes import top_level
 
 Options = tuple[str, ...]
 

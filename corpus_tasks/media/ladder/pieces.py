@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.ladder.calls import call
-from corpus_tasks.media.ladder.frames import (
+from corpus_tasks.media.frames import (
     REORDER_DEPTH,
     ROUNDING,
     first_exit,
     last_entry,
     resume_time,
 )
+from corpus_tasks.media.ladder.calls import call
 from corpus_tasks.media.ladder.survey import Survey
 from corpus_tasks.model.windows import Window
 

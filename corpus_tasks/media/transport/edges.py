@@ -7,7 +7,7 @@ with, and takes along the one it ends with, so that it holds whole frames.
 from collections.abc import Iterator
 from itertools import islice
 
-from corpus_tasks.media.ladder.frames import as_splice_point
+from corpus_tasks.media.frames import as_splice_point
 from corpus_tasks.media.transport.codecs import HEVC, START_CODE, Kind, overflow
 from corpus_tasks.media.transport.packets import Packet, Source
 from corpus_tasks.media.transport.units import Unit

@@ -6,7 +6,7 @@ Tracks are cut by time and not at one place, because sound is sent up to a secon
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from corpus_tasks.media.ladder.frames import (
+from corpus_tasks.media.frames import (
     ROUNDING,
     first_exit,
     last_entry,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.ladder.frames import REORDER_DEPTH
+from corpus_tasks.media.frames import REORDER_DEPTH
 from corpus_tasks.media.transport.codecs import Kind
 from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, Head
 from corpus_tasks.media.transport.packets import Source

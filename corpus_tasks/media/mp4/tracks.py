@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.ladder.mp4.boxes import Box
-from corpus_tasks.media.ladder.mp4.samples import Sample, SampleTable
+from corpus_tasks.media.mp4.boxes import Box
+from corpus_tasks.media.mp4.samples import Sample, SampleTable
 
 _HEVC_ENTRIES = {b"hvc1", b"hev1", b"dvh1", b"dvhe"}
 # Pictures that last longer are slides, such as one for each chapter.

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from corpus_tasks.media.ladder.mp4.boxes import Box
-from corpus_tasks.media.ladder.mp4.pieces import Reel
-from corpus_tasks.media.ladder.mp4.samples import Runs, entries
-from corpus_tasks.media.ladder.mp4.tracks import timescale_of
+from corpus_tasks.media.mp4.boxes import Box
+from corpus_tasks.media.mp4.pieces import Reel
+from corpus_tasks.media.mp4.samples import Runs, entries
+from corpus_tasks.media.mp4.tracks import timescale_of
 
 # Optional hints about each sample or about all of them, which would be wrong for the clip.
 _STALE = {b"cslg", b"padb", b"stdp", b"stsh", b"subs"}

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.inventory import take_inventory
-from corpus_tasks.media.ladder.mp4.boxes import top_level
-from corpus_tasks.media.ladder.mp4.splice import splice
+from corpus_tasks.media.mp4.boxes import top_level
+from corpus_tasks.media.mp4.splice import splice
 from corpus_tasks.model.windows import Window
 from tests.media.cutting_helpers import (
     H264,

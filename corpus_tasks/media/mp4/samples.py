@@ -10,7 +10,7 @@ from operator import mul
 from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.ladder.mp4.boxes import Box
+from corpus_tasks.media.mp4.boxes import Box
 
 
 class Sample(NamedTuple):

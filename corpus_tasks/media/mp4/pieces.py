@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.ladder.frames import (
+from corpus_tasks.media.frames import (
     REORDER_DEPTH,
     ROUNDING,
     first_exit,
     leading_frames,
     resume_time,
 )
-from corpus_tasks.media.ladder.mp4.samples import Sample
-from corpus_tasks.media.ladder.mp4.tracks import Track
+from corpus_tasks.media.mp4.samples import Sample
+from corpus_tasks.media.mp4.tracks import Track
 from corpus_tasks.model.windows import Window
 
 # Of one track in one clip: an hour or two, and about 60 MB of memory.

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.ladder.frames import as_splice_point
-from corpus_tasks.media.ladder.mp4.boxes import MOST_BOXES, Box, Place, header, top_level
-from corpus_tasks.media.ladder.mp4.movie import Chunk, rebuild
-from corpus_tasks.media.ladder.mp4.pieces import Reel, find_pieces, wind
-from corpus_tasks.media.ladder.mp4.samples import Sample
-from corpus_tasks.media.ladder.mp4.tracks import Track, timescale_of
+from corpus_tasks.media.frames import as_splice_point
+from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, Place, header, top_level
+from corpus_tasks.media.mp4.movie import Chunk, rebuild
+from corpus_tasks.media.mp4.pieces import Reel, find_pieces, wind
+from corpus_tasks.media.mp4.samples import Sample
+from corpus_tasks.media.mp4.tracks import Track, timescale_of
 from corpus_tasks.model.windows import Window, merged
 
 # The tables of some twelve hours of film.
