@@ -1,6 +1,6 @@
 """Where a subject's programs run: on the host, or in a container."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Protocol
@@ -36,6 +36,8 @@ class Step:
 
     name: str
     argv: tuple[str, ...]
+    # Asked all along, with the folder of the logs. Once it is true, the step ends, and exits 0.
+    enough: Callable[[Path], bool] | None = None
 
 
 class Runner(Protocol):

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -17,6 +18,10 @@ from corpus_tasks.errors import Incomplete
 # A subject stuck in a printing loop must not fill the disk before its time is up.
 MAX_OUTPUT_BYTES = 16 << 30
 _DISK_FULL = (b"No space left on device", b"Disk quota exceeded")
+
+
+class _Enough(Exception):
+    """A step has printed all that was wanted of it."""
 
 
 class Program(Protocol):
@@ -66,10 +71,12 @@ def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -
     """Run in prepared folders. The logs go beside `on_host.out`."""
     folder, view = on_host.out.parent, runner.view(on_host)
     started = time.monotonic()
-    limits = replace(limits, guard=lambda: _guard_disk(folder, started), started=started)
+    limits = replace(limits, started=started)
     exit_codes = {}
     for step in program.steps(view):
+        limits.guard, exit_codes[step.name] = partial(_guard, step, folder, started), 0
         with (
+            suppress(_Enough),
             (folder / f"{step.name}.stdout").open("wb") as stdout,
             (folder / f"{step.name}.stderr").open("wb") as stderr,
         ):
@@ -81,6 +88,12 @@ def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -
         elif path.is_file() and _mentions_full_disk(path):
             raise _disk_full(folder)
     return RawOutput(folder, view, exit_codes, round(time.monotonic() - limits.started, 3))
+
+
+def _guard(step: Step, folder: Path, since: float) -> None:
+    _guard_disk(folder, since)
+    if step.enough and step.enough(folder):
+        raise _Enough
 
 
 def _guard_disk(folder: Path, since: float) -> None:

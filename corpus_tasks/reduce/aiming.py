@@ -1,5 +1,6 @@
 """From a sample's findings and its located sites to the windows that should keep them."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -16,7 +17,7 @@ _CLUES = {
     Topic.INTERLACED: re.compile(r"interlac|combed|telecine"),
     Topic.TIMESTAMPS: re.compile(r"timestamp|monoton|\bpts\b"),
     Topic.BITRATE: re.compile(r"bit ?rate"),
-    Topic.CUT_OFF: re.compile(r"truncat|premature|cut.off|partial file|seek index"),
+    Topic.CUT_OFF: re.compile(r"truncat|premature|cut.off|partial file|seek index|past the end"),
     Topic.EARLY_END: re.compile(r"shorter than|ends early"),
 }
 _MINORITY = re.compile(r"partly|partial|mixed")
@@ -28,6 +29,8 @@ FAULTS = frozenset(Topic) - {Topic.BITRATE, Topic.TRACK_START}
 MARGIN = 0.25
 # Of a long span, this much is kept at first: enough frames for a detector to be sure.
 _SPAN_SECONDS = 1.0
+# A span this long has room for a clip with its lead-in, in several places.
+_ROOMY_SECONDS = 8.0
 # A minority stays one when this many times more of its surroundings is kept.
 _SURROUNDINGS = 2.5
 
@@ -79,6 +82,25 @@ class Aim:
     def depth(self) -> Depth:
         return max(map(Depth.to_find, self.topics), default=Depth.PACKETS)
 
+    @property
+    def in_frames(self) -> frozenset[Topic]:
+        """The topics that take a decode."""
+        return frozenset(filter(Depth.to_find, self.topics))
+
+    def horizon(self, sites: Collection[Site]) -> float | None:
+        """The time by which a decode has met something of each kind that is wanted, if it does."""
+        met = []
+        for topic in self.in_frames:
+            own = [site for site in sites if site.topic is topic]
+            if topic is Topic.DECODE_ERROR:
+                times = [site.window.end for site in own if self._quotes(site)]
+            else:
+                roomy = (site.window for site in own if site.window.seconds >= _ROOMY_SECONDS)
+                times = [window.start + _ROOMY_SECONDS for window in roomy]
+            met.append(min(times, default=math.inf))
+        # A minority needs the true edge of its span.
+        return None if self.minority or not met or math.inf in met else max(met)
+
     def choose(self, sites: Iterable[Site]) -> list[Site]:
         """One site for each thing to keep, and the same place for several where that will do."""
         kinds: defaultdict[tuple[Topic, str], list[Site]] = defaultdict(list)
@@ -97,11 +119,14 @@ class Aim:
     def _relevant(self, sites: Collection[Site]) -> list[Site]:
         """Where the subject quotes the decoder's errors, only those that it quotes matter."""
         errors = [site for site in sites if site.topic is Topic.DECODE_ERROR]
-        quoted = [site for site in errors if any(site.label in shape for shape in self.shapes)]
+        quoted = [site for site in errors if self._quotes(site)]
         if not quoted and Topic.DECODE_ERROR in self.topics:
             quoted = errors
         others = self.topics - {Topic.DECODE_ERROR}
         return quoted + [site for site in sites if site.topic in others]
+
+    def _quotes(self, site: Site) -> bool:
+        return any(site.label in shape for shape in self.shapes)
 
     def _core(self, site: Site, framing: Framing) -> Window:
         start, end = site.window

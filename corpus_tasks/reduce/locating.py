@@ -1,29 +1,56 @@
-"""Finds a sample's sites with the subject's own ffmpeg, since messages differ by version."""
+"""Finds a sample's sites with the subject's own ffmpeg, since messages differ by version.
 
-from collections.abc import Mapping
+Decoding a film takes long, and the first fault is often all that is needed. So a scan can be given
+an aim, and ends soon after that is met. Just when it ends is chance, so only the sites up to the
+aim's horizon count: the result is the same each time.
+"""
+
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import HostRunner, Step, View
 from corpus_tasks.errors import NoSuchProgram
-from corpus_tasks.media.scan.locators import locate, scanned_seconds
-from corpus_tasks.media.scan.steps import decode_step, packet_step
-from corpus_tasks.reduce.aiming import Depth
+from corpus_tasks.media.scan.locators import decoded_seconds, locate, scanned_seconds
+from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
+from corpus_tasks.model.windows import Site, Window
+from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.trial import Timeline
 from corpus_tasks.subjects.lab import Lab, Specimen, raw_key
 from corpus_tasks.subjects.probe.subject import Probe
 
+# A track may be decoded this far behind another, and an error is dated by what follows it.
+_SETTLING_SECONDS = 3.0
+# Looking at the logs takes at most this share of the time that the decode gets.
+_LOOKING_SHARE = 0.1
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass
 class Scan:
     depth: Depth
+    until: Aim | None = None
     config: Mapping[str, bytes] = field(default_factory=dict)
+    ended_early: bool = False
+    _next_look: float = 0.0
 
     def steps(self, view: View) -> list[Step]:
         decode = decode_step(view.alias, combing=self.depth is Depth.COMBING)
+        if self.until:
+            decode = replace(decode, enough=partial(self._has_met, self.until, view))
         return [packet_step(view.alias), *([decode] if self.depth else [])]
+
+    def _has_met(self, aim: Aim, view: View, logs: Path) -> bool:
+        if time.monotonic() >= self._next_look:
+            began, so_far = time.thread_time(), RawOutput(logs, view, {PACKETS: 0, DECODE: 0}, 0)
+            horizon = aim.horizon(locate(so_far, aim.in_frames))
+            if horizon is not None:
+                self.ended_early = decoded_seconds(so_far) > horizon + _SETTLING_SECONDS
+            self._next_look = time.monotonic() + (time.thread_time() - began) / _LOOKING_SHARE
+        return self.ended_early
 
 
 def located_by_subject(lab: Lab) -> bool:
@@ -31,25 +58,40 @@ def located_by_subject(lab: Lab) -> bool:
     return isinstance(lab.subject, Probe)
 
 
-def timeline_of(lab: Lab, sample: Specimen, depth: Depth) -> Timeline:
-    raw = (located_by_subject(lab) and lab.raw(sample)) or _scanned(lab, sample, Scan(depth))
-    return Timeline(scanned_seconds(raw), locate(raw))
+def timeline_of(lab: Lab, sample: Specimen, depth: Depth, until: Aim | None = None) -> Timeline:
+    scan = Scan(depth, until)
+    raw = (located_by_subject(lab) and lab.raw(sample)) or _scanned(lab, sample, scan)
+    sites = locate(raw)
+    if until and (horizon := until.horizon(sites)) is not None:
+        sites = [*_up_to(horizon, sites)]
+    return Timeline(scanned_seconds(raw), sites)
+
+
+def _up_to(horizon: float, sites: list[Site]) -> Iterator[Site]:
+    for site in sites:
+        start, end = site.window
+        if not Depth.to_find(site.topic):
+            yield site
+        elif start <= horizon:
+            yield replace(site, window=Window(start, round(min(end, horizon), 3)))
 
 
 def _scanned(lab: Lab, sample: Specimen, scan: Scan) -> RawOutput:
     steps = scan.steps(View(Path(), Path(), Path(), sample.name))
-    key = key_of(raw_key(sample, lab.build), [step.argv for step in steps])
-    if cached := lab.cache.get(key):
+    whole = key_of(raw_key(sample, lab.build), [step.argv for step in steps])
+    aim = scan.until
+    early = key_of(whole, sorted(aim.topics), aim.shapes) if aim else whole
+    if cached := lab.cache.get(whole) or lab.cache.get(early):
         return cached
     # A scan takes as long as the file needs, whatever the user allows the subject.
     lab, sample = replace(lab, timeout=None, copies_needed=1), replace(sample, timeout=None)
     if not isinstance(lab.runner, HostRunner):
         try:
             with lab.run(scan, sample) as raw:
-                return lab.cache.put(key, raw)
+                return lab.cache.put(early if scan.ended_early else whole, raw)
         except NoSuchProgram:  # The image has no ffmpeg.
             lab = replace(lab, runner=HostRunner(lab.scratch))
     # ffmpeg only reads, so a link will do where no container needs a copy.
     with lab.run(scan, sample, lambda link: link.symlink_to(sample.path)) as raw:
         sample.require_unchanged()
-        return lab.cache.put(key, raw)
+        return lab.cache.put(early if scan.ended_early else whole, raw)

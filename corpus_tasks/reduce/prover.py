@@ -16,7 +16,7 @@ from corpus_tasks.model.rules import Accept
 from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.shapes import without_addresses
 from corpus_tasks.model.windows import Window, merged
-from corpus_tasks.reduce.aiming import Depth
+from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.gate import Difference, gate
 from corpus_tasks.reduce.locating import located_by_subject, timeline_of
 from corpus_tasks.reduce.trial import OutOfBudget, Recipe, Refusal, Timeline, Trial
@@ -63,6 +63,11 @@ class Prover:
         if depth not in self._timelines:
             self._timelines[depth] = timeline_of(self.lab, self.sample, depth)
         return self._timelines[depth]
+
+    def first_sites(self, aim: Aim) -> Timeline:
+        if located_by_subject(self.lab) or not aim.in_frames:
+            return self.timeline(aim.depth)
+        return timeline_of(self.lab, self.sample, aim.depth, until=aim)
 
     def trial(self, recipe: Recipe, *, any_size: bool = False) -> Trial:
         if (recipe, any_size) not in self._trials:

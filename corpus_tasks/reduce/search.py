@@ -14,7 +14,7 @@ from corpus_tasks.model.windows import Site, Topic, Window, merged
 from corpus_tasks.reduce.aiming import FAULTS, TIGHT, Aim, Depth, Framing
 from corpus_tasks.reduce.bisection import shrink
 from corpus_tasks.reduce.gate import Grade
-from corpus_tasks.reduce.trial import Judge, OutOfBudget, Recipe, Refusal, Trial
+from corpus_tasks.reduce.trial import Judge, OutOfBudget, Recipe, Refusal, Timeline, Trial
 
 Windows = tuple[Window, ...]
 
@@ -99,13 +99,12 @@ class Search:
     def _head_and_sites(self) -> None:
         aim = self.aim
         # Trying the head costs a short run; finding the sites may cost a whole decode.
-        if aim.topics and self.judge.scans_cheaply:
-            self._located(aim)
+        if not (aim.topics and self.judge.scans_cheaply):
             self._head()
-        else:
+        if aim.topics:
+            self._located(aim, self.judge.first_sites(aim))
             self._head()
-            if aim.topics:
-                self._located(aim)
+            self._located(aim, self.judge.timeline(aim.depth))
         if aim.topics and not self.sites:
             # A fault that is nowhere in the file is one that the subject makes as it goes along.
             self._attempt((Window(0, self.shortest * _SHORT_ENOUGH),))
@@ -113,15 +112,15 @@ class Search:
         # The subject's words gave no clue, or a wrong one: try whatever is amiss in the file.
         for depth in (Depth.PACKETS, Depth.COMBING):
             topics = {topic for topic in FAULTS if Depth.to_find(topic) <= depth}
-            self._located(Aim(aim.topics | topics, aim.shapes), guessing=True)
+            guess = Aim(aim.topics | topics, aim.shapes)
+            self._located(guess, self.judge.timeline(guess.depth), guessing=True)
 
     def _head(self) -> None:
         if self._attempt((Window(0, self.shortest),)).refusal is Refusal.TOO_BIG and not self.best:
             self._ship_verbatim()
         self._finish_if_exact()
 
-    def _located(self, aim: Aim, *, guessing: bool = False) -> None:
-        timeline = self.judge.timeline(aim.depth)
+    def _located(self, aim: Aim, timeline: Timeline, *, guessing: bool = False) -> None:
         self.seconds = timeline.seconds or self.seconds
         if not (sites := aim.choose(timeline.sites)) or sites == self.sites:
             return

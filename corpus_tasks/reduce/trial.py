@@ -8,7 +8,7 @@ from typing import Protocol
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation, Value
 from corpus_tasks.model.windows import Site, Window
-from corpus_tasks.reduce.aiming import Depth
+from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.gate import Grade, Verdict
 
 
@@ -108,6 +108,9 @@ class Judge(Protocol):
         """Whether the timeline costs little more than a run on a short clip."""
 
     def timeline(self, depth: Depth) -> Timeline: ...
+
+    def first_sites(self, aim: Aim) -> Timeline:
+        """The timeline as far as it takes to meet the aim, where that is cheaper than all of it."""
 
     def trial(self, recipe: Recipe, *, any_size: bool = False) -> Trial:
         """Cut and judge a candidate, or raise `OutOfBudget`."""

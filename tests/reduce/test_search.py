@@ -35,6 +35,9 @@ class Imagined:
     def timeline(self, depth):
         return Timeline(SECONDS, self.sites)
 
+    def first_sites(self, aim):
+        return self.timeline(aim.depth)
+
     def trial(self, recipe, *, any_size=False):
         if recipe.method in self.uncuttable:
             return Trial(recipe, refusal=Refusal.CANNOT_CUT)

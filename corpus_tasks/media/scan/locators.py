@@ -3,11 +3,12 @@
 Windows are tight: whoever cuts adds margins, and the lead-in from a keyframe.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.media.scan.dating import dated_errors, last_packets
+from corpus_tasks.media.scan.logs import Tick
 from corpus_tasks.media.scan.scan import MAX_SILENT_END, Scan
 from corpus_tasks.media.scan.spans import MAX_SITES
 from corpus_tasks.media.scan.steps import Mark
@@ -16,12 +17,13 @@ from corpus_tasks.model.windows import Site, Topic, Window
 Found = tuple[str, Window]  # a label, and where
 
 
-def locate(raw: RawOutput) -> list[Site]:
+def locate(raw: RawOutput, topics: Container[Topic] = tuple(Topic)) -> list[Site]:
     """From the packet scan, and the decode if there is one. By topic, then by time."""
     scan = Scan(raw)
     sites, counts = [], Counter[tuple[Topic, str]]()
     for topic, locator in LOCATORS.items():
-        for window, label in sorted({(_tidy(window), label) for label, window in locator(scan)}):
+        found = locator(scan) if topic in topics else ()
+        for window, label in sorted({(_tidy(window), label) for label, window in found}):
             counts[topic, label] += 1
             if counts[topic, label] <= MAX_SITES:
                 sites.append(Site(topic, window, label))
@@ -35,6 +37,12 @@ def scanned_seconds(raw: RawOutput) -> float:
     if scan.table.container == "mpegts":  # Its splicer counts on where the clock is set back.
         ends += [timeline.last.shown + timeline.set_back for timeline in scan.timelines]
     return round(max([0.0, *ends]), 3)
+
+
+def decoded_seconds(raw: RawOutput) -> float:
+    """How far the decode has got."""
+    ticks = (event for event in Scan(raw).decode_events() if isinstance(event, Tick))
+    return next((last.second for last in deque(ticks, maxlen=1)), 0.0)
 
 
 def _captions(scan: Scan) -> Iterator[Found]:
