@@ -24,16 +24,16 @@ _TIMES = "seconds"
 _REASONS = ("the sample changed", "the build changed", "the output is read differently")
 
 
-def entry_of(name: str, file: Specimen, seen: Observation, *, imported: bool = False) -> Entry:
-    """A subject need not list the tracks, so ffprobe does where it does not."""
-    tracks = seen.tracks or take_inventory(file.path).tracks
+def entry_of(lab: Lab | None, name: str, file: Specimen, seen: Observation) -> Entry:
+    """Without a lab, the observation is an imported one."""
+    tracks = seen.tracks or (lab.tracks(file) if lab else take_inventory(file.path).tracks)
     file.require_unchanged()
-    fields = {"file": name, "blake3": file.digest, "size": file.size, "imported": imported}
+    fields = {"file": name, "blake3": file.digest, "size": file.size, "imported": not lab}
     return Entry.of(seen, tracks=tracks, **fields)
 
 
 def observe_entry(lab: Lab, name: str, file: Specimen, fresh: bool) -> Entry:
-    return entry_of(name, file, lab.observe(file, fresh=fresh))
+    return entry_of(lab, name, file, lab.observe(file, fresh=fresh))
 
 
 @dataclass
@@ -145,7 +145,7 @@ class Cataloguing:
 
     def _enter_imported(self, stale: Stale, sample: Specimen, imported: Result) -> None:
         seen = parse(Observation, imported.value, stale.name)
-        self._enter(stale, entry_of(stale.name, sample, seen, imported=True))
+        self._enter(stale, entry_of(None, stale.name, sample, seen))
 
     def _enter(self, stale: Stale, entry: Entry) -> None:
         text = render_entry(entry)

@@ -91,7 +91,6 @@ def _scanned(lab: Lab, sample: Specimen, scan: Scan) -> RawOutput:
                 return lab.cache.put(early if scan.ended_early else whole, raw)
         except NoSuchProgram:  # The image has no ffmpeg.
             lab = replace(lab, runner=HostRunner(lab.scratch))
-    # ffmpeg only reads, so a link will do where no container needs a copy.
-    with lab.run(scan, sample, lambda link: link.symlink_to(sample.path)) as raw:
+    with lab.run(scan, sample, sample.link_at) as raw:
         sample.require_unchanged()
         return lab.cache.put(early if scan.ended_early else whole, raw)

@@ -97,7 +97,7 @@ class Passes:
         with bench_with(self.lab, {file.name: file}) as bench:
             with bench.run(self.lab.subject) as raw:
                 self.draft.keep_logs(raw, LOGS / name)
-                self.entries[name] = entry_of(name, file, self.lab.subject.read(raw))
+                self.entries[name] = entry_of(self.lab, name, file, self.lab.subject.read(raw))
                 self.blueprint.learn_introduction(raw)
             self._finish(bench, LOGS / name, Path(name))
 
@@ -116,7 +116,7 @@ class Passes:
             for name, file in files.items():
                 seat = as_reported(seats[name])
                 if seen := recorded.observations.get(seat):
-                    self.entries[name] = entry_of(name, file, seen)
+                    self.entries[name] = entry_of(self.lab, name, file, seen)
                 else:
                     unseen = "PlexCleaner did not look at the file. Run it without --together."
                     self.incomplete[name] = recorded.incomplete.get(seat, unseen)

@@ -10,7 +10,7 @@ from pathlib import Path
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.snapshots.gathering import collections_of
 from corpus_tasks.snapshots.manifest import Snapshot
-from corpus_tasks.subjects.lab import Specimen, raw_key
+from corpus_tasks.subjects.lab import Specimen, raw_key, tracks_key
 
 # A change is seldom undone later than this, and then it only costs a run of the subject.
 RECENT_DAYS = 30
@@ -55,6 +55,7 @@ def unneeded_outputs(workspace: Workspace, snapshots: Iterable[Snapshot]) -> lis
     previous = [builds.blueprint(builds.pin.previous)] if builds.pin and builds.pin.previous else []
     files = {*_present(workspace), *_frozen(snapshots)}
     needed = {raw_key(file, each.build) for each in (builds.reference, *previous) for file in files}
+    needed.update(map(tracks_key, files))
     return [at for at in old if at.name not in needed]
 
 

@@ -5,9 +5,9 @@ A lab touches no database and holds no open resource, so it can be sent to anoth
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 from weakref import WeakValueDictionary
@@ -15,13 +15,14 @@ from weakref import WeakValueDictionary
 from corpus_tasks.engine.files import clone
 from corpus_tasks.engine.hashing import hash_file, key_of, require_unchanged, signature
 from corpus_tasks.engine.raw import RawCache, RawOutput
-from corpus_tasks.engine.runner import Runner
+from corpus_tasks.engine.runner import HostRunner, Runner, Step, View
 from corpus_tasks.engine.sandbox import Program, run_on_copy
 from corpus_tasks.engine.space import reserve
 from corpus_tasks.engine.supervision import Limits
-from corpus_tasks.media.inventory import take_inventory
+from corpus_tasks.errors import Unavailable
+from corpus_tasks.media.inventory import Inventory, inventory_argv, take_inventory
 from corpus_tasks.model.build import Build
-from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.observation import Observation, Track
 from corpus_tasks.subjects.subject import Subject
 
 # Every run gets this long. Beyond it, a subject may be ten times slower than playback at 1080p.
@@ -65,6 +66,10 @@ class Specimen:
         clone(self.path, target)
         self.require_unchanged()
 
+    def link_at(self, target: Path) -> None:
+        """In place of a copy: only for this program's own ffmpeg calls, which just read."""
+        target.symlink_to(self.path)
+
     @property
     def ready_spare(self) -> Spare | None:
         """The spare, if it is unused, and was cloned from the very bytes that were hashed."""
@@ -86,6 +91,14 @@ class Specimen:
                 spare.path.rename(target)
                 return
         self.copy_to(target)
+
+
+@dataclass(frozen=True, slots=True)
+class _Listing:
+    config: Mapping[str, bytes] = field(default_factory=dict)
+
+    def steps(self, view: View) -> list[Step]:
+        return [Step("tracks", inventory_argv(view.alias))]
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +132,21 @@ class Lab:
         """The output behind the observation of this file, if it is in the cache."""
         return self.cache.get(raw_key(file, self.build))
 
+    def tracks(self, file: Specimen) -> tuple[Track, ...]:
+        """By the host's ffprobe, for a subject that lists none. Every build shares the answer."""
+        key = tracks_key(file)
+        with _exclusively(key):
+            if not (raw := self.cache.get(key)):
+                on_host = replace(self, runner=HostRunner(self.scratch), timeout=None)
+                with on_host.run(_Listing(), replace(file, timeout=None), file.link_at) as listed:
+                    file.require_unchanged()
+                    # Even for a file that is not media, it prints an empty object.
+                    if not (listed.crash or listed.text("tracks.stdout")):
+                        complaint = listed.masked(listed.text("tracks.stderr"))[-300:]
+                        raise Unavailable(f"ffprobe does not work: {complaint}. Reinstall it.")
+                    raw = self.cache.put(key, listed)
+            return Inventory.parse(raw.text("tracks.stdout")).tracks
+
     @contextmanager
     def run(
         self, program: Program, file: Specimen, provide: Callable[[Path], None] | None = None
@@ -151,6 +179,10 @@ class Lab:
 
 def raw_key(file: Specimen, build: Build) -> str:
     return key_of(file.digest, file.name, build.id)
+
+
+def tracks_key(file: Specimen) -> str:
+    return key_of(file.digest, file.name, inventory_argv(Path()))
 
 
 _guard = threading.Lock()

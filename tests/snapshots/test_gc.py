@@ -14,7 +14,8 @@ def snapshot_with(workspace, text):
 
 
 def cached_outputs(workspace):
-    return set((workspace / ".corpus/raw").glob("??/*"))
+    """The subject's, without the listings of tracks."""
+    return {log.parent for log in (workspace / ".corpus/raw").glob("??/*/command.stdout")}
 
 
 def test_it_keeps_the_newest_and_what_the_baseline_needs(workspace):

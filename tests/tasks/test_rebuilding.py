@@ -182,3 +182,15 @@ def test_status_says_what_and_why_and_runs_nothing(built):
         "set aside reduced/deep/b.mkv its sample is gone",
     } <= set(rows)
     assert built.contents("full", "reduced") == before
+
+
+def test_a_new_build_does_not_list_the_tracks_again(built):
+    calls = built.add("ffprobe", '#!/bin/sh\necho >> "$0.calls"\nexit 1\n', collection="bin")
+    calls.chmod(0o755)
+    built.env["PATH"] = f"{calls.parent}:{os.environ['PATH']}"
+    built.use_tool("# Version 2.").doit("catalog:full")
+    assert len(built.entries()["film.mkv"]["tracks"]) == 2
+    assert not calls.with_suffix(".calls").exists()
+
+    built.add("new.mkv", "x")
+    assert "ffprobe does not work" in built.doit("catalog:full", expect=2)
