@@ -103,7 +103,9 @@ def render_entry(entry: Entry | ClipEntry) -> bytes:
 def render_catalog(heading: Catalog[Entry], entries: Iterable[bytes]) -> bytes:
     """`heading`, with these rendered entries as its files."""
     opening = render(heading).removesuffix(b"]\n}\n")
-    return b"".join((opening, b"\n", b",\n".join(entries), b"\n  ]\n}\n"))
+    # One join, since a large catalog has megabytes.
+    separated = [part for entry in entries for part in (b",\n", entry)][1:]
+    return b"".join((opening, b"\n", *separated, b"\n  ]\n}\n"))
 
 
 def parse(model: type[Model], content: bytes, shown: str) -> Model:

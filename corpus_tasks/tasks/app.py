@@ -1,5 +1,6 @@
 """The command line of a workspace, whether it is reached as `doit` or as `corpus-tasks`."""
 
+import gc
 import signal
 import sys
 from collections.abc import Mapping, Sequence
@@ -46,6 +47,8 @@ def take_over(root: Path, namespace: Mapping[str, object]) -> NoReturn:
 def main(root: Path, argv: Sequence[str], namespace: Mapping[str, object], started_in: Path) -> int:
     terminal = Terminal()
     _end_on_signals()
+    # A run makes many small objects that last. Looking through them for cycles is time lost.
+    gc.set_threshold(50_000)
     try:
         others = load_tasks(namespace, allow_delayed=False)
         context = Context(Layout(root.resolve()), terminal, others, started_in.resolve())

@@ -12,13 +12,13 @@ def sum_up(session: Session, *, with_clips: bool) -> None:
         session.summary = f"no samples yet{skipped}. Put media files into {layout.full}/."
         return
     full, reduced = session.survey.tree(layout.full), session.survey.tree(layout.reduced)
-    before = sum(map(full.size, workspace.samples))
-    sizes = size(before)
     if with_clips:
         clipped = [name for name in workspace.samples if name in reduced.files]
         before, after = (sum(map(tree.size, clipped)) for tree in (full, reduced))
         waiting = len(workspace.samples) - len(clipped)
         sizes = f"{size(before)} reduced to {size(after)} ({ratio(before, after)})"
         sizes += f", {waiting:,} not reduced yet" if waiting else ""
+    else:
+        sizes = size(sum(map(full.size, workspace.samples)))
     build = workspace.builds.reference.build.described()
     session.summary = f"{counted(len(workspace.samples), 'sample')}, {sizes}{skipped}; {build}"
