@@ -3,7 +3,7 @@
 import json
 import re
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -19,6 +19,7 @@ _STEP = "command"
 _STDOUT, _STDERR = f"{_STEP}.stdout", f"{_STEP}.stderr"
 # What a shell or the dynamic loader exits with when the real program cannot be started.
 _NOT_STARTED = re.compile(r"(command )?not found$|error while loading shared libraries")
+_RECENT_CHARACTERS = 1 << 20
 
 
 class Report(Handwritten):
@@ -75,14 +76,23 @@ class Command:
             )
             for pattern in patterns
         ]
-        previous = None
-        for line in chain(raw.lines(_STDOUT), raw.lines(_STDERR)) if searches else ():
-            if line == previous:
-                continue
-            previous = line
+        for line in _unrepeated(chain(raw.lines(_STDOUT), raw.lines(_STDERR))) if searches else ():
             for search, add in searches:
                 if found := search(line):
                     add(raw.masked((found.re.groups and found[1]) or found[0]).strip())
+
+
+def _unrepeated(lines: Iterable[str]) -> Iterator[str]:
+    """A subject stuck in a loop prints the same few lines, and a repeat adds no finding."""
+    recent: set[str] = set()
+    held = 0
+    for line in lines:
+        if line not in recent:
+            if held > _RECENT_CHARACTERS:
+                recent, held = set(), 0
+            recent.add(line)
+            held += len(line)
+            yield line
 
 
 def _report(raw: RawOutput) -> Report:
