@@ -109,7 +109,7 @@ def test_damaged_raw_outputs_are_made_again_and_never_read(scenes, tmp_path):
         lambda output: truncate(output / "run.json", random),
         make_a_file,
     ]
-    outputs = sorted(workspace.root.glob(".corpus/raw/??/*"))
+    outputs = sorted(log.parent for log in workspace.root.glob(".corpus/raw/??/*/command.stdout"))
     for damage, output in zip(random.sample(damages, 4) * 2, outputs, strict=False):
         damage(output)
     assert scene.require_recovery(workspace, repeats=len(outputs)) >= len(workspace.entries())
