@@ -1,6 +1,5 @@
 """What a run prints: live progress and fitted tables on a terminal, plain lines anywhere else."""
 
-import contextlib
 import os
 import sys
 import threading
@@ -95,11 +94,14 @@ class Terminal:
         self._write(self._shown(text), stream)
 
     def _write(self, text: str, stream: TextIO) -> None:
-        # A reader that has left, as `head` does, must not stop hours of work.
-        with self._guard, contextlib.suppress(BrokenPipeError):
+        with self._guard:
             if self._live and stream.isatty():
                 self._live.print(text)
-            else:
-                encoding = stream.encoding
-                print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)
-                stream.flush()
+                return
+            encodable = text.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+            try:
+                print(encodable, file=stream, flush=True)
+            except BrokenPipeError:
+                # A reader that has left, as `head` does, must not stop hours of work.
+                with open(os.devnull, "wb") as nowhere:
+                    os.dup2(nowhere.fileno(), stream.fileno())

@@ -1,7 +1,8 @@
 """`doit list`, `forget` and `clean`, wired to the store. None of them touches a sample."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, redirect_stdout
+from io import StringIO
 from typing import Any
 
 from doit.cmd_clean import Clean
@@ -51,4 +52,9 @@ def keep_up(context: Context, name: str, argv: Sequence[str]) -> int:
             drop_stamp(layout)
             session.workspace.dry = bool(values.get("dryrun"))
             session.workspace.tidy()
-        return execute(command, [*argv[: len(argv) - len(words)], *names], tasks, config, forget)
+        doit_argv = [*argv[: len(argv) - len(words)], *names]
+        with redirect_stdout(StringIO()) as printed:
+            code = execute(command, doit_argv, tasks, config, forget)
+    for line in printed.getvalue().splitlines():
+        context.terminal.say(line)
+    return code

@@ -1,6 +1,7 @@
 """doit's own commands, and its traps."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -166,3 +167,14 @@ def test_the_demo_leaves_somebody_elses_demo_json_alone(tmp_path, content):
     (tmp_path / "demo.json").write_text(content)
     with pytest.raises(CorpusError, match="left alone"):
         demo(Layout(tmp_path), Terminal())
+
+
+@pytest.mark.parametrize("words", [["list"], ["catalog:full"]])
+def test_a_reader_that_leaves_stops_nothing_and_causes_no_error(two, words):
+    reading, writing = os.pipe()
+    os.close(reading)
+    two.env["PYTHONUNBUFFERED"] = ""
+    with two.start(*words, stdout=writing, stderr=subprocess.PIPE) as process:
+        os.close(writing)
+        assert (process.communicate(timeout=60)[1], process.returncode) == ("", 0)
+    assert (two / "full/catalog.json").exists() == (words != ["list"])
