@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from corpus_tasks.errors import CorpusError, Exit, WrongCall, explained
+from corpus_tasks.errors import CorpusError, Exit, WrongCall, exit_code_of, explained
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.report.terminal import Terminal
 
@@ -22,7 +22,7 @@ def main() -> int:
         return _dispatch(sys.argv[1:], terminal)
     except (CorpusError, OSError) as error:
         terminal.warn(f"error: {explained(error)}")
-        return error.exit_code if isinstance(error, CorpusError) else Exit.NOT_DONE
+        return exit_code_of(error)
 
 
 def _dispatch(argv: Sequence[str], terminal: Terminal) -> int:

@@ -82,3 +82,7 @@ def explained(error: Exception) -> str:
         return str(error)
     place = f"{error.filename2 or error.filename}: " if error.filename else ""
     return f"{place}{error.strerror or error}. {_CURES.get(error.errno, 'Check that place.')}"
+
+
+def exit_code_of(error: CorpusError | OSError) -> Exit:
+    return error.exit_code if isinstance(error, CorpusError) else Exit.NOT_DONE

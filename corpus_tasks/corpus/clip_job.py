@@ -93,9 +93,7 @@ class ClipJob:
         present = self._offer_present(previous)
         shrinking = self.purpose is Purpose.SHRINK
         offers = [] if shrinking or not present else [present]
-        if self.substitute and not (
-            present and present.file.digest == self.substitute.digest and offers
-        ):
+        if self.substitute and self.substitute.digest not in (each.file.digest for each in offers):
             fixture = replace(self.substitute, name=self.sample.name)
             offers.insert(0, Offer(fixture, Recipe(Method.SUBSTITUTE)))
         request = Request(

@@ -23,6 +23,12 @@ _RECORD = "run.json"
 _MAX_LINE = 1 << 20
 
 
+def lines_of(log: Path) -> Iterator[str]:
+    with log.open(encoding="utf-8-sig", errors="replace") as stream:
+        while line := stream.readline(_MAX_LINE):
+            yield line.rstrip("\n")
+
+
 @dataclass(frozen=True)
 class RawOutput:
     """Holds `STEP.stdout`, `STEP.stderr`, and what the subject wrote, under `out/`."""
@@ -35,9 +41,7 @@ class RawOutput:
     def lines(self, name: str) -> Iterator[str]:
         """A file's lines, streamed. A file that was never written has none."""
         if (path := self.folder / name).exists():
-            with path.open(encoding="utf-8-sig", errors="replace") as stream:
-                while line := stream.readline(_MAX_LINE):
-                    yield line.rstrip("\n")
+            yield from lines_of(path)
 
     def text(self, name: str) -> str:
         return "\n".join(self.lines(name))

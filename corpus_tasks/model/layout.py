@@ -36,8 +36,28 @@ class Layout:
     @property
     def written_elsewhere(self) -> tuple[Path, ...]:
         """The other folders that tasks write into."""
-        names = ("set-aside", "snapshots", "runs", "fixtures", "report", "schemas", ".corpus")
-        return tuple(self.root / name for name in names)
+        for_users = (self.snapshots, self.runs, self.fixtures, self.report, self.schemas)
+        return (self.set_aside, *for_users, self.private)
+
+    @property
+    def snapshots(self) -> Path:
+        return self.root / "snapshots"
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    @property
+    def fixtures(self) -> Path:
+        return self.root / "fixtures"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report"
+
+    @property
+    def schemas(self) -> Path:
+        return self.root / "schemas"
 
     @property
     def set_aside(self) -> Path:

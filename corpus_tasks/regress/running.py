@@ -55,7 +55,7 @@ class Regression:
         lab = workspace.builds.lab(self.blueprint)
         with (
             open_shelf(workspace).opened(self.snapshot, self._choose, to_run=True) as contents,
-            drafting(workspace.layout.root / "runs") as draft,
+            drafting(workspace.layout.runs) as draft,
         ):
             frozen = {
                 f"{self.snapshot.name}:{at}": file.path for at, file in contents.files.items()

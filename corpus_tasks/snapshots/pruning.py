@@ -45,7 +45,7 @@ def _digests_in(snapshots: Iterable[Snapshot]) -> set[str]:
 def unneeded_outputs(workspace: Workspace, snapshots: Iterable[Snapshot]) -> list[Path]:
     """The old raw outputs of other builds, or of files that are nowhere any more."""
     builds, long_ago = workspace.builds, time.time() - RECENT_DAYS * 86400
-    cached = (at for at in builds.cache.folder.glob("??/*") if _KEY.fullmatch(at.name))
+    cached = (at for at in builds.cache.places() if _KEY.fullmatch(at.name))
     old = [at for at in cached if at.stat().st_mtime < long_ago]
     # With full/ unmounted or no build pinned, there is no telling what is needed.
     if not (old and workspace.all_samples and builds.reference_is_known):

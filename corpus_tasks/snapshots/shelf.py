@@ -36,7 +36,7 @@ _MANIFESTS = "[!.]*.json"
 
 
 def open_shelf(workspace: Workspace) -> "Shelf":
-    return Shelf(workspace, workspace.layout.root / "snapshots")
+    return Shelf(workspace, workspace.layout.snapshots)
 
 
 @dataclass(frozen=True, slots=True)

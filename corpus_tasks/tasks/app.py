@@ -10,7 +10,7 @@ from typing import NoReturn
 import doit
 from doit.loader import load_tasks
 
-from corpus_tasks.errors import CorpusError, Exit, StoreDamaged, WrongCall, explained
+from corpus_tasks.errors import CorpusError, Exit, StoreDamaged, WrongCall, exit_code_of, explained
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.tasks.doit_commands import without_loader_options
@@ -59,7 +59,7 @@ def main(root: Path, argv: Sequence[str], namespace: Mapping[str, object], start
             return _dispatch(context, without_loader_options(argv))
     except (CorpusError, OSError) as error:
         terminal.warn(f"error: {explained(error)}")
-        return error.exit_code if isinstance(error, CorpusError) else Exit.NOT_DONE
+        return exit_code_of(error)
     except _Signalled as interruption:
         terminal.warn("Interrupted. What had finished is kept: run again to go on.")
         return 128 + interruption.number

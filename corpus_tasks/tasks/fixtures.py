@@ -7,7 +7,6 @@ from corpus_tasks.corpus.exports.differences import differences, version_folders
 from corpus_tasks.corpus.exports.exporting import (
     WORDS,
     Exporting,
-    exports_folder,
     files_under,
     remove_own,
 )
@@ -35,7 +34,7 @@ def prepare(session: Session, options: Options) -> None:
     if options.diff and (options.clips or options.only):
         raise WrongCall("fixtures: --diff exports nothing, so it takes no other option.")
     # So that what a killed run left is cleared.
-    session.survey.tree(exports_folder(session.layout))
+    session.survey.tree(session.layout.fixtures)
 
 
 def run(session: Session, options: Options) -> Work:
@@ -64,7 +63,7 @@ def run(session: Session, options: Options) -> Work:
 def clean(session: Session) -> list[str]:
     """Other tools' exports stay, since this machine cannot make them again."""
     workspace = session.workspace
-    if not exports_folder(workspace.layout).is_dir():
+    if not workspace.layout.fixtures.is_dir():
         return []
     return remove_own(workspace, files_under(workspace, Exporting(workspace).folder))
 
@@ -78,7 +77,7 @@ def _tell_withheld(session: Session, words: list[str]) -> None:
 
 
 def _list_differences(session: Session) -> None:
-    folders = version_folders(exports_folder(session.layout))
+    folders = version_folders(session.layout.fixtures)
     if len(folders) < 2:
         raise CorpusError(
             f"fixtures/ holds the exports of {counted(len(folders), 'set')} of tools, so there is "

@@ -86,7 +86,7 @@ def init(layout: Layout) -> Iterator[str]:
         yield f"{'kept' if is_there else 'wrote'} {path.name}"
     if dodo.exists() and b"corpus_tasks" not in dodo.read_bytes():
         yield f"That dodo.py is your own. Use `corpus-tasks TASK` here, or end it with:\n\n{DODO}"
-    write_schemas(layout.root / "schemas")
+    write_schemas(layout.schemas)
     yield from _ignore_private_files(layout)
     if from_the_scripts:
         yield "full/ holds a catalog of PlexCleaner's. Next: `doit import RUN_FOLDER`, then `doit`."

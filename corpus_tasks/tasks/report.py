@@ -45,4 +45,4 @@ def clean(session: Session) -> list[str]:
 
 
 def _target(session: Session) -> Path:
-    return session.layout.root / "report" / "index.html"
+    return session.layout.report / "index.html"

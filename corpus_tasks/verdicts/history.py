@@ -34,7 +34,7 @@ def is_run(folder: Path) -> bool:
 
 def list_runs(layout: Layout) -> list[RunFolder]:
     """Oldest first. A hidden folder is a run that is still being written."""
-    folders = (layout.root / "runs").glob("[!.]*")
+    folders = layout.runs.glob("[!.]*")
     return sorted(RunFolder(_started(folder), folder) for folder in folders if is_run(folder))
 
 

@@ -37,7 +37,7 @@ def private_names(workspace: Workspace) -> set[str]:
     names = {name for path in records for name in _strings(_FILE, path)}
     names -= set(_strings(_FILE, layout.synthetic / BASELINE))
     names.update({*_strings(_KEY, rules)} - OWN_KEYS)
-    for manifest in (layout.root / "snapshots").glob("*.json"):
+    for manifest in layout.snapshots.glob("*.json"):
         paths = (path.partition("/") for path in _strings(_FILE, manifest))
         names.update(name for top, _, name in paths if top in ("full", "reduced"))
     for collection in (layout.full, layout.reduced):

@@ -2,12 +2,12 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
 from synthetic import FIXTURES
+from tests.drills.aftermath import wait_for
 from tests.needs import need_tools
 from tests.workspaces import DOIT
 
@@ -30,13 +30,6 @@ NAMES = [
 def is_alive(pid):
     stat = Path(f"/proc/{pid}/stat")
     return stat.exists() and stat.read_text().rpartition(")")[2].split()[0] != "Z"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_any_name_works_with_probe(workspace, media):

@@ -20,15 +20,10 @@ from corpus_tasks.engine.hashing import hash_bytes, key_of
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import HostRunner
 from corpus_tasks.engine.store import Result
-from corpus_tasks.model.layout import Layout
 from corpus_tasks.subjects.lab import Lab, Specimen
 
 STAGE = "export"
 WORDS = "words.txt"
-
-
-def exports_folder(layout: Layout) -> Path:
-    return layout.root / "fixtures"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +65,7 @@ class Exporting:
 
     @property
     def folder(self) -> Path:
-        return exports_folder(self.workspace.layout) / self.toolbox.folder_name
+        return self.workspace.layout.fixtures / self.toolbox.folder_name
 
     def update(self, sources: Mapping[str, Source]) -> Work:
         """`sources` are by the names that the user knows."""
@@ -122,7 +117,7 @@ class Exporting:
 
     @cached_property
     def _words(self) -> frozenset[str]:
-        own = self.workspace.memory.read(exports_folder(self.workspace.layout) / WORDS) or b""
+        own = self.workspace.memory.read(self.workspace.layout.fixtures / WORDS) or b""
         return built_in_words() | words_in(own.decode("utf-8-sig", errors="replace"))
 
     @cached_property
@@ -135,14 +130,12 @@ class Exporting:
 
 
 def files_under(workspace: Workspace, folder: Path) -> list[Path]:
-    tree = workspace.memory.survey.tree(exports_folder(workspace.layout))
+    tree = workspace.memory.survey.tree(workspace.layout.fixtures)
     return sorted(at for name in tree.files if (at := tree.folder / name).is_relative_to(folder))
 
 
 def remove_own(workspace: Workspace, files: Iterable[Path]) -> list[str]:
     removed = workspace.outputs.remove_own(files)
     for shown in removed:
-        workspace.outputs.prune_folders(
-            workspace.layout.root / shown, exports_folder(workspace.layout)
-        )
+        workspace.outputs.prune_folders(workspace.layout.root / shown, workspace.layout.fixtures)
     return removed

@@ -7,6 +7,7 @@ from datetime import datetime
 from glob import escape
 from pathlib import Path
 
+from corpus_tasks.engine.raw import lines_of
 from corpus_tasks.errors import BadFile, Incomplete
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.subjects.plexcleaner.observing import observation_of
@@ -16,9 +17,6 @@ from corpus_tasks.subjects.plexcleaner.run_log import RunLog
 LOG_NAME = "PlexCleaner_process.log"
 RESULTS_NAME = "Results_process.json"
 BUILD_INFO_NAME = "buildinfo.json"
-
-# Longer lines are read in pieces, so that memory stays flat.
-_MAX_LINE = 1 << 20
 
 
 class BuildInfo(PascalCased):
@@ -86,9 +84,7 @@ def _lines(log_file: Path) -> Iterator[str]:
     # At 1 GB, PlexCleaner goes on in NAME_001.log.
     sequels = log_file.parent.glob(f"{escape(log_file.stem)}_[0-9][0-9][0-9]{log_file.suffix}")
     for part in (log_file, *sorted(sequels)):
-        with part.open(encoding="utf-8-sig", errors="replace") as stream:
-            while line := stream.readline(_MAX_LINE):
-                yield line.rstrip("\n")
+        yield from lines_of(part)
 
 
 def _media_folder(log: RunLog) -> str:
