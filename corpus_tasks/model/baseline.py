@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from corpus_tasks.model.build import Build
-from corpus_tasks.model.observation import Names, Observation, Value
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.value import Names, Value
 
 
 class Accepted(Observation):

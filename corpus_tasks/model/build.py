@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from corpus_tasks.model.observation import Value
+from corpus_tasks.model.value import Value
 
 
 class ImageRecord(Value):

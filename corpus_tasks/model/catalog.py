@@ -12,8 +12,9 @@ from pydantic import BaseModel, Field, ValidationError
 from corpus_tasks.errors import BadFile
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.methods import Method
-from corpus_tasks.model.observation import Names, Observation, Value
+from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.reading import Model, faults_in
+from corpus_tasks.model.value import Names, Value
 from corpus_tasks.model.windows import Site, Window
 
 GENERATOR = "corpus-tasks"

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from corpus_tasks.model.catalog import Absent
-from corpus_tasks.model.observation import Names, Value
+from corpus_tasks.model.value import Names, Value
 
 
 class FileCoverage(Value):

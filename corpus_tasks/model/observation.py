@@ -1,25 +1,16 @@
 """What one build did to one file."""
 
 from collections.abc import Iterable
-from typing import Annotated, Self
-
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from typing import Self
 
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.shapes import shape_of, signatures_of, without_addresses
+from corpus_tasks.model.value import Names, Value
 
 # A damaged film prints an error for every macroblock: a few of each shape tell the story.
 EXAMPLES_PER_SHAPE = 5
 # Real tools know a few hundred messages. Far more means that a pattern captures noise.
 MAX_FINDINGS = 10_000
-
-Names = Annotated[tuple[str, ...], AfterValidator(lambda names: tuple(sorted(set(names))))]
-
-
-class Value(BaseModel):
-    """Base of the models that this program writes. They build lazily, to start fast."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True, populate_by_name=True)
 
 
 class Track(Value):

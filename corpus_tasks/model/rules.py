@@ -12,9 +12,9 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from corpus_tasks.errors import BadFile, did_you_mean
 from corpus_tasks.model.methods import Method
-from corpus_tasks.model.observation import Names
 from corpus_tasks.model.reading import Handwritten, one_of
 from corpus_tasks.model.shapes import SIGNATURES
+from corpus_tasks.model.value import Names
 from corpus_tasks.model.windows import Window, merged
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import Absent, Entry
-from corpus_tasks.model.observation import Value
+from corpus_tasks.model.value import Value
 
 OBSERVATIONS = "observations.json"
 

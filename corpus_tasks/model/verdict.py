@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from corpus_tasks.model.observation import Value
+from corpus_tasks.model.value import Value
 
 
 class Outcome(StrEnum):

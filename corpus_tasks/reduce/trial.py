@@ -6,7 +6,8 @@ from enum import StrEnum
 from typing import Protocol
 
 from corpus_tasks.model.methods import Method
-from corpus_tasks.model.observation import Observation, Value
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.value import Value
 from corpus_tasks.model.windows import Site, Window
 from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.gate import Grade, Verdict

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.model.catalog import parse
-from corpus_tasks.model.observation import Value
+from corpus_tasks.model.value import Value
 
 # The seal comes before the list of files.
 _HEAD_BYTES = 4096

@@ -9,7 +9,7 @@ from pydantic import AliasPath, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_pascal
 
 from corpus_tasks.errors import BadFile
-from corpus_tasks.model.observation import Value
+from corpus_tasks.model.value import Value
 
 
 class PascalCased(Value):
