@@ -8,7 +8,7 @@ two_defects = Damaged(captioned, (BrokenSlice(at=200),))
 builder.write(two_defects, Path("long.mkv"), Options(seconds=300))
 """
 
-from synthetic.builder import AtLeast, Builder, Recipe
+from synthetic.builder import AtLeast, Builder, Exactly, Recipe
 from synthetic.damage import (
     BadNalLength,
     BrokenAudio,
@@ -25,9 +25,9 @@ from synthetic.fixture import Fixture, PlexCleanerFindings, ProbeFindings
 from synthetic.library import FIXTURES
 from synthetic.mux import Attachment, Matroska, Remux, Track
 from synthetic.options import FRAME_RATE, SMALL, UHD, Options, Share, Span
-from synthetic.streams import Audio, Picture, Subtitles, Verbatim
+from synthetic.streams import Audio, Picture, Silence, Subtitles, Verbatim
 from synthetic.tools import Run, Tools
-from synthetic.video import Video
+from synthetic.video import CoarseVideo, Slowed, Video
 
 __all__ = [
     "FIXTURES",
@@ -43,8 +43,10 @@ __all__ = [
     "BrokenAudio",
     "BrokenSlice",
     "Builder",
+    "CoarseVideo",
     "Damage",
     "Damaged",
+    "Exactly",
     "Fixture",
     "HeaderEdit",
     "Matroska",
@@ -59,6 +61,8 @@ __all__ = [
     "RepeatedVideoTimestamps",
     "Run",
     "Share",
+    "Silence",
+    "Slowed",
     "Span",
     "Subtitles",
     "SyntheticError",

@@ -64,6 +64,24 @@ class AtLeast(Recipe):
         shutil.copyfile(builder.build(self.source, longer), target)
 
 
+@dataclass(frozen=True, slots=True)
+class Exactly(Recipe):
+    """`source`, at the size and length in `options`, whatever the caller asks for."""
+
+    options: Options
+    source: Recipe
+
+    @property
+    def extension(self) -> str:
+        return self.source.extension
+
+    def key(self, options: Options = DEFAULTS) -> str:
+        return Recipe.key(self, self.options)
+
+    def write(self, target: Path, builder: "Builder", options: Options) -> None:
+        shutil.copyfile(builder.build(self.source, self.options), target)
+
+
 class Builder:
     """Builds recipes in the folder `cache`, starting every process through `run`."""
 

@@ -40,6 +40,21 @@ class Audio(Recipe):
 
 
 @dataclass(frozen=True, slots=True)
+class Silence(Recipe):
+    """Silent mono AAC at 8 kHz: eight tiny packets a second, for a long file that needs audio."""
+
+    @property
+    def extension(self) -> str:
+        return "m4a"
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        silence = f"anullsrc=channel_layout=mono:sample_rate=8000:duration={options.seconds}"
+        # In a bare stream, mkvmerge would take so low a rate for HE-AAC at twice the rate.
+        encoder = ("-c:a", "aac", "-aac_coder", "fast", "-f", "mp4", "-use_editlist", 0)
+        builder.tools.ffmpeg(target, "-f", "lavfi", "-i", silence, *encoder)
+
+
+@dataclass(frozen=True, slots=True)
 class Subtitles(Recipe):
     """SubRip text, with a numbered cue in the first half of every second."""
 

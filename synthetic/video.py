@@ -30,6 +30,7 @@ _COLORS: dict[Color, tuple[str, str, str, str]] = {
 # SMPTE ST 2086: a P3 display with a D65 white, from 0.0001 to 1000 cd/m2.
 _MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
 _PEAK_BITS_PER_SECOND = 120_000_000
+_COARSE_CRF = 36
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +99,41 @@ class Video(Recipe):
 
 
 @dataclass(frozen=True, slots=True)
+class CoarseVideo(Video):
+    """A `Video` that is compressed hard, so that a long one stays small."""
+
+    def _second(self, combed: bool) -> "_Second":
+        return replace(Video._second(self, combed), crf=_COARSE_CRF)
+
+
+@dataclass(frozen=True, slots=True)
+class Slowed(Recipe):
+    """`video` with each picture shown `times` as long, so that a long file has fewer of them.
+
+    A time in `video` that is given in seconds comes `times` as late. A `Share` stays in place.
+    """
+
+    times: int
+    video: Video
+
+    @property
+    def extension(self) -> str:
+        return self.video.extension
+
+    def write(self, target: Path, builder: Builder, options: Options) -> None:
+        if self.times < 1 or options.seconds % self.times:
+            raise BadRecipe(
+                f"video of {options.seconds} s cannot be slowed {self.times} times: "
+                "give a number that divides the length"
+            )
+        source = builder.build(self.video, replace(options, seconds=options.seconds // self.times))
+        codec = self.video.codec
+        ticks = FRAME_RATE * 2 if codec == "h264" else FRAME_RATE  # H.264 counts in fields.
+        retiming = ("-bsf:v", f"{codec}_metadata=tick_rate={ticks}/{self.times}")
+        builder.tools.ffmpeg(target, "-i", source, "-c:v", "copy", *retiming, "-f", codec)
+
+
+@dataclass(frozen=True, slots=True)
 class _Second(Recipe):
     codec: CodecName
     color: Color
@@ -105,6 +141,7 @@ class _Second(Recipe):
     slices: int
     interlaced_flag: bool
     combed: bool
+    crf: int | None = None
 
     @property
     def extension(self) -> str:
@@ -116,7 +153,8 @@ class _Second(Recipe):
         # swaps the timestamps of two pictures.
         timing = ("-r", FRAME_RATE, "-frames:v", FRAME_RATE)
         encoder = self._x264() if self.codec == "h264" else self._x265()
-        builder.tools.ffmpeg(target, *source, *timing, *encoder, "-f", self.codec)
+        quality = ("-crf", self.crf) if self.crf else ()
+        builder.tools.ffmpeg(target, *source, *timing, *encoder, *quality, "-f", self.codec)
 
     def _picture(self, options: Options) -> str:
         rate = FRAME_RATE * 2 if self.combed else FRAME_RATE

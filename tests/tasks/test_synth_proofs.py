@@ -49,6 +49,11 @@ def test_the_librarys_claims_of_plexcleaner_hold_only_as_they_were_made():
     assert expectation(replace(CLEAN), "plexcleaner", own_settings, Options()) is CLEAN.plexcleaner
 
 
+def test_a_claim_holds_under_options_that_do_not_change_the_file():
+    deep = FIXTURES["deep-captions"]
+    assert expectation(deep, "plexcleaner", PLEXCLEANER, Options(seconds=9)) is deep.plexcleaner
+
+
 def test_a_bitrate_limit_of_the_users_own_decides_no_proof():
     strict = ProbeSettings(max_bitrate=1000)
     seen = Observation(result=True, detections=["Bitrate peak"])

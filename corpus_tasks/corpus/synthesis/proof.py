@@ -22,7 +22,8 @@ def expectation(
         moot = from_library and _has_own_bitrate(settings) and _expects_peak(fixture)
         return None if moot else fixture.probe
     if kind == "plexcleaner":
-        moot = from_library and (options != Options() or _departs_from_regression(settings))
+        resized = fixture.recipe.key(options) != fixture.recipe.key()
+        moot = from_library and (resized or _departs_from_regression(settings))
         return None if moot else fixture.plexcleaner
     return None
 
