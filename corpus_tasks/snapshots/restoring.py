@@ -1,12 +1,14 @@
 """Writes a snapshot's files into a folder, and never over a file that is there."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from corpus_tasks.engine.files import replacing
+from corpus_tasks.engine.gitignore import keep_out_of_git
 from corpus_tasks.engine.hashing import hash_file
 from corpus_tasks.errors import CorpusError
+from corpus_tasks.model.layout import Layout
 from corpus_tasks.snapshots.copies import copy_exactly
 from corpus_tasks.subjects.lab import Specimen
 
@@ -21,6 +23,16 @@ def still_to_write(files: Mapping[str, Specimen], to: Path) -> dict[str, Specime
             "Restore into an empty folder."
         )
     return wanted
+
+
+def hide_from_git(names: Iterable[str], to: Path, layout: Layout) -> None:
+    """Keep these files out of git, but for those that the workspace itself means for it."""
+    whole = (layout.full.name, layout.reduced.name, layout.synthetic.name)
+    places = {top if (top := name.partition("/")[0]) in whole else name for name in names}
+    if to.resolve() == layout.root.resolve():
+        places -= {layout.settings.name, layout.pin.name, layout.synthetic.name}
+    for place in sorted(places):
+        keep_out_of_git(to / place)
 
 
 def write_new(file: Specimen, target: Path) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from corpus_tasks.corpus.jobs import Batch, Job
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.files import is_partial, scratch_folder, write_atomically
+from corpus_tasks.engine.gitignore import keep_out_of_git
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.space import reserve
 from corpus_tasks.errors import CorpusError, WrongCall, did_you_mean
@@ -29,7 +30,7 @@ from corpus_tasks.snapshots.manifest import (
 )
 from corpus_tasks.snapshots.on_zfs import OnZfs
 from corpus_tasks.snapshots.portable import Portable
-from corpus_tasks.snapshots.restoring import still_to_write, write_new
+from corpus_tasks.snapshots.restoring import hide_from_git, still_to_write, write_new
 from corpus_tasks.subjects.lab import Specimen
 
 _MANIFESTS = "[!.]*.json"
@@ -98,6 +99,7 @@ class Shelf:
     def take(self) -> Generator[Batch, None, Taken]:
         """Freeze the workspace as it is, unless the newest snapshot holds just that."""
         self._require_apart(self.folder)
+        keep_out_of_git(self.folder)
         files, earlier = gather(self.workspace), self.snapshots()
         backend = self.zfs or self.portable
         last = next((each for each in reversed(earlier) if not each.foreign), None)
@@ -139,6 +141,7 @@ class Shelf:
         with self.opened(snapshot) as contents:
             wanted = still_to_write(contents.files, to)
             require_room(to, wanted.values())
+            hide_from_git(contents.files, to, self.workspace.layout)
             write = partial(self._read_out, contents)
             jobs = [
                 Job(name, file.size, partial(write, name, write_new, to / name))

@@ -57,13 +57,9 @@ _IGNORED = """
 /baseline*.json
 /catalog.json
 /reduction-rules.json
-# The same, where `doit restore --to DIR` put them
-/*/full
-/*/reduced
-/*/outside
-/*/baseline*.json
-/*/catalog.json
-/*/reduction-rules.json
+/verdict.json
+/junit.xml
+/summary.md
 # Of the fixtures, only their baseline
 /synthetic/*
 !/synthetic/baseline.json

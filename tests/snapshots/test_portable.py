@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,8 @@ from corpus_tasks.errors import BadFile, Incomplete
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.snapshots.backend import Fault
 from corpus_tasks.snapshots.shelf import open_shelf
+from corpus_tasks.tasks.init import init
+from tests.git import staged_by_git
 from tests.snapshots.freezing import files_under, manifests, object_of, objects, stocked
 from tests.workspaces import Workspace
 
@@ -156,6 +159,29 @@ def test_restore_looks_before_it_writes_anything(workspace, tmp_path):
         assert files_under(to) == {obstacle: b"mine"}
     assert "inside full/" in workspace.doit("restore", "--to", "full/x", expect=2)
     assert "no snapshot 'other'" in workspace.doit("restore", "other", "--to", "x", expect=3)
+
+
+@pytest.mark.parametrize("to", ["restored/january", "../beside", "..", "."])
+def test_git_takes_nothing_that_was_restored(workspace, tmp_path, to):
+    list(init(Layout(workspace.root)))
+    stocked(workspace, '[paths]\nrules = "notes/rules.json"')
+    workspace.add("rules.json", "{}", "notes")
+    freeze(workspace)
+    for folder in ("full", "notes"):
+        shutil.rmtree(workspace / folder)
+    before = staged_by_git(tmp_path)
+    workspace.doit("restore", "--to", to)
+    assert (workspace / to / "full/deep/b.mkv").exists()
+    assert {Path(path).name for path in staged_by_git(tmp_path) - before} == {".gitignore"}
+    assert "corpus.toml" not in (workspace / ".gitignore").read_text()
+
+
+def test_git_takes_nothing_from_linked_snapshots(workspace, tmp_path):
+    (tmp_path / "disk").mkdir()
+    (stocked(workspace) / "snapshots").symlink_to(tmp_path / "disk")
+    staged_by_git(tmp_path)
+    freeze(workspace)
+    assert not [path for path in staged_by_git(tmp_path) if path.startswith("disk/")]
 
 
 def test_free_space_is_checked_first(workspace, small_disk):
