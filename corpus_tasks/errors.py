@@ -4,8 +4,11 @@ A message names the file, the cause and the cure.
 """
 
 import errno
+import os
 from collections.abc import Iterable
 from enum import IntEnum
+
+from corpus_tasks.messages import Message, PrivateText
 
 _CURES: dict[int | None, str] = {
     errno.ENOSPC: "Free some space, and run again.",
@@ -26,20 +29,31 @@ class CorpusError(Exception):
     """The work could not be done."""
 
     exit_code = Exit.NOT_DONE
+    # Shown where names are hidden, in place of a message that is not marked as safe.
+    gist = "the work could not be done"
 
 
 class WrongCall(CorpusError):
     """The command line asks for something that does not exist."""
 
     exit_code = Exit.WRONG_CALL
+    gist = "the command line cannot be followed"
 
 
 class BadFile(CorpusError):
     """Settings, rules or another file that users keep cannot be understood."""
 
+    gist = "a file of the workspace cannot be understood"
+
+
+class SlowPattern(BadFile):
+    """A pattern in the settings takes too long to match, as it would on other files too."""
+
 
 class Unavailable(CorpusError):
     """A tool, an engine or an image is missing, so no other file would fare better."""
+
+    gist = "a tool, an engine or an image is missing or does not work"
 
 
 class NoSuchProgram(Unavailable):
@@ -48,6 +62,8 @@ class NoSuchProgram(Unavailable):
 
 class Incomplete(CorpusError):
     """A run ended for a reason other than the file, such as a timeout. It is never cached."""
+
+    gist = "the run did not finish, or gave no answer"
 
 
 class TimedOut(Incomplete):
@@ -76,12 +92,19 @@ def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
     return otherwise or f"Choose from: {', '.join(spellings.values()) or 'nothing'}."
 
 
-def explained(error: Exception) -> str:
-    """The message of one of these errors, or one like it for what the system refused."""
-    if not isinstance(error, OSError):
-        return str(error)
-    place = f"{error.filename2 or error.filename}: " if error.filename else ""
-    return f"{place}{error.strerror or error}. {_CURES.get(error.errno, 'Check that place.')}"
+def explained(error: Exception) -> Message:
+    """Return the message of one of these errors, or one like it for what the system refused."""
+    if isinstance(error, OSError):
+        cure = Message(_CURES.get(error.errno, "Check that place."))
+        cause = Message(os.strerror(error.errno)) if error.errno else str(error)
+        if not error.filename:
+            return Message("{cause}. {cure}", cause=cause, cure=cure)
+        place = str(error.filename2 or error.filename)
+        return Message("{place}: {cause}. {cure}", place=place, cause=cause, cure=cure)
+    if isinstance(text := str(error), Message):
+        return text
+    gist = error.gist if isinstance(error, CorpusError) else CorpusError.gist
+    return PrivateText(text, instead=f"{gist}. Run it without CI set to see why.")
 
 
 def exit_code_of(error: CorpusError | OSError) -> Exit:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from corpus_tasks.messages import counted as counted
+
 # Control characters could drive a terminal, and a name that is not UTF-8 cannot be printed.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -33,10 +35,6 @@ def clock(seconds: float) -> str:
 
 def spans(windows: Iterable[tuple[float, float]]) -> str:
     return ", ".join(f"{clock(start)}-{clock(end)}" for start, end in windows)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def ratio(before: int, after: int) -> str:
