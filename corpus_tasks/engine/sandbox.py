@@ -11,13 +11,12 @@ from typing import Protocol
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import Runner, Step, View
-from corpus_tasks.engine.space import ran_out
+from corpus_tasks.engine.space import complains_of_space, ran_out, was_short
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import Incomplete
 
 # A subject stuck in a printing loop must not fill the disk before its time is up.
 MAX_OUTPUT_BYTES = 16 << 30
-_DISK_FULL = (b"No space left on device", b"Disk quota exceeded")
 
 
 class _Enough(Exception):
@@ -85,7 +84,7 @@ def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -
     for path in list(folder.rglob("*")):
         if path.is_symlink():
             path.unlink()
-        elif path.is_file() and _mentions_full_disk(path):
+        elif path.is_file() and _mentions_full_disk(path) and was_short(folder, started):
             raise _disk_full(folder)
     return RawOutput(folder, view, exit_codes, round(time.monotonic() - limits.started, 3))
 
@@ -111,13 +110,13 @@ def _mentions_full_disk(log: Path) -> bool:
     with log.open("rb") as stream:
         while chunk := stream.read(1 << 20):
             text, tail = tail + chunk, chunk[-32:]
-            if any(phrase in text for phrase in _DISK_FULL):
+            if complains_of_space(text):
                 return True
     return False
 
 
 def _disk_full(folder: Path) -> Incomplete:
     return Incomplete(
-        f"the disk that holds {folder.parent.parent} is full. Free some space, "
+        f"the disk that holds {folder.parent.parent} is full, or nearly so. Free some space, "
         "or set `scratch` under [paths] in corpus.toml to a roomier folder."
     )

@@ -1,6 +1,9 @@
 """Keeps the workers' disposable copies within the free space: when it is short, they take turns."""
 
+import math
+import os
 import shutil
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -14,15 +17,50 @@ _SPARE_BYTES = 1 << 20
 # With less than this free, a write has probably failed, whether or not its program says so.
 _MIN_FREE_BYTES = 1 << 18
 
-_seen_full: dict[int, float] = {}  # when last, by device
+# A program can fill this much and clear it up again between two looks at the disk.
+_ROOMY_BYTES = 1 << 30
+_TRIAL_BYTES = 1 << 20
+_COMPLAINTS = (b"No space left on device", b"Disk quota exceeded")
+
+# When each device was last seen with less than so many bytes free.
+_seen_below: dict[tuple[int, int], float] = {}
 
 
 def ran_out(folder: Path, since: float) -> bool:
-    """Whether any run has found this disk full. The one that filled it may have cleared up."""
-    device = folder.stat().st_dev
-    if shutil.disk_usage(folder).free < _MIN_FREE_BYTES:
-        _seen_full[device] = time.monotonic()
-    return device in _seen_full and _seen_full[device] >= since
+    """Return whether any run has found this disk full. The one that filled it may be gone."""
+    return _was_below(folder, _MIN_FREE_BYTES, since)
+
+
+def was_short(folder: Path, since: float) -> bool:
+    """Return whether a program's complaint of a full disk can be true of these disks.
+
+    The words alone prove nothing: a title may hold them, and ffmpeg uses them for a full buffer.
+    """
+    folders = (folder, Path(tempfile.gettempdir()))
+    return any(_was_below(each, _ROOMY_BYTES, since) or _refuses_writes(each) for each in folders)
+
+
+def complains_of_space(text: bytes) -> bool:
+    """Return whether a program's output says that a disk or a quota is full."""
+    return any(words in text for words in _COMPLAINTS)
+
+
+def _was_below(folder: Path, limit: int, since: float) -> bool:
+    device, free = folder.stat().st_dev, shutil.disk_usage(folder).free
+    for level in (_MIN_FREE_BYTES, _ROOMY_BYTES):
+        if free < level:
+            _seen_below[device, level] = time.monotonic()
+    return _seen_below.get((device, limit), -math.inf) >= since
+
+
+def _refuses_writes(folder: Path) -> bool:
+    """Return whether a write fails. A quota, or a lack of inodes, leaves the free bytes alone."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(os.urandom(_TRIAL_BYTES))
+    except OSError:
+        return True
+    return False
 
 
 class _Reservations:

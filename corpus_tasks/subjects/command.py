@@ -3,7 +3,7 @@
 import json
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -13,13 +13,13 @@ from corpus_tasks.errors import BadFile, Incomplete
 from corpus_tasks.model.observation import Findings, Observation
 from corpus_tasks.model.reading import MAX_BYTES, Handwritten, validated
 from corpus_tasks.model.settings import FILE_WORD, CommandSettings
+from corpus_tasks.subjects.patterns import matches
 from corpus_tasks.subjects.subject import NoAnswer
 
 _STEP = "command"
 _STDOUT, _STDERR = f"{_STEP}.stdout", f"{_STEP}.stderr"
 # What a shell or the dynamic loader exits with when the real program cannot be started.
 _NOT_STARTED = re.compile(r"(command )?not found$|error while loading shared libraries")
-_RECENT_CHARACTERS = 1 << 20
 
 
 class Report(Handwritten):
@@ -67,32 +67,16 @@ class Command:
         )
 
     def _match_patterns(self, raw: RawOutput, findings: Findings) -> None:
-        searches = [
-            (re.compile(pattern).search, add)
-            for add, patterns in (
-                (findings.detect, self.settings.detections),
-                (findings.warn, self.settings.warnings),
-                (findings.error, self.settings.errors),
-            )
-            for pattern in patterns
-        ]
-        for line in _unrepeated(chain(raw.lines(_STDOUT), raw.lines(_STDERR))) if searches else ():
-            for search, add in searches:
-                if found := search(line):
-                    add(raw.masked((found.re.groups and found[1]) or found[0]).strip())
-
-
-def _unrepeated(lines: Iterable[str]) -> Iterator[str]:
-    """A subject stuck in a loop prints the same few lines, and a repeat adds no finding."""
-    recent: set[str] = set()
-    held = 0
-    for line in lines:
-        if line not in recent:
-            if held > _RECENT_CHARACTERS:
-                recent, held = set(), 0
-            recent.add(line)
-            held += len(line)
-            yield line
+        kinds = (
+            (self.settings.detections, findings.detect),
+            (self.settings.warnings, findings.warn),
+            (self.settings.errors, findings.error),
+        )
+        every = [pattern for patterns, _ in kinds for pattern in patterns]
+        for pattern, found in matches(every, chain(raw.lines(_STDOUT), raw.lines(_STDERR))):
+            for patterns, add in kinds:
+                if pattern in patterns:
+                    add(raw.masked(found).strip())
 
 
 def _report(raw: RawOutput) -> Report:

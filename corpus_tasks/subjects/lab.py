@@ -19,7 +19,7 @@ from corpus_tasks.engine.runner import HostRunner, Runner, Step, View
 from corpus_tasks.engine.sandbox import Program, run_on_copy
 from corpus_tasks.engine.space import reserve
 from corpus_tasks.engine.supervision import Limits
-from corpus_tasks.errors import Unavailable
+from corpus_tasks.errors import SlowPattern, Unavailable
 from corpus_tasks.media.inventory import Inventory, inventory_argv, take_inventory
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.observation import Observation, Track
@@ -119,7 +119,11 @@ class Lab:
             if not fresh and (cached := self.cache.get(key)):
                 return self.subject.read(cached)
             with self.run(self.subject, file) as raw:
-                observation = self.subject.read(raw)  # First, since nonsense must not be cached.
+                try:
+                    observation = self.subject.read(raw)  # First: nonsense must not be cached.
+                except SlowPattern:
+                    self.cache.put(key, raw)
+                    raise
                 self.cache.put(key, raw)
                 return observation
 

@@ -129,3 +129,19 @@ def test_read_only_samples_say_how_to_keep_the_catalog_elsewhere(scenes, tmp_pat
     now, undisturbed = aftermath.visible(workspace), scenes["reduce"].after
     assert now["catalog.json"] == undisturbed["full/catalog.json"]
     assert now["reduced/catalog.json"] == undisturbed["reduced/catalog.json"]
+
+
+COMPLAINT = "echo write: No space left on device"
+
+
+def test_words_alone_are_no_full_disk(workspace):
+    workspace.use_tool(COMPLAINT).add("No space left on device.mkv", "x")
+    workspace.doit()
+    assert list(workspace.entries()) == ["No space left on device.mkv"]
+
+
+def test_a_subject_that_fills_a_disk_and_clears_up_is_not_catalogued(workspace, small_disk):
+    fill = 'said=$(cat /dev/zero 2>&1 > "$1.big"); rm "$1.big"; echo "$said"'
+    workspace.use_tool(fill, f'[paths]\nscratch = "{small_disk}"').add("a.mkv", "x")
+    assert "is full" in workspace.doit(expect=2)
+    assert not workspace.entries()

@@ -183,7 +183,6 @@ def test_a_crash_is_an_observation(workspace):
         ("sleep 300", "timed out after 1 s"),
         ("kill -KILL $$", "killed by signal 9"),
         ("sh -c 'kill -TERM $$'; exit", "killed by signal 15"),
-        ("echo write: No space left on device", "is full"),
     ],
 )
 def test_an_accident_is_never_cached_and_keeps_the_proven_clip(workspace, accident, message):
