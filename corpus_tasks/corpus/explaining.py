@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +67,7 @@ def _shortened(workspace: Workspace, commands: list[str]) -> tuple[str, ...]:
     script = "\n".join(commands).encode() + b"\n"
     if len(script) <= _MOST_BYTES_SHOWN:
         return tuple(commands)
-    path = workspace.layout.private / "scripts" / f"{hash_bytes(script)[:12]}.sh"
+    path = _helpers_folder(workspace) / "scripts" / f"{hash_bytes(script)[:12]}.sh"
     write_atomically(path, script)
     return (f"sh {_quoted(str(path))}",)
 
@@ -89,7 +90,7 @@ def _commands(workspace: Workspace, name: str, raw: RawOutput) -> Iterator[str]:
     yield 'd=$(mktemp -d) && mkdir "$d/media" "$d/out" "$d/config"'
     yield f'cp {_quoted(str(workspace.layout.full / name))} "$d/media/"'
     if subject.config:
-        kept = workspace.layout.private / "config" / workspace.builds.reference.build.id[:12]
+        kept = _helpers_folder(workspace) / "config" / workspace.builds.reference.build.id[:12]
         for relative, content in subject.config.items():
             write_atomically(kept / relative, content)
             (kept / relative).chmod(0o755)
@@ -107,6 +108,12 @@ def _commands(workspace: Workspace, name: str, raw: RawOutput) -> Iterator[str]:
                 f"-e LC_ALL=C.UTF-8 -e HOME=/tmp -w {view.config} --entrypoint {start} {image.id}"
             )
         yield " ".join([start, *map(word, arguments)])
+
+
+def _helpers_folder(workspace: Workspace) -> Path:
+    """Return where to leave the files that the commands need, since .corpus/ may be read-only."""
+    private = workspace.layout.private
+    return private if os.access(private, os.W_OK) else Path(tempfile.mkdtemp(prefix="corpus-"))
 
 
 def _quoted(text: str) -> str:

@@ -4,9 +4,11 @@ All of it can be worked out again, so a damaged store is dropped, and a damaged 
 SQLite notices only damage to its structure, so each row that is believed carries a checksum.
 """
 
+import atexit
 import os
 import shutil
 import sqlite3
+import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,6 +18,7 @@ from zlib import crc32
 
 from corpus_tasks.errors import StoreDamaged, Unavailable
 
+_FILE_NAME = "store-1.sqlite"
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
@@ -41,7 +44,7 @@ class Result(NamedTuple):
 
 class Store:
     def __init__(self, folder: Path) -> None:
-        self._file = folder / "store-1.sqlite"
+        self._file = folder / _FILE_NAME
         self._guard = threading.RLock()
         _trim_ballast(folder / "ballast")
         self._database = sqlite3.connect(self._file, check_same_thread=False, timeout=60)
@@ -155,6 +158,20 @@ class Store:
         return name.startswith(_DAMAGE) or (
             name == "SQLITE_READONLY" and os.access(self._file, os.W_OK)
         )
+
+
+def open_store(folder: Path) -> Store:
+    """Return the store in `folder`, or a passing copy of it where that cannot be written."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if os.access(folder, os.W_OK):
+        return Store(folder)
+    copy = Path(tempfile.mkdtemp(prefix="corpus-tasks-"))
+    atexit.register(shutil.rmtree, copy, ignore_errors=True)
+    for name in (_FILE_NAME, f"{_FILE_NAME}-wal"):
+        with suppress(OSError):
+            shutil.copyfile(folder / name, copy / name)
+    return Store(copy)
 
 
 def _trim_ballast(ballast: Path) -> None:

@@ -30,6 +30,10 @@ class Options:
     note: str = option("Why the anchor is there.", "", value="TEXT")
     no_pull: bool = option("Use the copies of the images that are here.", False)
 
+    @property
+    def only_reads(self) -> bool:
+        return self.action == "list"
+
 
 def run(session: Session, options: Options) -> Work:
     holdings = Holdings(session.workspace)

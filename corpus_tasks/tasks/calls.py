@@ -19,6 +19,11 @@ class Call:
     task: Public
     options: object
 
+    @property
+    def locks(self) -> bool:
+        """Whether it needs the workspace to itself. Some tasks only read, given some options."""
+        return self.task.locks and not getattr(self.options, "only_reads", False)
+
 
 def module_of(task: Public) -> ModuleType:
     return import_module(f"corpus_tasks.tasks.{task.module}")

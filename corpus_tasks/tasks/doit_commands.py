@@ -6,6 +6,7 @@ from queue import Queue
 from typing import Any
 
 from doit.cmd_base import DodoTaskLoader, TaskLoader2
+from doit.cmd_run import Run
 from doit.cmdparse import CmdOption, CmdParse, CmdParseError
 from doit.dependency import Dependency
 from doit.exceptions import InvalidCommand, InvalidDodoFile, InvalidTask
@@ -25,6 +26,16 @@ class _QueueWithoutHolds(Queue[object]):
 
 
 MThreadRunner.Queue = _QueueWithoutHolds
+
+
+class RunInOrder(Run):  # type: ignore[misc]
+    """doit's `run`, for tasks that must follow one another. `--single` would run them at once."""
+
+    name = "run"
+
+    def execute(self, params: Any, args: list[str]) -> Any:
+        params["single"] = False
+        return super().execute(params, args)
 
 
 def split_options(

@@ -29,6 +29,10 @@ class Options:
     only: tuple[str, ...] = option("Of the fixtures, only this; may be repeated.", (), value="NAME")
     diff: bool = option("List how the exports of each tool version differ from the next.", False)
 
+    @property
+    def only_reads(self) -> bool:
+        return self.diff
+
 
 def prepare(session: Session, options: Options) -> None:
     if options.diff and (options.clips or options.only):

@@ -27,9 +27,8 @@ def tasks_to_run(session: Session, calls: Sequence[Call], ending: ExitStack) -> 
     """
     tasks: list[Any] = []
     for call in calls:
-        after = dict.fromkeys([*call.task.needs, *(task.name for task in tasks[-1:])])
         work = ending.enter_context(closing(_work_of(session, call)))
-        tasks.append(_delayed(session, call.task.name, work, [*after]))
+        tasks.append(_delayed(session, call.task.name, work, [task.name for task in tasks[-1:]]))
     return tasks
 
 
@@ -61,7 +60,10 @@ class _Quiet(Task):  # type: ignore[misc]
 
 
 def _work_of(session: Session, call: Call) -> Generator[Batch, None, None]:
-    yield from module_of(call.task).run(session, call.options) or ()
+    if session.verdict_failed:
+        session.not_run.append(call.task.name)
+    else:
+        yield from module_of(call.task).run(session, call.options) or ()
 
 
 def _delayed(session: Session, name: str, work: Work, after: list[str]) -> Any:

@@ -64,7 +64,7 @@ def _conclude_validation(session: Session) -> None:
     }
     for name, why in sorted(failing.items()):
         session.note(f"reduced/{name} is not a proven clip: {why}.")
-    session.verdict_failed = bool(failing)
+    session.verdict_failed |= bool(failing)
     session.summary, session.next_step = "", ""
     session.note(
         f"Nothing was written. {counted(len(entries) - len(missing) - len(failing), 'clip')} "

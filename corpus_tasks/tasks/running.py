@@ -42,22 +42,28 @@ def run(context: Context, argv: Sequence[str]) -> int:
     calls, rest = read_calls(words, others, context.started_in)
     names = [*calls] or ([] if rest else [*DEFAULT_TASKS])
     ordered = in_order(names, calls)
-    doit_argv = [*argv[: len(argv) - len(words)], *names, *rest]
+    if values["single"]:
+        ordered = [call for call in ordered if call.task.name in names]
+    options = [*argv[: len(argv) - len(words)]]
+
+    def run_users_tasks() -> int:
+        return execute(Run, [*options, *rest], context.others, RUN_CONFIG) if rest else Exit.FINE
+
     if not ordered:
-        return execute(Run, doit_argv, context.others, RUN_CONFIG)
+        return run_users_tasks()
 
     from corpus_tasks.tasks.performing import perform
     from corpus_tasks.tasks.session import Session
 
     session = Session(context.layout, context.terminal, survey, values["always"])
     session.named = frozenset(calls)
+    session.users_tasks = [word for word in rest if word in others]
     for call in ordered:
         if hasattr(module := module_of(call.task), "before_lock"):
             module.before_lock(session, call.options)
-    locks = any(call.task.locks for call in ordered)
-    context.layout.private.mkdir(parents=True, exist_ok=True)
+    locks = any(call.locks for call in ordered)
     with locked(context.layout.private) if locks else nullcontext():
-        code = perform(session, ordered, context.others, doit_argv)
+        code = perform(session, ordered, options, run_users_tasks)
         if restful and not code and not values["single"]:
             done = [call.task.name for call in ordered]
             leave_stamp(context.layout, done, survey, session.summary, session.reminders)

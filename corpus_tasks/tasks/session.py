@@ -9,9 +9,17 @@ from typing import TYPE_CHECKING
 from corpus_tasks.corpus.jobs import Job
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.engine.memory import Memory
-from corpus_tasks.engine.store import Store
+from corpus_tasks.engine.store import open_store
 from corpus_tasks.engine.survey import Survey
-from corpus_tasks.errors import CorpusError, Exit, Stopped, StoreDamaged, Unavailable, explained
+from corpus_tasks.errors import (
+    CorpusError,
+    Exit,
+    SlowPattern,
+    Stopped,
+    StoreDamaged,
+    Unavailable,
+    explained,
+)
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.report.terminal import Terminal
 
@@ -29,13 +37,15 @@ class Session:
     survey: Survey
     always: bool = False
     named: frozenset[str] = frozenset()  # the tasks on the command line
+    users_tasks: list[str] = field(default_factory=list)  # those of the dodo file, which run last
 
     coverage: "Coverage | None" = None  # once `audit` has run
     summary: str = ""  # the run's last line
     next_step: str = ""
     reminders: list[str] = field(default_factory=list)
     problems: list[tuple[str, str]] = field(default_factory=list)
-    verdict_failed: bool = False
+    verdict_failed: bool = False  # it stops the call
+    not_run: list[str] = field(default_factory=list)  # the tasks that it stopped
     jobs_run: int = 0
     worked_on: set[str] = field(default_factory=set)
     fatal: CorpusError | None = None  # no further job would fare better
@@ -45,7 +55,7 @@ class Session:
 
     @cached_property
     def memory(self) -> Memory:
-        return Memory(self.layout.root, Store(self.layout.private), self.survey)
+        return Memory(self.layout.root, open_store(self.layout.private), self.survey)
 
     @cached_property
     def workspace(self) -> "Workspace":
@@ -102,7 +112,7 @@ class Session:
         self.terminal.started(job.name)
         try:
             job.run()
-        except (Unavailable, StoreDamaged, Stopped) as error:
+        except (Unavailable, SlowPattern, StoreDamaged, Stopped) as error:
             self.fatal = self.fatal or error
         except (CorpusError, OSError) as error:
             if not self.fatal:

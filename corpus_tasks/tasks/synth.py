@@ -19,6 +19,10 @@ class Options:
     seconds: int | None = option("The length for this call.")
     list: bool = option("List the fixtures, and build nothing.", False)
 
+    @property
+    def only_reads(self) -> bool:
+        return self.list
+
 
 def prepare(session: Session, options: Options) -> None:
     session.survey.tree(session.layout.synthetic)  # So that what a killed run left is cleared.

@@ -1,9 +1,10 @@
 """The public tasks. A task's module is imported only when it is called.
 
 A module has `run(session, options)`, which may be a generator of batches, and an `Options`
-dataclass if it takes any. It may have `clean(session)`, and `prepare(session, options)`, which is
-called before any task runs. `before_lock` is like `prepare`, but is called even if the lock is then
-refused. With `TIDIES_ITSELF`, it starts even where the settings are broken.
+dataclass if it takes any, whose `only_reads` may waive the lock. It may have `clean(session)`, and
+`prepare(session, options)`, which is called before any task runs. `before_lock` is like `prepare`,
+but is called even if the lock is then refused. With `TIDIES_ITSELF`, it starts even where the
+settings are broken.
 """
 
 from dataclasses import dataclass
@@ -76,10 +77,10 @@ _TABLE = (
         reads_samples=False,
     ),
     Public("snapshot", "Bring all up to date, then freeze the collections", needs=("audit",)),
-    Public("snapshots", "List the snapshots, or verify them by hash", reads_samples=False),
-    Public("restore", "Write a snapshot into another folder", reads_samples=False),
+    Public("snapshots", "List the snapshots, or verify them by hash", locks=False),
+    Public("restore", "Write a snapshot into another folder", locks=False),
     Public("regress", "Run the build under test over a snapshot, into runs/"),
-    Public("compare", "Show how two runs differ; by default baseline and newest"),
+    Public("compare", "Show how two runs differ; by default baseline and newest", locks=False),
     Public("accept", "Pin what the build under test does as the baseline"),
     Public("anchor", "Keep a sample that tells a broken build from its fix"),
     Public("check", "The CI gate: all is intact, and the baseline is met", forgets=("witnessed",)),

@@ -45,8 +45,6 @@ def keep_up(context: Context, name: str, argv: Sequence[str]) -> int:
     tasks = [*tasks_to_show(clean, fresh), *context.others]
     config: dict[str, object] = {"default_tasks": [*DEFAULT_TASKS], "sort": "definition"}
     changes = command is not List
-    if changes:
-        layout.private.mkdir(parents=True, exist_ok=True)
     with locked(layout.private) if changes else nullcontext():
         if changes:
             drop_stamp(layout)
