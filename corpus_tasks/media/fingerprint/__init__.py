@@ -1,0 +1,10 @@
+"""Fingerprints of what a subject wrote. The way in is `fingerprint_outputs`.
+
+Which files: `folders` (the walk) and `names` (how they are called, and which form a series).
+One media file: `measuring` joins `header`, `packets`, `picture` and `sound`, which read what
+`probing` (ffprobe) and `decoding` (ffmpeg) found.
+"""
+
+from corpus_tasks.media.fingerprint.folders import fingerprint_outputs
+
+__all__ = ["fingerprint_outputs"]

@@ -1,0 +1,219 @@
+"""The facts in a file's header, cut down to words that are safe to show."""
+
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.fingerprint.probing import Report, first_frames_side_data
+from corpus_tasks.media.inventory import is_attachment
+from corpus_tasks.media.matroska.ebml import Element, Id, Source
+from corpus_tasks.media.matroska.segment import Segment, seek_target
+
+Facts = dict[str, Any]
+
+# What a muxer or an encoder says of itself, and the tags that are facts of their own.
+_NOT_A_TAG = re.compile(
+    r"(title|name|language|encoder|encoder_options|encoded_by|software|writing_?\w+|creation_time"
+    r"|handler_name|vendor_id|major_brand|minor_version|compatible_brands|itunsmpb|tlen"
+    r"|duration|bps|number_of_frames|number_of_bytes|source_id|_statistics_\w+"
+    r"|wmfsdk\w+|isvbr|deviceconformancetemplate|\w*_?u[mu]?id)(-\w+)?",
+    re.IGNORECASE,
+)
+# A language, then at most a script and a region.
+_LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?", re.IGNORECASE | re.ASCII)
+# The dispositions that every supported ffmpeg knows.
+_FLAGS = (
+    *("default", "forced", "original", "dub", "comment", "lyrics", "karaoke", "captions"),
+    *("hearing_impaired", "visual_impaired", "clean_effects", "descriptions"),
+)
+_INTERLACED_ORDERS = ("tt", "bb", "tb", "bt")
+_UNSPECIFIED = ("unknown", "unspecified", "reserved")
+_PRIMARIES = tuple(
+    f"{of}_{axis}" for of in ("red", "green", "blue", "white_point") for axis in "xy"
+)
+# The kinds of Matroska track that ffmpeg makes a stream of: video, audio, subtitle, metadata.
+_TRACK_TYPES = (1, 2, 17, 33)
+_LONGEST_LANGUAGE = 64
+
+
+def playable_streams(report: Report) -> list[Report]:
+    """The streams that are tracks, as opposed to attachments and cover pictures."""
+    return [stream for stream in report.get("streams", ()) if not is_attachment(stream)]
+
+
+def kind_of(stream: Report) -> str:
+    """The kind of a track: video, audio, subtitle or data."""
+    kind: str = stream.get("codec_type", "")
+    return kind if kind in ("video", "audio", "subtitle") else "data"
+
+
+def number(text: object) -> float | None:
+    """The value of a decimal or of a ratio such as `16:9`, or None if ffprobe gave neither."""
+    try:
+        return float(Fraction(str(text).replace(":", "/")))
+    except (ValueError, ZeroDivisionError):
+        return None
+
+
+def container_of(report: Report) -> str:
+    """The short name of the container."""
+    name: str = report["format"]["format_name"].split(",")[0]
+    if name == "mov" and _tags(report["format"]).get("major_brand", "qt")[:2] != "qt":
+        return "mp4"
+    return name.removesuffix("_pipe")
+
+
+def file_facts(report: Report) -> Facts:
+    """The fields of a `Media` that the header gives."""
+    extras = [stream["codec_type"] for stream in report["streams"] if is_attachment(stream)]
+    seconds = number(report["format"].get("duration"))
+    return _labels(report["format"]) | {
+        "container": container_of(report),
+        "seconds": seconds and round(seconds, 2),
+        "chapters": len(report.get("chapters", ())),
+        "attachments": extras.count("attachment"),
+        "covers": extras.count("video"),
+    }
+
+
+def track_facts(path: Path, report: Report) -> list[Facts]:
+    """The fields of an `OutputTrack` that the header gives, for each playable stream."""
+    ietf = dict(enumerate(_ietf_languages(path) if container_of(report) == "matroska" else ()))
+    return [
+        _labels(stream)
+        | {
+            "kind": kind_of(stream),
+            "codec": stream.get("codec_name", "unknown"),
+            "language": _language(_tags(stream).get("language", "")),
+            "ietf_language": ietf.get(stream["index"], ""),
+            "flags": " ".join(flag for flag in _FLAGS if stream.get("disposition", {}).get(flag)),
+        }
+        | (_video_facts(path, stream) if kind_of(stream) == "video" else {})
+        | (_audio_facts(stream) if kind_of(stream) == "audio" else {})
+        for stream in playable_streams(report)
+    ]
+
+
+def _tags(section: Report) -> dict[str, str]:
+    return {key.lower(): value for key, value in section.get("tags", {}).items()}
+
+
+def _labels(section: Report) -> Facts:
+    tags = _tags(section)
+    return {
+        "titled": bool(tags.get("title")),
+        "tags": sum(not _NOT_A_TAG.fullmatch(key) for key in tags),
+    }
+
+
+def _language(text: str) -> str:
+    if text.lower() in ("", "und"):
+        return ""
+    return text if _LANGUAGE.fullmatch(text) else "other"
+
+
+def _audio_facts(stream: Report) -> Facts:
+    layout = _specified(stream, "channel_layout")
+    return {
+        "channels": stream.get("channels", 0),
+        # Decoders of different ages disagree on whether surround speakers are at the side.
+        "channel_layout": "" if " " in layout else layout.removesuffix("(side)"),
+        "sample_rate": int(stream.get("sample_rate", 0)),
+    }
+
+
+def _video_facts(path: Path, stream: Report) -> Facts:
+    width, height = stream.get("width", 0), stream.get("height", 0)
+    pixel_aspect = number(stream.get("sample_aspect_ratio")) or 1
+    pixel_format = _specified(stream, "pix_fmt")
+    side_data = stream.get("side_data_list", [])
+    if _may_be_hdr(stream):
+        side_data = first_frames_side_data(path, stream["index"]) + side_data
+    is_full_range = stream.get("color_range") == "pc" or pixel_format.startswith("yuvj")
+    return {
+        "size": f"{width}x{height}",
+        "aspect": round(pixel_aspect * width / height, 3) if height else None,
+        "pixel_format": pixel_format.replace("yuvj", "yuv"),
+        "interlaced": stream.get("field_order") in _INTERLACED_ORDERS,
+        # Limited range is what a player assumes, and only some encoders spell it out.
+        "color_range": "full" if is_full_range and pixel_format.startswith("yuv") else "",
+        "color_matrix": _specified(stream, "color_space"),
+        "color_transfer": _specified(stream, "color_transfer"),
+        "color_primaries": _specified(stream, "color_primaries"),
+    } | _side_data_facts(side_data)
+
+
+def _specified(stream: Report, key: str) -> str:
+    value: str = stream.get(key, "")
+    return "" if value in _UNSPECIFIED else value
+
+
+def _may_be_hdr(stream: Report) -> bool:
+    is_deep = re.search(r"p1\d", stream.get("pix_fmt", ""))
+    return bool(is_deep) or stream.get("color_transfer") in ("smpte2084", "arib-std-b67")
+
+
+def _side_data_facts(side_data: Iterable[Report]) -> Facts:
+    facts: Facts = {}
+    for data in side_data:
+        kind = data.get("side_data_type", "")
+        if kind == "Mastering display metadata":
+            primaries = ",".join(f"{number(data.get(key)) or 0:.3f}" for key in _PRIMARIES)
+            low, high = (number(data.get(f"{end}_luminance")) or 0 for end in ("min", "max"))
+            facts["mastering_display"] = f"{low:.4f}-{high:.0f} cd/m2 at {primaries}"
+        elif kind == "Content light level metadata":
+            facts["light_level"] = f"{data.get('max_content', 0):d}/{data.get('max_average', 0):d}"
+        elif "SMPTE2094-40" in kind:
+            facts["hdr10_plus"] = True
+        elif kind == "DOVI configuration record":
+            profile = data.get("dv_profile", 0), data.get("dv_bl_signal_compatibility_id", 0)
+            facts["dolby_vision"] = "profile {:d}.{:d}".format(*profile)
+        elif kind == "Dolby Vision RPU Data":
+            facts.setdefault("dolby_vision", "frame data")
+        elif kind == "Display Matrix":
+            facts["rotation"] = round(number(data.get("rotation")) or 0) % 360
+            facts["mirrored"] = _is_mirrored(data.get("displaymatrix", ""))
+    return facts
+
+
+def _is_mirrored(matrix: str) -> bool:
+    """Whether a display matrix, as ffprobe prints it, has a negative determinant."""
+    rows = re.findall(r": +(-?\d+) +(-?\d+)", matrix)
+    if len(rows) < 2:
+        return False
+    (a, b), (c, d) = (map(int, row) for row in rows[:2])
+    return a * d < b * c
+
+
+def _ietf_languages(path: Path) -> list[str]:
+    """The IETF tag of each Matroska track that ffmpeg shows. ffmpeg does not read these."""
+    with path.open("rb") as file:
+        source = Source(file)
+        try:
+            tracks = _tracks_section(Segment.find(source))
+        except CannotCut:
+            return []
+        languages = []
+        for entry in source.children(tracks, Id.TRACK_ENTRY) if tracks else ():
+            if source.field(entry, Id.TRACK_TYPE) in _TRACK_TYPES:
+                tag = source.child(entry, Id.LANGUAGE_IETF)
+                text = source.read(tag.body, min(tag.size, _LONGEST_LANGUAGE)) if tag else b""
+                languages.append(_language(text.rstrip(b"\0").decode(errors="replace")))
+        return languages
+
+
+def _tracks_section(segment: Segment) -> Element | None:
+    """The list of tracks, which an editor may have moved behind the clusters."""
+    for part in segment.walk():
+        if isinstance(part, Element) and part.id == Id.TRACKS:
+            return part
+        if isinstance(part, Element) and part.id == Id.SEEK_HEAD:
+            targets = (seek_target(segment, entry) for entry in segment.source.children(part))
+            for identity, position in filter(None, targets):
+                found = segment.section_at(position) if identity == Id.TRACKS else None
+                if found and found.id == Id.TRACKS:
+                    return found
+    return None

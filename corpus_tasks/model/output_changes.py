@@ -1,0 +1,142 @@
+"""How the outputs of two runs differ, beyond what another encoder or muxer would change."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from corpus_tasks.model.outputs import SHORT_SERIES, Media, Output, Outputs, OutputTrack, by_label
+from corpus_tasks.model.track_changes import (
+    Difference,
+    counted,
+    frame_seconds,
+    header_changes,
+    length_change,
+    presence,
+    start_change,
+    timing_changes,
+)
+
+# Where the keyframes fall decides how many segments there are.
+_SERIES_TOLERANCE = 0.25
+_STATES = {
+    "unchanged": "is now left unchanged",
+    "rewritten": "is now rewritten",
+    "gone": "is now removed",
+    "new": "is now written",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class OutputChange:
+    """One changed fact of one output. Only `file` is private."""
+
+    file: str
+    fact: str  # a key that is the same whatever the values, such as "audio 1 sound"
+    template: str
+    values: Mapping[str, str | int | float] = field(default_factory=dict, hash=False)
+
+    def __str__(self) -> str:
+        return self.template.format_map(self.values)
+
+
+def output_changes(before: Outputs, after: Outputs) -> list[OutputChange]:
+    """Every change from `before` to `after`, in the order of the outputs' names."""
+    old, new = ({output.name: output for output in outputs} for outputs in (before, after))
+    return [
+        OutputChange(name, *difference)
+        for name in sorted(old | new)
+        for difference in _one_for_each_fact(_file_changes(old.get(name), new.get(name)))
+    ]
+
+
+def _one_for_each_fact(differences: Iterable[Difference]) -> Iterable[Difference]:
+    first: dict[str, Difference] = {}
+    for difference in differences:
+        first.setdefault(difference.fact, difference)
+    return first.values()
+
+
+def _file_changes(old: Output | None, new: Output | None) -> Iterator[Difference]:
+    if old is None or new is None:
+        yield Difference("file", "is now written" if new else "is no longer written", {})
+    elif old.state != new.state:
+        emptied = new.form == "empty file"
+        yield Difference("file", "is now emptied" if emptied else _STATES[new.state], {})
+    elif old.form != new.form:
+        forms = {"old": _with_article(old), "new": _with_article(new)}
+        yield Difference("file", "is now {new}, not {old}", forms)
+    else:
+        yield from _series_changes(old, new)
+
+
+def _with_article(output: Output) -> str:
+    plain = {"file": "a file with content", "empty file": "an empty file"}
+    return plain.get(output.form, f"a {output.form}")
+
+
+def _series_changes(old: Output, new: Output) -> Iterator[Difference]:
+    fewer, more = sorted((old.count, new.count))
+    is_long = more > SHORT_SERIES
+    if more - fewer > (_SERIES_TOLERANCE * more if is_long else 0):
+        yield Difference("count", "is {new} files, not {old}", {"old": old.count, "new": new.count})
+    if len(old.media) != len(new.media) and (fewer == more or not (old.media and new.media)):
+        lost = len(new.media) < len(old.media)
+        yield Difference("file", "is no longer readable media" if lost else "is now media", {})
+    pairs = list(zip(old.media, new.media, strict=False))
+    # Segments that were cut elsewhere hold other seconds, so their times cannot be compared.
+    aligned = fewer == more and not (is_long and any(_differ_in_length(*pair) for pair in pairs))
+    for pair in pairs if fewer == more else pairs[:1]:
+        yield from _media_changes(*pair, aligned=aligned)
+
+
+def _differ_in_length(old: Media, new: Media) -> bool:
+    return any(length_change(old.seconds, new.seconds)) or any(start_change(old.start, new.start))
+
+
+def _media_changes(old: Media, new: Media, *, aligned: bool) -> Iterator[Difference]:
+    if old.container != new.container:
+        containers = {"old": old.container, "new": new.container}
+        yield Difference("container", "is in the container {new}, not {old}", containers)
+    if old.whole != new.whole:
+        yield Difference("size", "is now far smaller" if new.whole else "is now far larger", {})
+    if old.decode_errors != new.decode_errors:
+        words = "now has decode errors" if new.decode_errors else "now decodes cleanly"
+        yield Difference("decoding", words, {})
+    aligned = aligned and old.whole == new.whole
+    yield from _about("the file", "", _file_facts(old, new, aligned=aligned))
+
+    old_tracks, new_tracks = by_label(old.tracks), by_label(new.tracks)
+    if list(old_tracks) != list(new_tracks) and set(old_tracks) == set(new_tracks):
+        orders = {"old": ", ".join(old_tracks), "new": ", ".join(new_tracks)}
+        yield Difference("track order", "has its tracks in the order {new}, not {old}", orders)
+    for label in old_tracks | new_tracks:
+        if label not in new_tracks:
+            yield Difference(label, "{track} is gone", {"track": label})
+        elif label not in old_tracks:
+            yield Difference(label, "{track} is new", {"track": label})
+        else:
+            changes = _track_changes(old_tracks[label], new_tracks[label], aligned=aligned)
+            yield from _about(label, f"{label} ", changes)
+
+
+def _file_facts(old: Media, new: Media, *, aligned: bool) -> Iterator[Difference]:
+    yield from presence("title", "a title", old.titled, new.titled)
+    yield from counted("tags", "tag", old.tags, new.tags)
+    yield from counted("chapters", "chapter", old.chapters, new.chapters)
+    yield from counted("attachments", "attachment", old.attachments, new.attachments)
+    yield from counted("covers", "cover picture", old.covers, new.covers)
+    if aligned:
+        # Some muxers delay the whole file by the two frames that an encoder reorders.
+        slack = 2 * max(map(frame_seconds, old.tracks + new.tracks), default=0)
+        yield from start_change(old.start, new.start, slack)
+        yield from length_change(old.seconds, new.seconds, slack)
+
+
+def _track_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iterator[Difference]:
+    yield from header_changes(old, new)
+    if aligned:
+        yield from timing_changes(old, new)
+
+
+def _about(track: str, prefix: str, differences: Iterable[Difference]) -> Iterator[Difference]:
+    for fact, template, values in differences:
+        yield Difference(prefix + fact, template, {"track": track, **values})
