@@ -120,7 +120,7 @@ class Images:
         return self._client.api.containers(all=True, filters=filters)
 
     def remove_all(self):
-        for image_id in self._made:
+        for image_id in reversed(self._made):  # An image goes before its base.
             with suppress(docker.errors.NotFound):
                 for container in self.containers(image_id):
                     self._client.api.remove_container(container["Id"], force=True)

@@ -11,11 +11,15 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from docker.errors import APIError
 
+from corpus_tasks.engine.docker.connection import engine
 from corpus_tasks.engine.docker.images import find_image, find_pinned, keep, with_tag
+from corpus_tasks.engine.docker.names import repository
 from corpus_tasks.errors import Unavailable
 from tests.docker_engine import write_root
 
+OCI_VERSION = "org.opencontainers.image.version"
 MEDIA_TYPE = "application/vnd.docker."
 MANIFEST = MEDIA_TYPE + "distribution.manifest.v2+json"
 
@@ -26,6 +30,9 @@ def digest_of(content):
 
 class Registry(ThreadingHTTPServer):
     """Just enough of a registry to pull from. Engines allow plain HTTP on loopback."""
+
+    published = set()  # noqa: RUF012 - the digests of all that any of them has had
+    refusal = None  # the status of every answer but the greeting
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Download)
@@ -49,6 +56,7 @@ class Registry(ThreadingHTTPServer):
         }
         content = json.dumps(manifest).encode()
         self.contents["develop"] = self.contents[digest_of(content)] = content
+        self.published.add(digest_of(content))
 
     def _store(self, kind, content):
         self.contents[digest_of(content)] = content
@@ -56,10 +64,13 @@ class Registry(ThreadingHTTPServer):
 
 
 class Download(BaseHTTPRequestHandler):
+    # An engine tries TLS first, and falls back only if the refusal starts with a status line.
+    default_request_version = "HTTP/1.0"
+
     def do_GET(self):
         content = self.server.contents.get(self.path.rpartition("/")[2])
-        if content is None:
-            self.send_error(404)
+        if content is None or (self.server.refusal and self.path != "/v2/"):
+            self.send_error(self.server.refusal or 404)
             return
         self.send_response(200)
         self.send_header("Content-Type", MANIFEST)
@@ -134,15 +145,119 @@ def test_a_lost_pin_is_pulled_by_its_digest(registry, find, docker_engine):
             find_pinned(pinned.id, digest, lambda line: None)
 
 
-def test_a_local_image_is_never_pulled_and_a_kept_one_outlives_its_tag(images, docker_engine):
-    name = images.make((), labels={"version": "3.1"})
-    image = find_image(name, refresh=True, progress=pytest.fail)
+def test_a_kept_image_outlives_its_tag(registry, images, find, docker_engine):
+    name = images.make((), labels={"version": "3.1"}, name=registry.reference)
+    image = find(name, refresh=True)
     assert (image.id, image.repo_digest, image.version) == (images.id_of(name), "", "3.1")
     keep(image)
-    assert find_image(name, refresh=True, progress=pytest.fail) == image
+    assert find(name, refresh=True) == image
     docker_engine.api.remove_image(name)
     assert images.is_pinned(image.id)
     assert find_pinned(image.id, "", pytest.fail).version == "3.1"
+
+
+@pytest.fixture(params=["as it is", "containerd", "containerd with Identity"])
+def store(request, docker_engine, monkeypatch):
+    """Makes the engine describe images as moby's daemon/containerd/image_inspect.go does."""
+    api = engine().api
+    inspect = api.inspect_image
+
+    def as_containerd(reference):
+        details = inspect(reference)
+        repositories = {repository(tag) for tag in details["RepoTags"]}
+        pulled = [each for each in details["RepoDigests"] if registry_had(each)]
+        details["Id"] = pulled[0].partition("@")[2] if pulled else details["Id"]
+        details["RepoDigests"] = [f"{name}@{details['Id']}" for name in repositories]
+        if "Identity" in request.param:
+            pulls = [{"Repository": repository(each)} for each in pulled]
+            details["Identity"] = {"Pull": pulls} if pulls else {"Build": [{"Ref": "x"}]}
+        return details
+
+    if request.param != "as it is":
+        monkeypatch.setattr(api, "inspect_image", as_containerd)
+    return request.param
+
+
+def registry_had(repo_digest):
+    return repo_digest.partition("@")[2] in Registry.published
+
+
+@pytest.mark.parametrize("refresh", [False, True])
+@pytest.mark.parametrize("answer", ["another image", 401, 403, 404])
+def test_a_local_build_is_not_pulled_over_and_has_no_digest(
+    registry, images, store, answer, refresh
+):
+    registry.publish("published")
+    registry.refusal = None if answer == "another image" else answer
+    built = images.id_of(images.make((), labels={"version": "mine"}, name=registry.reference))
+    image = find_image(registry.reference, refresh=refresh, progress=lambda line: None)
+    assert (image.version, image.repo_digest) == ("mine", "")
+    assert images.id_of(registry.reference) == built
+
+
+def test_a_pulled_image_follows_its_tag_on_every_store(registry, images, store):
+    for version in ("1.0", "2.0"):
+        registry.publish(version)
+        for refresh in (True, False):
+            image = find_image(registry.reference, refresh=refresh, progress=lambda line: None)
+            images.adopt(images.id_of(registry.reference))
+            assert image.version == version
+            assert image.repo_digest.endswith(digest_of(registry.contents["develop"]))
+    registry.refusal = 429
+    with pytest.raises(Unavailable, match="--no-pull"):
+        find_image(registry.reference, refresh=True, progress=lambda line: None)
+
+
+@pytest.mark.parametrize("store", ["containerd"], indirect=True)
+def test_a_build_without_a_registrys_name_works_offline(images, store, monkeypatch):
+    def offline(name):
+        raise APIError("", explanation="no such host")
+
+    monkeypatch.setattr(engine().api, "inspect_distribution", offline)
+    lines = []
+    assert not find_image(images.make(()), refresh=True, progress=lines.append).repo_digest
+    assert "counts as a local build" in lines[0]
+
+
+def test_a_pin_with_a_digest_that_no_registry_has_is_found(registry, images):
+    built = images.id_of(images.make((), name=registry.reference))
+    keep(find_pinned(built, "", pytest.fail))
+    images.make((), name=registry.reference)
+    made_up = f"{repository(registry.reference)}@{built}"
+    assert find_pinned(built, made_up, pytest.fail).id == built
+
+
+def test_a_missing_credential_helper_is_named(registry, workspace, tmp_path):
+    (tmp_path / "config.json").write_text('{"credsStore": "absent"}')
+    workspace.env["DOCKER_CONFIG"] = str(tmp_path)
+    workspace.configure(f'[subject]\nimage = "{registry.reference}"')
+    workspace.add("a.mkv", "x")
+    _, said = workspace.doit(expect=2).splitlines()
+    assert "docker-credential-absent" in said
+    assert "stopped answering" not in said
+
+
+@pytest.mark.parametrize(
+    ("steps", "labels", "version"),
+    [
+        ("", {}, ""),
+        ("LABEL version=1.2", {}, "1.2"),
+        (f"LABEL {OCI_VERSION}=1.2\nCOPY Dockerfile /more\nCMD tool", {}, "1.2"),
+        ("", {OCI_VERSION: "1.2"}, "1.2"),
+    ],
+)
+def test_a_base_images_version_is_not_the_tools(
+    registry, images, docker_engine, find, steps, labels, version
+):
+    base = f"FROM {images.make((), name=registry.reference)}\nLABEL {OCI_VERSION}=24.04\nCMD bash"
+    recipe = io.BytesIO(f"{base}\nCOPY Dockerfile /tool\n{steps}".encode())
+    docker_engine.images.build(fileobj=recipe, tag=registry.reference, labels=labels, rm=True)
+    assert find(registry.reference).version == version
+
+
+def test_the_version_of_a_base_without_a_history_is_not_shown(registry, images, find):
+    labels = {OCI_VERSION: "24.04", "org.opencontainers.image.ref.name": "ubuntu"}
+    assert find(images.make((), labels=labels, name=registry.reference)).version == ""
 
 
 def test_no_engine(monkeypatch, tmp_path):

@@ -1,6 +1,7 @@
 """The connection to the engine. The SDK is slow to import, so it loads on first use."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ def engine() -> Engine:
 @contextmanager
 def refusal_as(failure: Callable[[str], CorpusError]) -> Iterator[None]:
     """Turns the engine's refusal into `failure` of its reason, and its silence into a message."""
+    from docker.credentials import StoreError
     from docker.errors import APIError, DockerException
     from requests import RequestException
     from urllib3.exceptions import HTTPError
@@ -36,6 +38,11 @@ def refusal_as(failure: Callable[[str], CorpusError]) -> Iterator[None]:
     except APIError as error:
         raise failure(str(error.explanation or error).rstrip(".")) from error
     except (DockerException, RequestException, HTTPError, ConnectionError) as error:
+        if isinstance(error.__cause__, StoreError):
+            raise failure(
+                f"Docker's credential helper failed ({str(error.__cause__).rstrip('.')}). Install "
+                "it, or remove it from `credsStore` or `credHelpers` in Docker's config.json"
+            ) from error
         raise Unavailable(
             f"the Docker engine at {_address()} stopped answering. Start it, and run again."
         ) from error
@@ -45,6 +52,8 @@ def refusal_as(failure: Callable[[str], CorpusError]) -> Iterator[None]:
 def _connect(host: str) -> Engine:
     import docker
 
+    # A missing credential helper is reported where it matters, in a message of our own.
+    warnings.filterwarnings("ignore", module=r"docker\.credentials")
     try:
         api = docker.from_env().api
         rootless = "name=rootless" in (api.info().get("SecurityOptions") or ())

@@ -1,21 +1,21 @@
 """Turns a name, which moves, into an image id, which does not. Only ids are run."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from corpus_tasks.engine.docker.connection import engine, refusal_as
+from corpus_tasks.engine.docker.names import repository, short_repository
+from corpus_tasks.engine.docker.origins import is_known_as_pulled, registry_has
+from corpus_tasks.engine.docker.versions import VERSION_LABELS, own_version
 from corpus_tasks.engine.supervision import refuse_if_stopping
 from corpus_tasks.errors import Unavailable
 
 Progress = Callable[[str], None]
 
 PINNED_REPOSITORY = "corpus-tasks-pinned"
-
-_VERSION_LABELS = ("version", "org.opencontainers.image.version")
-_TAG_AND_DIGEST = re.compile(r"(:[^:/@]*)?(@.*)?$")
-_IMPLIED_PREFIX = re.compile(r"^((index\.)?docker\.io/)?(library/)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,15 +29,18 @@ class Image:
 
 def find_image(reference: str, *, refresh: bool, progress: Progress) -> Image:
     """What `reference` names. With `refresh`, an image from a registry is pulled afresh."""
-    image = _local(reference)
-    if image is None:
+    details = _inspect(reference)
+    if details is None:
         return _pull(
             reference,
             progress,
             problem=f"there is no image {reference} here, and it cannot be pulled",
             cure="Check its name and tag, build it, or use `docker login` if it is private.",
         )
-    if refresh and image.repo_digest and "@" not in reference:
+    image, refresh = _image(reference, details), refresh and "@" not in reference
+    if image.repo_digest and not _is_from_a_registry(image, details, refresh, progress):
+        return replace(image, repo_digest="")
+    if refresh and image.repo_digest:
         return _pull(
             reference,
             progress,
@@ -49,13 +52,28 @@ def find_image(reference: str, *, refresh: bool, progress: Progress) -> Image:
 
 def find_pinned(id: str, repo_digest: str, progress: Progress) -> Image:
     """The pinned image. A digest leads to another id on another kind of processor or engine."""
-    if image := (repo_digest and _local(repo_digest)) or _local(id):
+    if image := find_here(id, repo_digest):
         return image
     problem = f"the reference build's image {repo_digest or id} is no longer here"
-    cure = "Load it again, or run `doit promote` to make today's image the reference build."
+    cure = (
+        "Load it again, or run `doit promote` to make today's image the reference build. To keep "
+        "an imported catalog, name an image of its version: `doit import RUN --image NAME`."
+    )
     if not repo_digest:
         raise Unavailable(f"{problem}, and it came from no registry. {cure}")
     return _pull(repo_digest, progress, problem=f"{problem}, and it cannot be pulled", cure=cure)
+
+
+def find_here(id: str, repo_digest: str) -> Image | None:
+    """The image with this digest or this id, if it needs no download."""
+    return (repo_digest and _local(repo_digest)) or _local(id)
+
+
+def names_of_version(version: str) -> list[str]:
+    """The names of the images here that are labelled with this version."""
+    with refusal_as(lambda reason: Unavailable(f"cannot list the images: {reason}.")):
+        lists = [engine().api.images(filters={"label": f"{k}={version}"}) for k in VERSION_LABELS]
+    return sorted({name for found in lists for each in found for name in _names_of(each)})
 
 
 def keep(image: Image) -> None:
@@ -65,46 +83,81 @@ def keep(image: Image) -> None:
 
 
 def with_tag(reference: str, tag: str) -> str:
-    return f"{_repository(reference)}:{tag}"
+    return f"{repository(reference)}:{tag}"
+
+
+def _names_of(listed: dict[str, Any]) -> list[str]:
+    """An image without a tag goes by its id."""
+    return [tag for tag in listed.get("RepoTags") or () if "<none>" not in tag] or [listed["Id"]]
+
+
+def _is_from_a_registry(
+    image: Image, details: dict[str, Any], refresh: bool, progress: Progress
+) -> bool:
+    """In doubt, a refresh fails: pulling may replace a build, and not pulling test an old one."""
+    if (known := is_known_as_pulled(image.repo_digest, details)) is not None:
+        return known
+    try:
+        if registry_has(image.repo_digest):
+            return True
+    except Unavailable as error:
+        # Nobody can push under a name without a slash, so that is what local builds are called.
+        if refresh and "/" in short_repository(image.reference):
+            raise Unavailable(
+                f"cannot tell whether {image.reference} was built here, or has a newer version in "
+                f"its registry: {str(error).rstrip('.')}. Try again, or pass --no-pull to use the "
+                "copy that is here."
+            ) from error
+    if refresh:
+        progress(f"{image.reference} was not found in a registry, so it counts as a local build.")
+    return False
 
 
 def _local(reference: str) -> Image | None:
+    details = _inspect(reference)
+    return _image(reference, details) if details else None
+
+
+def _inspect(reference: str) -> dict[str, Any] | None:
+    """What the engine says of the image, with its history if that is needed to tell its version."""
     from docker.errors import NotFound
 
-    with refusal_as(
-        lambda reason: Unavailable(f"cannot look up the image {reference}: {reason}. Check it.")
+    api, details = engine().api, None
+    with (
+        refusal_as(
+            lambda reason: Unavailable(f"cannot look up the image {reference}: {reason}. Check it.")
+        ),
+        suppress(NotFound),
     ):
-        try:
-            details = engine().api.inspect_image(reference)  # type: ignore[no-untyped-call]
-        except NotFound:
-            return None
-    labels = (details.get("Config") or {}).get("Labels") or {}
+        details = api.inspect_image(reference)  # type: ignore[no-untyped-call]
+        if _labels(details).keys() & VERSION_LABELS:
+            details["History"] = api.history(reference)  # type: ignore[no-untyped-call]
+    return details
+
+
+def _image(reference: str, details: dict[str, Any]) -> Image:
     created = details.get("Created")
     return Image(
         reference=reference,
         id=details["Id"],
         repo_digest=_repo_digest(reference, details.get("RepoDigests") or []),
-        version=next((labels[name] for name in _VERSION_LABELS if labels.get(name)), ""),
+        version=own_version(_labels(details), details.get("History") or ()),
         created=datetime.fromisoformat(created) if created else None,
     )
 
 
+def _labels(details: dict[str, Any]) -> dict[str, str]:
+    return (details.get("Config") or {}).get("Labels") or {}
+
+
 def _repo_digest(reference: str, digests: list[str]) -> str:
     """Some engines list a digest for every tag, so only the reference's own repository counts."""
-    wanted = _short_repository(reference)
+    wanted = short_repository(reference)
     # Podman files the images that it builds under localhost/.
     if wanted == PINNED_REPOSITORY or wanted.startswith("localhost/"):
         return ""
-    own = [digest for digest in digests if _short_repository(digest) == wanted]
+    own = [digest for digest in digests if short_repository(digest) == wanted]
     return reference if own and "@" in reference else min(own, default="")
-
-
-def _repository(reference: str) -> str:
-    return _TAG_AND_DIGEST.sub("", reference, count=1)
-
-
-def _short_repository(reference: str) -> str:
-    return _IMPLIED_PREFIX.sub("", _repository(reference))
 
 
 def _pull(reference: str, progress: Progress, *, problem: str, cure: str) -> Image:

@@ -1,0 +1,34 @@
+"""Reads the tool's version from an image's labels, which include those of its base image."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+VERSION_LABELS = ("version", "org.opencontainers.image.version")
+
+# Ubuntu's images set this beside their version. Build tools leave it to the manifest.
+_BASE_NAME_LABEL = "org.opencontainers.image.ref.name"
+# The classic builder starts each step that runs nothing with these words.
+_NOTHING_RUN = re.compile(r"^/bin/sh -c #\(nop\) +")
+
+
+def own_version(labels: Mapping[str, str], history: Sequence[Mapping[str, Any]]) -> str:
+    """The version, or "" if only a base image gives one. `history` has the newest step first."""
+    own = (key for key in VERSION_LABELS if labels.get(key))
+    return next((labels[key] for key in own if not _is_inherited(key, labels, history)), "")
+
+
+def _is_inherited(
+    key: str, labels: Mapping[str, str], history: Sequence[Mapping[str, Any]]
+) -> bool:
+    """A label is the base's if an image ended after it was set, and files were added after that."""
+    files_added = in_base = False
+    for step in history:
+        command = _NOTHING_RUN.sub("", step.get("CreatedBy") or "")
+        ends_an_image = command.startswith(("CMD ", "ENTRYPOINT ")) or bool(step.get("Tags"))
+        in_base = in_base or (files_added and ends_an_image)
+        if command.startswith("LABEL ") and f" {key}=" in command:
+            # Another value was given with `docker build --label`, which may leave no step.
+            return in_base and f" {key}={labels[key]} " in command.replace('"', "") + " "
+        files_added = files_added or bool(step.get("Size"))
+    return key != "version" and _BASE_NAME_LABEL in labels
