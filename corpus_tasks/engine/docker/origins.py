@@ -15,8 +15,8 @@ from corpus_tasks.errors import Unavailable
 _IDENTITY_SINCE = "1.53"
 # Docker Hub denies access to a repository that does not exist.
 _NOT_THERE = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
-# The engine passes a 404 on only if it came as JSON. Otherwise it fails with these words.
-_NOT_THERE_AS_TEXT = ("error parsing HTTP 404 ", "unknown: ")
+# The engine may pass such a status on only if it came as JSON. Otherwise it fails with these words.
+_NOT_THERE_AS_TEXT = ("unknown: ", *(f"error parsing HTTP {code:d} " for code in _NOT_THERE))
 
 
 def is_known_as_pulled(repo_digest: str, details: dict[str, Any]) -> bool | None:
