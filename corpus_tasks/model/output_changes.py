@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from corpus_tasks.model.content_changes import content_changes
 from corpus_tasks.model.outputs import SHORT_SERIES, Media, Output, Outputs, OutputTrack, by_label
 from corpus_tasks.model.track_changes import (
     Difference,
@@ -135,6 +136,7 @@ def _track_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iter
     yield from header_changes(old, new)
     if aligned:
         yield from timing_changes(old, new)
+    yield from content_changes(old, new, aligned=aligned)
 
 
 def _about(track: str, prefix: str, differences: Iterable[Difference]) -> Iterator[Difference]:

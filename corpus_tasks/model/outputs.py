@@ -19,6 +19,8 @@ Form = Literal["file", "empty file", "link", "special file"]
 
 # A series of up to this many files is measured file by file. Of a longer one, three are.
 SHORT_SERIES = 4
+# The cells along each side of a track's `layout`.
+GRID = 4
 
 
 class Compact(Value):
@@ -72,16 +74,17 @@ class OutputTrack(Compact):
 
     decodes: bool = True
     captions: bool = False
+    combed_frames: int = 0
     # These four are written by `series.Series`.
     brightness: str = ""
     motion: str = ""
     combing: str = ""
     loudness: str = ""
-    # These two are written by `series.as_text`.
-    layout: str = ""  # the mean picture: a 4x4 grid of Y, then of U, then of V
+    # These three are written by `series.as_text`.
+    layout: str = ""  # the mean picture: a grid of Y, then of U, then of V
     channel_loudness: str = ""
-    saturation: float | None = None
-    pitch: int | None = None  # half the zero crossings in a second
+    pitch: str = ""  # of each channel, from its zero crossings
+    saturation: float | None = None  # the mean distance of U and V from grey
 
 
 class Media(Compact):

@@ -1,7 +1,7 @@
 """Fingerprints of what a subject wrote. The way in is `fingerprint_outputs`.
 
 Which files: `folders` (the walk) and `names` (how they are called, and which form a series).
-One media file: `measuring` joins `header`, `packets`, `picture` and `sound`, which read what
+One media file: `measuring` joins `header`, `packets` and `content`, which read what
 `probing` (ffprobe) and `decoding` (ffmpeg) found.
 """
 

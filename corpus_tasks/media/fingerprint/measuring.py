@@ -1,24 +1,203 @@
-"""The fingerprint of one media file."""
+"""The fingerprint of one media file, and the choice of how much of it to read.
+
+The outputs of a small input, such as a clip or a fixture, are read whole. Those of a large one
+are read at their start, in the middle and at the end. The input decides, so that what two builds
+made of it is measured alike.
+"""
 
 import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from corpus_tasks.media.fingerprint.header import file_facts, track_facts
-from corpus_tasks.media.fingerprint.probing import probe
+from corpus_tasks.media.fingerprint import content
+from corpus_tasks.media.fingerprint.decoding import Decoded, Excerpt, decode
+from corpus_tasks.media.fingerprint.header import (
+    Facts,
+    container_of,
+    file_facts,
+    kind_of,
+    number,
+    playable_streams,
+    track_facts,
+)
+from corpus_tasks.media.fingerprint.packets import (
+    Originals,
+    Packet,
+    continuity_facts,
+    frame_rate,
+    packets_by_stream,
+    span,
+)
+from corpus_tasks.media.fingerprint.probing import Report, probe
 from corpus_tasks.model.outputs import Media
 
 
+class _Budget(NamedTuple):
+    """What may be read whole. Pictures must fit one of the two limits on them."""
+
+    packets: int
+    frames: int
+    pixels: int
+
+
+_SMALL_BYTES = 16 << 20
+_SMALL_INPUT = _Budget(packets=100_000, frames=300, pixels=300_000_000)
+# An input of more bytes is still small if it is short, as a clip of a 4K film is.
+_SHORT_INPUT = _SMALL_INPUT._replace(packets=2_000)
+# Well above the inputs' limits, so that only an output that has gone wrong meets these.
+_OUTPUT = _Budget(packets=400_000, frames=1_500, pixels=1_500_000_000)
+_OUTPUT_BYTES = 2 << 30
+
+_EXCERPT_SECONDS = 3
+_LATER_EXCERPT = 0.6  # of the length
+_HEAD_PACKETS = 600
+_TAIL_SECONDS = 5
+_TAIL_PACKETS = 20_000
+# An output's first packets are among those that were read of a large input, in any interleaving.
+_COMPARED_PACKETS = 24
+# Of one run's outputs. Any further file is only listed.
+_MOST_FILES = 32
+_SNIFFED_BYTES = 4096
+_SUBTITLE_SIGNS = (b"-->", b"[Script Info]", b"Scenarist_SCC")
+_TEXT_BYTES = bytes(range(32, 256)) + b"\t\n\r\f\b\x1b"
+
+_Packets = Mapping[int, list[Packet]]
+
+
 class Measurer:
-    """Measures the outputs that were made from one input."""
+    """Measures the outputs of one run. The input is read once, and only if an output is media."""
 
     def __init__(self, source: Path) -> None:
         self._source = source
+        self._files_left = _MOST_FILES
 
     def measure(self, path: Path) -> Media | None:
         """The fingerprint of a regular file, or None if it is not media."""
-        with tempfile.TemporaryDirectory() as folder:
-            link = Path(folder, "media")
-            link.symlink_to(path.absolute())
-            if not (report := probe(link, "%+#1")):
+        if not self._files_left or _is_plain_text(path):
+            return None
+        self._files_left -= 1
+        with _without_name(path) as file:
+            whole = self._input_is_small and path.stat().st_size <= _OUTPUT_BYTES
+            report = probe(file, f"%+#{_OUTPUT.packets if whole else _HEAD_PACKETS}")
+            if not report:
                 return None
-            return Media.model_validate(file_facts(report) | {"tracks": track_facts(link, report)})
+            return self._fingerprint(file, report, whole=whole and _fits(report, _OUTPUT))
+
+    @cached_property
+    def _input_budget(self) -> _Budget:
+        return _SMALL_INPUT if self._source.stat().st_size <= _SMALL_BYTES else _SHORT_INPUT
+
+    @cached_property
+    def _input(self) -> Report:
+        with _without_name(self._source) as file:
+            return probe(file, f"%+#{self._input_budget.packets}")
+
+    @cached_property
+    def _input_is_small(self) -> bool:
+        if not self._input:
+            return self._input_budget == _SMALL_INPUT
+        return _fits(self._input, self._input_budget)
+
+    @cached_property
+    def _originals(self) -> Originals:
+        return Originals(self._input)
+
+    def _fingerprint(self, file: Path, report: Report, *, whole: bool) -> Media:
+        streams, packets = playable_streams(report), packets_by_stream(report)
+        played = [stream for stream in streams if kind_of(stream) in ("video", "audio")]
+        spans = filter(None, (span(packets[stream["index"]]) for stream in played))
+        origin = min((start for start, _ in spans), default=0)
+        present = [stream for stream in played if packets[stream["index"]]]
+        if whole:
+            ends, decodes = _ends(packets), [decode(file, present, None)]
+        else:
+            ends, decodes = _read_excerpts(file, report, present, origin)
+
+        tracks = []
+        for stream, facts in zip(streams, track_facts(file, report), strict=True):
+            index, kind = stream["index"], kind_of(stream)
+            own = packets[index]
+            if whole or stream in present:
+                compared = own if whole else own[:_COMPARED_PACKETS]
+                facts.update(self._originals.copying_facts(container_of(report), stream, compared))
+                facts.update(_timing_facts(kind, own, origin, ends.get(index)))
+                facts.update(_content_facts(kind, index, decodes))
+            tracks.append(facts | (continuity_facts(kind, own) if whole else {}))
+        # After a seek a decoder complains of the pictures that it has missed.
+        more = {"whole": whole, "start": round(origin, 2), "decode_errors": decodes[0].has_errors}
+        return Media.model_validate(file_facts(report) | more | {"tracks": tracks})
+
+
+@contextmanager
+def _without_name(path: Path) -> Iterator[Path]:
+    """A link to the file, so that neither its name nor its neighbours mean anything to ffmpeg."""
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder, "media")
+        link.symlink_to(path.absolute())
+        yield link
+
+
+def _is_plain_text(path: Path) -> bool:
+    """Whether it is a log or the like, which is not worth a process."""
+    with path.open("rb") as file:
+        head = file.read(_SNIFFED_BYTES)
+    is_text = not head.translate(None, _TEXT_BYTES) and not head.startswith((b"YUV4", b"P5", b"P6"))
+    return is_text and not any(sign in head for sign in _SUBTITLE_SIGNS)
+
+
+def _fits(report: Report, budget: _Budget) -> bool:
+    areas = {s["index"]: s.get("width", 0) * s.get("height", 0) for s in playable_streams(report)}
+    packets = report.get("packets", ())
+    pictures = [area for packet in packets if (area := areas.get(packet["stream_index"]))]
+    is_light = len(pictures) <= budget.frames or sum(pictures) <= budget.pixels
+    return is_light and len(packets) < budget.packets
+
+
+def _ends(packets: _Packets) -> dict[int, float]:
+    return {index: found[1] for index, own in packets.items() if (found := span(own))}
+
+
+def _read_excerpts(
+    file: Path, report: Report, streams: Sequence[Report], origin: float
+) -> tuple[dict[int, float], list[Decoded]]:
+    """When each track ends, and the decodes of the first excerpt and of a later one."""
+    decodes = [decode(file, streams, Excerpt(0, _EXCERPT_SECONDS))]
+    seconds = number(report["format"].get("duration")) or 0
+    if len(report.get("packets", ())) < _HEAD_PACKETS:
+        ends = _ends(packets_by_stream(report))
+        lasting = list(streams)
+    elif seconds:
+        tail = origin + max(seconds - _TAIL_SECONDS, 0)
+        found = _ends(packets_by_stream(probe(file, f"{tail:.3f}%+#{_TAIL_PACKETS}")))
+        # Of a track that ends before the tail, no more is known than that.
+        ends = {s["index"]: max(found.get(s["index"], tail), tail) for s in streams if found}
+        # ffmpeg would read on to the end of the file in search of a track that is over.
+        lasting = [stream for stream in streams if ends.get(stream["index"], tail) > tail]
+    else:
+        return {}, decodes
+    if seconds > _EXCERPT_SECONDS:
+        decodes.append(decode(file, lasting, Excerpt(_LATER_EXCERPT * seconds, _EXCERPT_SECONDS)))
+    return ends, decodes
+
+
+def _timing_facts(kind: str, packets: Sequence[Packet], origin: float, end: float | None) -> Facts:
+    if kind == "data" or not (found := span(packets)):
+        return {}
+    return {
+        "start": round(found[0] - origin, 2),
+        "seconds": None if end is None else round(end - found[0], 2),
+        "frame_rate": frame_rate(packets) if kind == "video" else None,
+    }
+
+
+def _content_facts(kind: str, index: int, decodes: Sequence[Decoded]) -> Facts:
+    if kind == "video":
+        captions = any(index in decoded.captioned for decoded in decodes)
+        frames = [decoded.frames.get(index, []) for decoded in decodes]
+        return content.picture_facts(frames) | {"captions": captions}
+    if kind == "audio":
+        return content.sound_facts([decoded.chunks.get(index, []) for decoded in decodes])
+    return {}

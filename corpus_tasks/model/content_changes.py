@@ -1,0 +1,194 @@
+"""How the picture or the sound of one track differs between two fingerprints.
+
+Every limit is in the steps of `series`. Each test leaves a dead band between what it calls the
+old state and the new one, so that the noise of an encoder cannot cross it.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from statistics import fmean, median
+
+from corpus_tasks.model.outputs import GRID, OutputTrack
+from corpus_tasks.model.series import (
+    DECIBELS_PER_STEP,
+    Series,
+    both,
+    falls_somewhere,
+    from_text,
+    known,
+    paired_parts,
+    shift,
+)
+from corpus_tasks.model.track_changes import Difference, presence
+
+_BLACK = 5  # Y is 16 in a black picture.
+_STILL = 8  # No part of the picture changes by half a level.
+_SILENT = 12  # -72 dB
+_AUDIBLE = 22  # -57 dB
+_GREY = 1.5  # in levels of U and V
+
+_BRIGHTNESS_TOLERANCE = 3
+_MOTION_TOLERANCE = 11
+_COMBING_TOLERANCE = 2  # over a whole window
+_LOCAL_COMBING_TOLERANCE = 6
+_LEAST_COMBED_FRAMES = 3
+_VOLUME_TOLERANCE = 2.5
+_LOUDNESS_TOLERANCE = 8  # of a single bin
+_PITCH_TOLERANCE = 3
+
+_Test = Callable[[int, int], bool]
+
+
+def content_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iterator[Difference]:
+    """The changes in what is seen or heard. Of several for one fact, the plainest comes first.
+
+    `aligned` says that both tracks are meant to hold the same seconds.
+    """
+    if old.decodes != new.decodes:
+        template = "{track} now decodes" if new.decodes else "{track} no longer decodes"
+        yield Difference("decoding", template, {})
+        return
+    yield from presence("captions", "closed captions", old.captions, new.captions)
+    picture = Series.parse(old.brightness), Series.parse(new.brightness)
+    motion = Series.parse(old.motion), Series.parse(new.motion)
+    sound = Series.parse(old.loudness), Series.parse(new.loudness)
+    # A single picture out of many may be black by chance.
+    if aligned or min(len(series.values()) for series in picture) > 1:
+        yield from _throughout("picture", "black", *picture, _turns_black)
+    yield from _throughout("motion", "frozen", *motion, _freezes)
+    yield from _throughout("sound", "silent", *sound, _falls_silent)
+    if aligned:
+        yield from _picture_changes(old, new, *picture)
+        yield from _shift("motion", *motion, noise=4)
+        yield from _in_places("motion", "a frozen picture", *motion, _freezes)
+        yield from presence(
+            "combing", "combing", _is_more_combed(old, new), _is_more_combed(new, old)
+        )
+        yield from _sound_changes(old, new, *sound)
+
+
+def _by(tolerance: float) -> _Test:
+    return lambda high, low: high - low > tolerance
+
+
+def _turns_black(high: int, low: int) -> bool:
+    return low <= _BLACK and high - low > _BRIGHTNESS_TOLERANCE
+
+
+def _freezes(high: int, low: int) -> bool:
+    return low <= _STILL and high - low > _MOTION_TOLERANCE
+
+
+def _falls_silent(high: int, low: int) -> bool:
+    return low <= _SILENT and high >= _AUDIBLE
+
+
+def _grows_quiet(high: int, low: int) -> bool:
+    return high >= _AUDIBLE + _LOUDNESS_TOLERANCE and high - low > _LOUDNESS_TOLERANCE
+
+
+def _throughout(
+    fact: str, state: str, old: Series, new: Series, is_fall: _Test
+) -> Iterator[Difference]:
+    before, after = sorted(old.values()), sorted(new.values())
+    if before and after:
+        # An encoder refines its first pictures, so the highest tenth is left out.
+        high, low = before[len(before) * 9 // 10], after[len(after) * 9 // 10]
+        if is_fall(high, low):
+            yield Difference(fact, "{track} is now {state}", {"state": state})
+        elif is_fall(low, high):
+            yield Difference(fact, "{track} is no longer {state}", {"state": state})
+
+
+def _in_places(
+    fact: str, thing: str, old: Series, new: Series, is_fall: _Test
+) -> Iterator[Difference]:
+    if falls_somewhere(old, new, is_fall):
+        yield Difference(fact, "{track} now has {thing} where it had none", {"thing": thing})
+    elif falls_somewhere(new, old, is_fall):
+        yield Difference(fact, "{track} no longer has {thing} where it had", {"thing": thing})
+
+
+def _shift(fact: str, old: Series, new: Series, noise: float) -> Iterator[Difference]:
+    if seconds := shift(old, new, noise):
+        template = "{track} plays {by} s later" if seconds > 0 else "{track} plays {by} s earlier"
+        yield Difference(fact, template, {"by": abs(seconds)})
+
+
+def _differs_somewhere(old: Series, new: Series, is_fall: _Test) -> bool:
+    return falls_somewhere(old, new, is_fall) or falls_somewhere(new, old, is_fall)
+
+
+def _picture_changes(
+    old: OutputTrack, new: OutputTrack, before: Series, after: Series
+) -> Iterator[Difference]:
+    yield from _shift("picture", before, after, noise=1)
+    yield from _in_places("picture", "a black picture", before, after, _turns_black)
+    if old.saturation is not None and new.saturation is not None:
+        low, high = sorted((old.saturation, new.saturation))
+        if high > 1.5 * low + _GREY:
+            words = "more colourful" if new.saturation == high else "paler"
+            words = "grey" if new.saturation < _GREY else words
+            yield Difference("picture", "{track} is now {state}", {"state": words})
+    yield from _layout_change(known(from_text(old.layout)), known(from_text(new.layout)))
+    if _differs_somewhere(before, after, _by(_BRIGHTNESS_TOLERANCE)):
+        yield Difference("picture", "{track} shows another picture in places", {})
+
+
+def _layout_change(old: Sequence[int], new: Sequence[int]) -> Iterator[Difference]:
+    if not old or len(old) != len(new):
+        return
+    # The grid's side is a power of two, so these bits of a cell's number are its column and row.
+    column, row = GRID - 1, (GRID - 1) * GRID
+    unturned = fmean(abs(a - b) for a, b in zip(old, new, strict=True))
+    for words, bits in (("mirrored", column), ("upside down", row), ("turned round", column | row)):
+        turned = fmean(abs(old[cell ^ bits] - value) for cell, value in enumerate(new))
+        if unturned > 3 * turned + 0.5:
+            yield Difference("picture", "{track} is now {state}", {"state": words})
+    brighter = fmean(new[: GRID * GRID]) - fmean(old[: GRID * GRID])
+    if abs(brighter) > _BRIGHTNESS_TOLERANCE / 2:
+        words = "brighter" if brighter > 0 else "darker"
+        yield Difference("picture", "{track} is now {state}", {"state": words})
+    if any(abs(a - b) > _BRIGHTNESS_TOLERANCE for a, b in zip(old, new, strict=True)):
+        yield Difference("picture", "{track} shows another picture", {})
+
+
+def _is_more_combed(one: OutputTrack, other: OutputTrack) -> bool:
+    """Both measures must agree: film grain misleads the one, and a test pattern the other."""
+    if one.combed_frames < 1.3 * other.combed_frames + _LEAST_COMBED_FRAMES:
+        return False
+    more, less = Series.parse(one.combing), Series.parse(other.combing)
+    return falls_somewhere(more, less, _by(_LOCAL_COMBING_TOLERANCE)) or any(
+        median(a - b for a, b in part) > _COMBING_TOLERANCE for part in paired_parts(more, less)
+    )
+
+
+def _sound_changes(
+    old: OutputTrack, new: OutputTrack, before: Series, after: Series
+) -> Iterator[Difference]:
+    channels = both(from_text(old.channel_loudness), from_text(new.channel_loudness))
+    pitches = both(from_text(old.pitch), from_text(new.pitch))
+    if old.channels != new.channels:
+        channels = pitches = []
+    yield from _shift("sound", before, after, noise=1)
+    yield from _in_places("sound", "silence", before, after, _falls_silent)
+    for number, (high, low) in enumerate(channels, 1):
+        if _falls_silent(high, low):
+            yield Difference("sound", "channel {n} of {track} is now silent", {"n": number})
+    bins = chain.from_iterable(paired_parts(before, after))
+    if audible := [b - a for a, b in bins if max(a, b) >= _AUDIBLE]:
+        yield from _volume_change("{track} is now {by} dB {way}", median(audible))
+    for number, (levels, pitch) in enumerate(zip(channels, pitches, strict=False), 1):
+        if max(levels) >= _AUDIBLE + _LOUDNESS_TOLERANCE:
+            template = "channel {n} of {track} is now {by} dB {way}"
+            yield from _volume_change(template, levels[1] - levels[0], n=number)
+            if abs(pitch[1] - pitch[0]) > _PITCH_TOLERANCE:
+                yield Difference("sound", "{track} has another pitch", {})
+    if _differs_somewhere(before, after, _grows_quiet):
+        yield Difference("sound", "{track} has another sound in places", {})
+
+
+def _volume_change(template: str, steps: float, **values: int) -> Iterator[Difference]:
+    if abs(steps) > _VOLUME_TOLERANCE:
+        way, decibels = "louder" if steps > 0 else "quieter", round(abs(steps) * DECIBELS_PER_STEP)
+        yield Difference("sound", template, {"by": decibels, "way": way, **values})
