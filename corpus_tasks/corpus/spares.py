@@ -16,8 +16,9 @@ from corpus_tasks.subjects.lab import Spare, Specimen
 
 def clones_of(workspace: Workspace, dataset: str) -> Clones:
     """They are mounted beside scratch: clearing scratch must not descend into them."""
-    scratch = workspace.scratch
-    return Clones(dataset, owner_of(workspace.layout), scratch.with_name(f"{scratch.name}-clones"))
+    mounts = workspace.scratch.with_name(f"{workspace.scratch.name}-clones")
+    clones = Clones(dataset, owner_of(workspace.layout), mounts, workspace.journal.remind)
+    return clones.for_a_reader() if workspace.dry else clones
 
 
 @contextmanager

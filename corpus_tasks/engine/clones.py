@@ -2,15 +2,20 @@
 
 A clone is destroyed when its block ends. One that is busy, as when a container has caught its
 mount, or that a killed run left, is rolled back and used again if it is of the right snapshot.
-Otherwise it is renamed aside, and each later sweep tries it again.
+Otherwise it is renamed aside, and each later sweep tries it again. So is one on which a recursive
+snapshot has landed: that snapshot is the user's, so neither a rollback nor a sweep may destroy it.
+
+A task that holds no lock has clones of its own, which are swept only once its process has ended.
 """
 
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from corpus_tasks.engine.gitignore import keep_out_of_git
 from corpus_tasks.engine.zfs import (
     ZfsRefused,
     dataset_of,
@@ -18,6 +23,7 @@ from corpus_tasks.engine.zfs import (
     make_clone,
     marks,
     property_of,
+    snapshots_of,
     take_snapshot,
     zfs,
 )
@@ -36,6 +42,12 @@ class Clones:
     dataset: str
     owner: str  # keeps workspaces on one dataset out of each other's way
     mounts: Path
+    note: Callable[[str], None]  # is told of a clone that only the user can free
+
+    def for_a_reader(self) -> "Clones":
+        """Clones apart from those of the run that holds the lock, and outside the workspace."""
+        mounts = Path(tempfile.gettempdir(), f"corpus-tasks-clones-{os.urandom(8).hex()}")
+        return replace(self, owner=f"{self.owner}-{os.getpid()}", mounts=mounts)
 
     @contextmanager
     def of_now(self) -> Iterator[Path]:
@@ -58,6 +70,8 @@ class Clones:
                 name = self._vacated(name)
                 # Always a new folder, since a busy clone still has the old one.
                 at = self.mounts / os.urandom(4).hex()
+                keep_out_of_git(self.mounts)
+                self.mounts.mkdir(mode=0o700, parents=True, exist_ok=True)
                 make_clone(snapshot, name, self._mark, at, writable=writable)
                 take_snapshot(f"{name}@{_PRISTINE}", self._mark)
             if not (top := _mounted_at(name)):
@@ -65,10 +79,12 @@ class Clones:
             yield top
         finally:
             self._discard(name)
+            with suppress(OSError):
+                self.mounts.rmdir()
 
     def leftovers(self) -> list[str]:
         """The clones first, since they keep their snapshots from being destroyed."""
-        own = (name for name, mark in marks(self.dataset).items() if mark == self._mark)
+        own = (name for name, mark in marks(self.dataset).items() if self._is_left(mark))
         return sorted(
             (name for name in own if not name.endswith(f"@{_PRISTINE}")), key=lambda n: "@" in n
         )
@@ -80,6 +96,11 @@ class Clones:
     @property
     def _mark(self) -> str:
         return _TEMPORARY + self.owner
+
+    def _is_left(self, mark: str) -> bool:
+        """Whether this is the owner's mark, or that of one of its readers that has ended."""
+        owners, _, process = mark.rpartition("-")
+        return mark == self._mark or (owners == self._mark and not Path("/proc", process).exists())
 
     def _rolled_back(self, name: str, snapshot: str) -> bool:
         with suppress(ZfsRefused):
@@ -111,9 +132,16 @@ class Clones:
                 zfs("unmount", name)  # First, so that a busy clone can still be rolled back.
                 with suppress(OSError):
                     top.rmdir()
-                    self.mounts.rmdir()
-            if (pristine := f"{name}@{_PRISTINE}") in marks(name):
-                destroy(pristine)
+                    top.parent.rmdir()
+            own, snapshots = marks(name), snapshots_of(name)
+            if theirs := [each for each in snapshots if each not in own]:
+                self.note(
+                    f"The clone {name} is not needed any more, but a snapshot that corpus-tasks "
+                    f"did not make keeps it. Run `zfs destroy {theirs[0]}`, then `doit gc`."
+                )
+                return False
+            for snapshot in snapshots:
+                destroy(snapshot)
             destroy(name)
             return True
         return False

@@ -41,11 +41,13 @@ class Mounts:
     def place_of(self, path: Path) -> Place | None:
         """None off ZFS. Links are followed, and the path need not exist."""
         real = Path(os.path.realpath(path))
-        for point in (real, *real.parents):
-            if point in self._table:
-                top = self._table[point]
-                return top and Place(top.dataset, str(top.path / real.relative_to(point)))
-        return None
+        point = self.point_of(real)
+        top = self._table.get(point)
+        return top and Place(top.dataset, str(top.path / real.relative_to(point)))
+
+    def point_of(self, real: Path) -> Path:
+        """The mount point that holds this resolved path, on any file system."""
+        return next((at for at in (real, *real.parents) if at in self._table), Path("/"))
 
     @cached_property
     def _table(self) -> dict[Path, Place | None]:
@@ -84,9 +86,12 @@ def snapshots_of(dataset: str) -> dict[str, int]:
 
 
 def marks(dataset: str) -> dict[str, str]:
-    """What was made here, in and under `dataset`, and for what. An inherited mark is none."""
-    rows = zfs("get", "-H", "-r", "-s", "local", "-o", "name,value", MARK, dataset)
-    return {row[0]: row[1] for row in rows}
+    """What was made here, in and under `dataset`, and for what.
+
+    A mark that came through `zfs receive` counts. An inherited one does not.
+    """
+    rows = zfs("get", "-H", "-r", "-o", "name,value,source", MARK, dataset)
+    return {row[0]: row[1] for row in rows if row[-1] in ("local", "received")}
 
 
 def property_of(name: str, key: str) -> str:

@@ -42,6 +42,9 @@ class Backend(Protocol):
     ) -> Generator[Batch, None, bool]:
         """Make a snapshot of these very files whole again. False if it takes a new one."""
 
+    def has(self, snapshot: Snapshot) -> bool:
+        """Whether what only this snapshot needs is still there."""
+
     def opened(
         self, snapshot: Snapshot, choose: Choose, *, to_run: bool
     ) -> AbstractContextManager[Contents]:

@@ -26,7 +26,11 @@ class WrongBytes(CorpusError):
 
 def copy_exactly(file: Specimen, target: Path) -> None:
     file.copy_to(target)
-    if (digest := hash_file(target)) != file.digest:
+    require_digest(target, file.digest)
+
+
+def require_digest(path: Path, expected: str) -> None:
+    if (digest := hash_file(path)) != expected:
         raise WrongBytes(digest)
 
 

@@ -39,12 +39,22 @@ class Frozen(Value):
     in_dataset: RelativePath | None = None  # its path in the ZFS snapshot, if it is no object
 
 
+class Owner(Value):
+    """The workspace that made a snapshot."""
+
+    host: str
+    path: str
+    inode: int  # of its folder
+    linked: bool  # its snapshots/ was a link or a mount, so others may use that folder too
+
+
 class Snapshot(Value):
     version: Literal[1] = Field(default=1, alias="schema")
     name: RelativePath
     created: Annotated[str, AfterValidator(_is_a_time)]  # in UTC; it orders the snapshots
     zfs: str | None = None  # DATASET@NAME
     seal: str
+    owner: Owner | None = None  # older manifests name none
     files: tuple[Frozen, ...] = ()
     # A ZFS snapshot without a manifest, as the user's own are. Only opening it tells its files.
     foreign: bool = Field(default=False, exclude=True)

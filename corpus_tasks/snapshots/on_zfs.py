@@ -15,12 +15,13 @@ from corpus_tasks.corpus.jobs import Batch
 from corpus_tasks.corpus.spares import clones_of, paths_on, with_spare
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.clones import Clones, is_temporary
-from corpus_tasks.engine.hashing import key_of, signature
+from corpus_tasks.engine.hashing import hash_file, key_of, signature
 from corpus_tasks.engine.zfs import Mounts, destroy, marks, snapshots_of, take_snapshot
 from corpus_tasks.errors import CorpusError, Incomplete
 from corpus_tasks.snapshots.backend import Choose, Contents, Fault, Kept
 from corpus_tasks.snapshots.foreign import foreign_contents
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot, seal_of, time_after
+from corpus_tasks.snapshots.ownership import Ownership
 from corpus_tasks.snapshots.portable import Portable, chosen
 from corpus_tasks.subjects.lab import Specimen
 
@@ -59,6 +60,21 @@ class OnZfs:
         foreign = [snapshot for snapshot in in_order if snapshot.foreign]
         return sorted(foreign + own, key=lambda snapshot: snapshot.created)
 
+    def located(self, own: list[Snapshot]) -> list[Snapshot]:
+        """These snapshots, under the dataset's name of today, if it was renamed or received."""
+        moved = {
+            snapshot.zfs: f"{self.dataset}@{snapshot.zfs.partition('@')[2]}"
+            for snapshot in own
+            if snapshot.zfs and not snapshot.zfs.startswith(f"{self.dataset}@")
+        }
+        here = snapshots_of(self.dataset) if moved and self.holds_samples else {}
+        return [
+            each.model_copy(update={"zfs": moved[each.zfs]})
+            if each.zfs in moved and moved[each.zfs] in here
+            else each
+            for each in own
+        ]
+
     def keep(self, name: str, files: Mapping[str, Specimen]) -> Generator[Batch, None, Kept]:
         if not self.holds_samples:
             raise CorpusError(
@@ -89,10 +105,14 @@ class OnZfs:
         yield from self.portable.store({path: files[path] for path in objects})
         return True
 
+    def has(self, snapshot: Snapshot) -> bool:
+        """Whether its ZFS snapshot exists. It has no mark if it was sent without properties."""
+        return snapshot.zfs in snapshots_of(self.dataset)
+
     @contextmanager
     def opened(self, snapshot: Snapshot, choose: Choose, *, to_run: bool) -> Iterator[Contents]:
         assert snapshot.zfs, "the shelf sends only such snapshots here"
-        if not snapshot.foreign and snapshot.zfs not in marks(self.dataset):
+        if not self.has(snapshot):
             yield self._contents(snapshot, choose, None)
             return
         with ExitStack() as stack:
@@ -112,10 +132,13 @@ class OnZfs:
 
     def release(self, snapshot: Snapshot) -> None:
         mark = marks(self.dataset).get(snapshot.zfs or "")
-        if snapshot.zfs and mark == self._mark:
+        # The mark of a workspace changes when it is moved within the dataset.
+        made_here = mark and Ownership(self.workspace.layout, self.mounts).made(snapshot)
+        if snapshot.zfs and (mark == self._mark or made_here):
             destroy(snapshot.zfs)
-        elif mark:
-            self.workspace.journal.note(f"{snapshot.zfs} stays: it is another workspace's.")
+        elif self.has(snapshot):
+            why = "is another workspace's" if mark else "lacks the mark of corpus-tasks"
+            self.workspace.journal.note(f"{snapshot.zfs} stays: it {why}.")
 
     @property
     def _mark(self) -> str:
@@ -123,13 +146,18 @@ class OnZfs:
         return f"snapshot of {key_of(self.path_of(self.workspace.layout.full))[:16]}"
 
     def _contents(self, snapshot: Snapshot, choose: Choose, view: Path | None) -> Contents:
-        """ZFS checks each block that it reads, so these files need no hashing."""
+        """ZFS checks each block that it reads, so only an unmarked snapshot needs hashing."""
         files = chosen(snapshot, choose)
         contents = self.portable.contents([frozen for frozen in files if not frozen.in_dataset])
+        is_marked = snapshot.zfs in marks(self.dataset)
         for frozen in files:
             if not frozen.in_dataset:
                 continue
-            if view and os.path.isfile(path := view / frozen.in_dataset):
+            if (
+                view
+                and os.path.isfile(path := view / frozen.in_dataset)
+                and (is_marked or hash_file(path) == frozen.blake3)
+            ):
                 base_name, found = frozen.file.rpartition("/")[2], signature(path.stat())
                 contents.files[frozen.file] = Specimen(path, base_name, frozen.blake3, found)
             else:

@@ -4,6 +4,7 @@ An object is a reflink or a copy. A hard link would change with its sample. Obje
 through the stat cache whenever they are used, and the next snapshot replaces a damaged one.
 """
 
+import os
 import re
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,9 +13,11 @@ from functools import partial
 from pathlib import Path
 
 from corpus_tasks.corpus.jobs import Batch, Job
-from corpus_tasks.engine.files import is_partial, replacing
+from corpus_tasks.engine.files import is_partial, replacing, write_atomically
+from corpus_tasks.engine.gitignore import keep_out_of_git
 from corpus_tasks.engine.memory import Digests, Memory
 from corpus_tasks.engine.survey import Tree
+from corpus_tasks.engine.zfs import Mounts
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.snapshots.backend import Choose, Contents, Fault, Kept
 from corpus_tasks.snapshots.copies import copy_exactly, require_room
@@ -22,6 +25,8 @@ from corpus_tasks.snapshots.manifest import Frozen, Snapshot
 from corpus_tasks.subjects.lab import Specimen
 
 _OBJECT = re.compile("[0-9a-f]{2}/[0-9a-f]{64}")
+# Tells the workspace that holds the folder itself that another one stores into it.
+_SIGN = "shared.txt"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,9 @@ class Portable:
             yield from self.store(files)
         return not snapshot.zfs
 
+    def has(self, snapshot: Snapshot) -> bool:
+        return True
+
     @contextmanager
     def opened(self, snapshot: Snapshot, choose: Choose, *, to_run: bool) -> Iterator[Contents]:
         yield self.contents(chosen(snapshot, choose))
@@ -49,8 +57,11 @@ class Portable:
         """It has nothing but objects."""
 
     def store(self, files: Mapping[str, Specimen]) -> Iterator[Batch]:
+        if self._is_linked and not self._has_sign:
+            write_atomically(self.folder / _SIGN, b"A workspace uses this folder through a link.\n")
         if not (new := self._lacking(files)):
             return
+        keep_out_of_git(self.folder)
         for name in self._tree.files:
             if is_partial(Path(name)):
                 (self.folder / name).unlink(missing_ok=True)
@@ -92,6 +103,21 @@ class Portable:
             for name in self._tree.files
             if (_OBJECT.fullmatch(name) and name[3:] not in digests) or is_partial(Path(name))
         ]
+
+    @property
+    def may_be_shared(self) -> bool:
+        """Whether manifests in another folder may rest on these objects."""
+        return self._is_linked or self._has_sign
+
+    @property
+    def _is_linked(self) -> bool:
+        links_to_folders = {*self._tree.links} - self._tree.files.keys()
+        real = Path(os.path.realpath(self.folder))
+        return self.folder.is_symlink() or bool(links_to_folders) or Mounts().point_of(real) == real
+
+    @property
+    def _has_sign(self) -> bool:
+        return (self.folder / _SIGN).exists()
 
     @property
     def _tree(self) -> Tree:

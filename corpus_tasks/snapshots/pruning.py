@@ -4,12 +4,14 @@ import os
 import re
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from corpus_tasks.corpus.samples import sort_out
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.snapshots.gathering import collections_of
-from corpus_tasks.snapshots.manifest import Snapshot
+from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.snapshots.shelf import Shelf
 from corpus_tasks.subjects.lab import Specimen, raw_key, tracks_key
 
 # A change is seldom undone later than this, and then it only costs a run of the subject.
@@ -18,28 +20,42 @@ RECENT_DAYS = 30
 _KEY = re.compile("[0-9a-f]{64}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Pruning:
-    kept: tuple[Snapshot, ...]
-    spared: tuple[Snapshot, ...]  # too old, but the newest to hold a file that is needed
-    doomed: tuple[Snapshot, ...]
+    """What becomes of each snapshot. All lists have the newest first."""
+
+    kept: list[Snapshot]
+    needed: list[Snapshot] = field(default_factory=list)  # old, but the newest with a needed file
+    # Each other one, with the samples of which it has the last stored copy.
+    old: list[tuple[Snapshot, list[str]]] = field(default_factory=list)
 
 
-def plan_pruning(snapshots: Sequence[Snapshot], keep: int, needed: Collection[str]) -> Pruning:
+def plan_pruning(
+    shelf: Shelf, snapshots: Sequence[Snapshot], keep: int, needed: Collection[str]
+) -> Pruning:
     """`snapshots` has the oldest first, and `needed` the hashes that must stay restorable."""
-    kept, spared, doomed = snapshots[-keep:], [], []
-    lacking = set(needed) - _digests_in(kept)
-    for snapshot in reversed(snapshots[:-keep]):
-        if held := lacking & _digests_in([snapshot]):
-            lacking -= held
-            spared.append(snapshot)
+    newest_first = snapshots[::-1]
+    plan, old = Pruning(list(newest_first[:keep])), []
+    held = {frozen.blake3 for snapshot in plan.kept for frozen in shelf.restorable(snapshot)}
+    for snapshot in newest_first[keep:]:
+        files = shelf.restorable(snapshot)
+        if any(frozen.blake3 in needed and frozen.blake3 not in held for frozen in files):
+            plan.needed.append(snapshot)
+            held.update(frozen.blake3 for frozen in files)
         else:
-            doomed.append(snapshot)
-    return Pruning(tuple(kept), tuple(reversed(spared)), tuple(reversed(doomed)))
+            old.append((snapshot, _samples_among(files, shelf.workspace)))
+    for snapshot, samples in old:
+        plan.old.append((snapshot, [at.file for at in samples if at.blake3 not in held]))
+        held.update(frozen.blake3 for frozen in samples)
+    return plan
 
 
-def _digests_in(snapshots: Iterable[Snapshot]) -> set[str]:
-    return {frozen.blake3 for snapshot in snapshots for frozen in snapshot.files}
+def _samples_among(files: Iterable[Frozen], workspace: Workspace) -> list[Frozen]:
+    """Those that the settings exclude today count too, since they may have been samples then."""
+    top = f"{workspace.layout.full.name}/"
+    by_name = {at.file.removeprefix(top): at for at in files if at.file.startswith(top)}
+    settings = workspace.settings.samples.model_copy(update={"exclude": ()})
+    return [by_name[name] for name in sort_out(by_name, settings)[0]]
 
 
 def unneeded_outputs(workspace: Workspace, snapshots: Iterable[Snapshot]) -> list[Path]:

@@ -1,9 +1,10 @@
 """A workspace's snapshots. They live in snapshots/, and need nothing from .corpus/."""
 
 import errno
+import fcntl
 import os
-from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -12,16 +13,17 @@ from pathlib import Path
 
 from corpus_tasks.corpus.jobs import Batch, Job
 from corpus_tasks.corpus.workspace import Workspace
-from corpus_tasks.engine.files import is_partial, scratch_folder, write_atomically
+from corpus_tasks.engine.files import is_partial, write_atomically
 from corpus_tasks.engine.gitignore import keep_out_of_git
 from corpus_tasks.engine.hashing import key_of
-from corpus_tasks.engine.space import reserve
-from corpus_tasks.errors import CorpusError, WrongCall, did_you_mean
+from corpus_tasks.engine.zfs import ZfsRefused
+from corpus_tasks.errors import CorpusError, Unavailable, WrongCall, did_you_mean
 from corpus_tasks.model.catalog import render
 from corpus_tasks.snapshots.backend import Backend, Choose, Contents, Fault
-from corpus_tasks.snapshots.copies import WrongBytes, copy_exactly, require_room
+from corpus_tasks.snapshots.copies import WrongBytes, require_digest, require_room
 from corpus_tasks.snapshots.gathering import collections_of, gather
 from corpus_tasks.snapshots.manifest import (
+    Frozen,
     Snapshot,
     looks_like_manifest,
     read_manifest,
@@ -29,6 +31,7 @@ from corpus_tasks.snapshots.manifest import (
     time_after,
 )
 from corpus_tasks.snapshots.on_zfs import OnZfs
+from corpus_tasks.snapshots.ownership import Ownership
 from corpus_tasks.snapshots.portable import Portable
 from corpus_tasks.snapshots.restoring import hide_from_git, still_to_write, write_new
 from corpus_tasks.subjects.lab import Specimen
@@ -62,6 +65,10 @@ class Shelf:
         dataset = self.workspace.settings.snapshots.dataset
         return OnZfs(self.workspace, dataset, self.portable) if dataset else None
 
+    @cached_property
+    def ownership(self) -> Ownership:
+        return Ownership(self.workspace.layout)
+
     def snapshots(self) -> list[Snapshot]:
         """The oldest first. A damaged manifest raises `BadFile`."""
         own = self.manifests()
@@ -69,10 +76,27 @@ class Shelf:
 
     def manifests(self) -> list[Snapshot]:
         """The snapshots that `take` made, the oldest first."""
-        if os.path.lexists(self.folder) and not self.folder.is_dir():
-            raise CorpusError("snapshots/ leads to no folder. Mount its disk, or move it away.")
-        own = (read_manifest(path) for path in self.folder.glob(_MANIFESTS))
+        self._require_mounted()
+        own = self._read(self.folder.glob(_MANIFESTS))
         return sorted(own, key=lambda snapshot: (snapshot.created, snapshot.name))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps out other workspaces: their `gc` would take objects that await their manifest."""
+        if not os.path.lexists(self.folder):
+            self.folder.mkdir()
+        self._require_mounted()
+        handle = os.open(self.folder, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CorpusError(
+                    "another workspace is changing snapshots/. Wait for it to end."
+                ) from None
+            yield
+        finally:
+            os.close(handle)
 
     def require_no_stray_manifest(self) -> None:
         """One that was renamed amiss is not listed, so its objects would look unused."""
@@ -84,9 +108,12 @@ class Shelf:
                 )
 
     def find(self, name: str | None = None, *, holding: Path | None = None) -> Snapshot:
-        """The snapshot of this name, or else the newest that can hold the folder `holding`."""
+        """The snapshot of this name, or else the newest that can hold the folder `holding`.
+
+        One of another workspace's is the default only if there is no other.
+        """
         if name and "/" not in name and self._manifest(name).is_file():
-            return read_manifest(self._manifest(name))  # The others may be damaged.
+            return self._read([self._manifest(name)])[0]  # The others may be damaged.
         outside = not name and holding and self.zfs and not self.zfs.path_of(holding)
         by_name = {each.name: each for each in (self.manifests() if outside else self.snapshots())}
         if not by_name:
@@ -94,25 +121,39 @@ class Shelf:
         if name and name not in by_name:
             hint = did_you_mean(name, by_name, "`doit snapshots` lists them.")
             raise WrongCall(f"there is no snapshot '{name}'. {hint}")
-        return by_name[name or [*by_name][-1]]
+        own = (each for each in reversed(by_name.values()) if not self.ownership.is_anothers(each))
+        return by_name[name] if name else next(own, [*by_name.values()][-1])
 
     def take(self) -> Generator[Batch, None, Taken]:
         """Freeze the workspace as it is, unless the newest snapshot holds just that."""
         self._require_apart(self.folder)
         keep_out_of_git(self.folder)
-        files, earlier = gather(self.workspace), self.snapshots()
-        backend = self.zfs or self.portable
-        last = next((each for each in reversed(earlier) if not each.foreign), None)
-        if last and _holds(last, files) and (yield from backend.mend(last, files)):
-            return Taken(last, is_new=False)
-        now = datetime.now(UTC)
-        name, created = _free_name(earlier, now), time_after(earlier, now)
-        kept = yield from backend.keep(name, files)
-        snapshot = Snapshot(
-            name=name, created=created, zfs=kept.zfs, seal=seal_of(kept.files), files=kept.files
-        )
-        write_atomically(self._manifest(name), render(snapshot))
+        files = gather(self.workspace)
+        with self.locked():
+            earlier, backend = self.snapshots(), self.zfs or self.portable
+            own = [at for at in earlier if not (at.foreign or self.ownership.is_anothers(at))]
+            if own and _holds(own[-1], files) and (yield from backend.mend(own[-1], files)):
+                return Taken(own[-1], is_new=False)
+            now = datetime.now(UTC)
+            name = _free_name(earlier, now)
+            kept = yield from backend.keep(name, files)
+            snapshot = Snapshot(
+                name=name,
+                created=time_after(earlier, now),
+                zfs=kept.zfs,
+                seal=seal_of(kept.files),
+                owner=self.ownership.owner,
+                files=kept.files,
+            )
+            write_atomically(self._manifest(name), render(snapshot))
         return Taken(snapshot, is_new=True)
+
+    def restorable(self, snapshot: Snapshot) -> list[Frozen]:
+        """Its files, less those of a ZFS snapshot that is destroyed or out of reach."""
+        is_there = False
+        with suppress(ZfsRefused, Unavailable):
+            is_there = self._backend_of(snapshot).has(snapshot)
+        return [frozen for frozen in snapshot.files if is_there or not frozen.in_dataset]
 
     def opened(
         self, snapshot: Snapshot, choose: Choose = list, *, to_run: bool = False
@@ -121,18 +162,14 @@ class Shelf:
         return self._backend_of(snapshot).opened(snapshot, choose, to_run=to_run)
 
     def verify(self, snapshot: Snapshot, sample: int | None = None) -> list[Fault]:
-        """Restore each file to scratch, and hash it. `sample` takes so many, always the same."""
+        """Read each stored copy, and hash it. `sample` takes so many, always the same."""
 
         def choose(names: list[str]) -> list[str]:
             return sorted(names, key=lambda name: key_of(snapshot.name, name))[:sample]
 
         with self.opened(snapshot, choose) as contents:
             for name, file in contents.files.items():
-                with (
-                    reserve(self.workspace.scratch, file.size),
-                    scratch_folder(self.workspace.scratch) as folder,
-                ):
-                    self._read_out(contents, name, copy_exactly, folder / "restored")
+                self._read_out(contents, name, partial(require_digest, file.path, file.digest))
             return sorted(contents.faults)
 
     def restore(self, snapshot: Snapshot, to: Path) -> Generator[Batch, None, Contents]:
@@ -144,7 +181,7 @@ class Shelf:
             hide_from_git(contents.files, to, self.workspace.layout)
             write = partial(self._read_out, contents)
             jobs = [
-                Job(name, file.size, partial(write, name, write_new, to / name))
+                Job(name, file.size, partial(write, name, partial(write_new, file, to / name)))
                 for name, file in wanted.items()
             ]
             yield Batch("restore", jobs)
@@ -155,12 +192,14 @@ class Shelf:
         self._backend_of(snapshot).release(snapshot)
         self._manifest(snapshot.name).unlink()
 
-    def _read_out(
-        self, contents: Contents, name: str, copy: Callable[[Specimen, Path], None], target: Path
-    ) -> None:
+    def _read(self, manifests: Iterable[Path]) -> list[Snapshot]:
+        own = [read_manifest(path) for path in manifests]
+        return self.zfs.located(own) if self.zfs else own
+
+    def _read_out(self, contents: Contents, name: str, read: Callable[[], None]) -> None:
         file = contents.files[name]
         try:
-            copy(file, target)
+            read()
         except WrongBytes as wrong:
             # Rot leaves the signature as it was. Once this is known, the next snapshot mends it.
             self.workspace.memory.wrote(file.path, wrong.digest)
@@ -176,6 +215,10 @@ class Shelf:
 
     def _manifest(self, name: str) -> Path:
         return self.folder / f"{name}.json"
+
+    def _require_mounted(self) -> None:
+        if os.path.lexists(self.folder) and not self.folder.is_dir():
+            raise CorpusError("snapshots/ leads to no folder. Mount its disk, or move it away.")
 
     def _require_apart(self, folder: Path) -> None:
         places = {**collections_of(self.workspace), ".corpus": self.workspace.layout.private}

@@ -1,5 +1,6 @@
 """`doit gc`"""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from corpus_tasks.engine.files import remove_tree
@@ -18,34 +19,71 @@ from corpus_tasks.verdicts.baseline import needed_digests
 class Options:
     keep: int | None = option("Keep this many of the newest snapshots.", value="N")
     dry_run: bool = option("Say what would go, and remove nothing.", False)
+    drop_last_copies: bool = option("Remove even a sample's last stored copy.", False)
+    unshared: bool = option("Vouch that no other workspace uses these snapshots or cache.", False)
+
+    @property
+    def verb(self) -> str:
+        return "Would remove" if self.dry_run else "Removed"
+
+
+_IF_UNSHARED = "If no other workspace uses them, pass --unshared."
 
 
 def run(session: Session, options: Options) -> None:
     if options.keep == 0:
         raise WrongCall("gc: --keep is at least 1, since a snapshot may be a sample's last copy.")
-    workspace, shelf = session.workspace, open_shelf(session.workspace)
-    shelf.require_no_stray_manifest()
-    keep = options.keep or workspace.settings.snapshots.keep
-    plan = plan_pruning(shelf.manifests(), keep, needed_digests(workspace))
-    outputs = unneeded_outputs(workspace, (*plan.kept, *plan.spared))
-    verb = "Would remove" if options.dry_run else "Removed"
+    shelf = open_shelf(session.workspace)
+    with shelf.locked() if shelf.folder.exists() else nullcontext():
+        shelf.require_no_stray_manifest()
+        snapshots, needed = shelf.manifests(), needed_digests(session.workspace)
+        if shelf.zfs and shelf.zfs.holds_samples:
+            clones = shelf.zfs.clones
+            for name in clones.leftovers() if options.dry_run else clones.sweep():
+                session.note(f"{options.verb} {name}, which an earlier run left.")
+        gone = _prune(session, shelf, options, snapshots, needed)
+        # Only now that their manifests are gone, so that a kill leaves none without its files.
+        _sweep(session, shelf, options, [each for each in snapshots if each.name not in gone])
 
-    if shelf.zfs and shelf.zfs.holds_samples:
-        for name in shelf.zfs.clones.leftovers() if options.dry_run else shelf.zfs.clones.sweep():
-            session.note(f"{verb} {name}, which an earlier run left.")
-    for snapshot in plan.spared:
+
+def _prune(
+    session: Session, shelf: Shelf, options: Options, snapshots: list[Snapshot], needed: set[str]
+) -> set[str]:
+    """Remove the workspace's old snapshots, and return their names."""
+    own = [each for each in snapshots if options.unshared or shelf.ownership.may_remove(each)]
+    if others := len(snapshots) - len(own):
+        count = counted(others, "snapshot")
+        session.note(f"Left {count} that may be another workspace's. {_IF_UNSHARED}")
+    plan = plan_pruning(shelf, own, options.keep or shelf.workspace.settings.snapshots.keep, needed)
+    for snapshot in plan.needed:
         session.note(f"Spared the snapshot {snapshot.name}: a baseline or an anchor needs it.")
-    staying = [*plan.kept, *plan.spared]
-    for snapshot in plan.doomed:
-        if options.dry_run or _discarded(session, shelf, snapshot):
-            session.note(f"{verb} the snapshot {snapshot.name}.")
-        else:
-            staying.append(snapshot)
+    gone = set()
+    for snapshot, samples in plan.old:
+        listed = "".join(f"\n  {name}" for name in samples)
+        if samples and not options.drop_last_copies:
+            session.note(
+                f"Spared the snapshot {snapshot.name}, until you pass --drop-last-copies. "
+                f"It has the last stored copy of:{listed}"
+            )
+        elif options.dry_run or _discarded(session, shelf, snapshot):
+            lost = f", with the last stored copy of:{listed}" if samples else "."
+            session.note(f"{options.verb} the snapshot {snapshot.name}{lost}")
+            gone.add(snapshot.name)
+    return gone
 
-    # Only now that their manifests are gone, so that a kill leaves no snapshot without its files.
-    objects = shelf.portable.unused(staying)
+
+def _sweep(session: Session, shelf: Shelf, options: Options, staying: list[Snapshot]) -> None:
+    """Remove the stored files and the cached outputs that nothing needs."""
+    workspace = session.workspace
+    objects, outputs = shelf.portable.unused(staying), unneeded_outputs(workspace, staying)
+    if objects and not options.unshared and shelf.portable.may_be_shared:
+        count, objects = counted(len(objects), "stored file"), []
+        session.note(f"Left {count}, since a link leads to snapshots/objects/. {_IF_UNSHARED}")
+    if outputs and not (options.unshared or shelf.ownership.contains(outputs[0])):
+        count, outputs = counted(len(outputs), "cached output"), []
+        session.note(f"Left {count}, since the cache is outside the workspace. {_IF_UNSHARED}")
     session.note(
-        f"{verb} {counted(len(objects), 'stored file')} ({size(bytes_in(objects))}) and "
+        f"{options.verb} {counted(len(objects), 'stored file')} ({size(bytes_in(objects))}) and "
         f"{counted(len(outputs), 'cached output')} ({size(bytes_in(outputs))}); "
         f"{counted(len(staying), 'snapshot')} kept."
     )

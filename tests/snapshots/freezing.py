@@ -1,8 +1,52 @@
 """What the tests of snapshots and of regress share."""
 
 import json
+import shutil
+from contextlib import closing
+from unittest.mock import Mock
 
+from corpus_tasks.corpus.workspace import Workspace as Inner
 from corpus_tasks.engine.hashing import hash_bytes
+from corpus_tasks.engine.memory import Memory
+from corpus_tasks.engine.store import Store
+from corpus_tasks.engine.survey import Survey
+from corpus_tasks.model.layout import Layout
+from corpus_tasks.snapshots.shelf import open_shelf
+from tests.workspaces import Workspace
+
+# The call that removes all that it may of a workspace's own.
+EAGER = ("gc", "--keep", "1", "--drop-last-copies")
+
+
+def shelf_of(workspace):
+    """As a new run would see it."""
+    layout = Layout(workspace.root)
+    layout.private.mkdir(exist_ok=True)
+    memory = Memory(layout.root, Store(layout.private), Survey())
+    return open_shelf(Inner(layout, memory, journal=Mock()))
+
+
+def freeze(workspace):
+    """A snapshot without catalogs or clips."""
+    shelf = shelf_of(workspace)
+    with closing(shelf.workspace.store):
+        for batch in shelf.take():
+            for job in batch.jobs:
+                job.run()
+        return shelf.find()
+
+
+def copy_of(workspace):
+    """As `cp -a` makes it, with the same links."""
+    return Workspace(shutil.copytree(workspace.root, workspace.root.with_name("copy"), True))
+
+
+def forget_owners(workspace):
+    """Makes the manifests as the first release wrote them."""
+    for path in (workspace / "snapshots").glob("*.json"):
+        manifest = json.loads(path.read_bytes())
+        del manifest["owner"]
+        path.write_text(json.dumps(manifest))
 
 
 def stocked(workspace, settings="", before=""):

@@ -3,42 +3,28 @@
 import json
 import os
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from corpus_tasks.corpus.workspace import Workspace as Inner
 from corpus_tasks.engine.hashing import hash_bytes
-from corpus_tasks.engine.memory import Memory
-from corpus_tasks.engine.store import Store
-from corpus_tasks.engine.survey import Survey
+from corpus_tasks.engine.lock import locked
 from corpus_tasks.errors import BadFile, Incomplete
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.snapshots.backend import Fault
-from corpus_tasks.snapshots.shelf import open_shelf
 from corpus_tasks.tasks.init import init
+from tests.filesystems import mounted
 from tests.git import staged_by_git
-from tests.snapshots.freezing import files_under, manifests, object_of, objects, stocked
+from tests.snapshots.freezing import (
+    files_under,
+    freeze,
+    manifests,
+    object_of,
+    objects,
+    shelf_of,
+    stocked,
+)
 from tests.workspaces import Workspace
-
-
-def shelf_of(workspace):
-    """As a new run would see it."""
-    layout = Layout(workspace.root)
-    layout.private.mkdir(exist_ok=True)
-    memory = Memory(layout.root, Store(layout.private), Survey())
-    return open_shelf(Inner(layout, memory, journal=None))
-
-
-def freeze(workspace):
-    """A snapshot without catalogs or clips."""
-    shelf = shelf_of(workspace)
-    with closing(shelf.workspace.store):
-        for batch in shelf.take():
-            for job in batch.jobs:
-                job.run()
-        return shelf.find()
 
 
 def damage(path):
@@ -182,6 +168,19 @@ def test_git_takes_nothing_from_linked_snapshots(workspace, tmp_path):
     staged_by_git(tmp_path)
     freeze(workspace)
     assert not [path for path in staged_by_git(tmp_path) if path.startswith("disk/")]
+
+
+def test_readers_work_during_a_run_and_on_a_read_only_workspace(workspace, tmp_path):
+    freeze(stocked(workspace))
+    with locked(workspace / ".corpus"):
+        workspace.doit("restore", "--to", tmp_path / "during")
+        assert "intact" in workspace.doit("snapshots", "--verify")
+    with mounted(tmp_path / "read-only", "--bind", "-o", "ro", workspace.root) as point:
+        workspace.root = point
+        workspace.doit("restore", "--to", tmp_path / "after")
+        assert "intact" in workspace.doit("snapshots", "--verify")
+    assert (tmp_path / "after/full/a.mkv").read_text() == "FAULT-one"
+    assert files_under(tmp_path / "during") == files_under(tmp_path / "after")
 
 
 def test_free_space_is_checked_first(workspace, small_disk):

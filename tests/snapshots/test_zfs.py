@@ -8,13 +8,26 @@ from pathlib import Path
 
 import pytest
 
+from corpus_tasks.corpus.builds import owner_of
 from corpus_tasks.corpus.spares import with_spare
 from corpus_tasks.engine.clones import Clones
 from corpus_tasks.engine.hashing import settle
-from corpus_tasks.engine.zfs import ZfsRefused, dataset_of, destroy
+from corpus_tasks.engine.lock import locked
+from corpus_tasks.engine.zfs import ZfsRefused, dataset_of, destroy, make_clone, marks
+from corpus_tasks.model.layout import Layout
 from corpus_tasks.subjects.lab import Specimen
 from tests.filesystems import sh
-from tests.snapshots.freezing import detections, files_under, manifests, newest_run, objects
+from tests.snapshots.freezing import (
+    EAGER,
+    copy_of,
+    detections,
+    files_under,
+    forget_owners,
+    freeze,
+    manifests,
+    newest_run,
+    objects,
+)
 from tests.workspaces import Workspace
 
 # It tells which file it was given and what is beside it, and then ruins it.
@@ -46,7 +59,7 @@ def clones(dataset, tmp_path):
     name, folder = dataset
     (folder / "a.mkv").write_text("one")
     sh("zfs", "snapshot", f"{name}@first")
-    return Clones(name, "me", tmp_path / "clones")
+    return Clones(name, "me", tmp_path / "clones", print)
 
 
 def tell(workspace, dataset):
@@ -146,6 +159,92 @@ def test_gc_destroys_only_what_this_workspace_made(on_zfs, dataset, zfs_pool, tm
 
     on_zfs.doit("gc", "--keep", "1")
     assert zfs_pool.names() == {zfs_pool.name, name, f"{name}@corpus-looks-like-ours", new}
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_copy_that_links_to_the_dataset_destroys_nothing(on_zfs, zfs_pool, released):
+    for text in ("one", "two"):
+        on_zfs.add("b.mkv", text)
+        freeze(on_zfs)
+    if released:
+        forget_owners(on_zfs)
+    before = zfs_pool.names()
+    assert "--unshared" in copy_of(on_zfs).doit(*EAGER)
+    assert zfs_pool.names() == before
+
+
+def test_a_workspace_that_moved_within_its_dataset_prunes_its_snapshots(dataset, zfs_pool):
+    name, folder = dataset
+    workspace = Workspace(folder / "before")
+    workspace.configure(f'[snapshots]\ndataset = "{name}"')
+    for text in ("one", "two"):
+        workspace.add("a.mkv", text)
+        newest = freeze(workspace)
+    Workspace(workspace.root.rename(folder / "after")).doit(*EAGER)
+    assert zfs_pool.names() == {zfs_pool.name, name, newest.zfs}
+
+
+def test_a_destroyed_snapshot_holds_no_copy(on_zfs):
+    freeze(on_zfs)
+    on_zfs.add("b.mkv", "new")
+    sh("zfs", "destroy", freeze(on_zfs).zfs)
+    assert "last stored copy of:\n  full/deep/a.mkv" in on_zfs.doit("gc", "--keep", "1")
+
+
+@pytest.mark.parametrize("with_properties", [True, False])
+def test_a_received_snapshot_is_intact(on_zfs, dataset, zfs_pool, with_properties):
+    name, _ = dataset
+    sent = freeze(on_zfs).zfs
+    stream = subprocess.check_output(["zfs", "send", *["-R"] * with_properties, sent])
+    destroy(sent)
+    name += "-received"
+    subprocess.run(["zfs", "receive", name], input=stream, check=True)
+    (on_zfs / "full").unlink()
+    (on_zfs / "full").symlink_to(zfs_pool.top / name.partition("/")[2])
+    on_zfs.use_tool(settings=f'[snapshots]\ndataset = "{name}"')
+    assert "intact" in on_zfs.doit("snapshots", "--verify")
+    assert "by you" not in on_zfs.doit("snapshots")
+    assert bool(marks(name)) == with_properties
+
+
+def test_another_snapshot_under_the_same_name_is_not_believed(on_zfs):
+    name = freeze(on_zfs).zfs
+    destroy(name)
+    on_zfs.add("deep/a.mkv", "FAULT-two")
+    sh("zfs", "snapshot", name)
+    assert f"it is not in {name}" in on_zfs.doit("regress", expect=2)
+
+
+def test_a_recursive_snapshot_during_a_run_is_kept_and_named(on_zfs, dataset, zfs_pool):
+    name, _ = dataset
+    on_zfs.use_tool(f"zfs snapshot -r {name}@hourly", f'[snapshots]\ndataset = "{name}"')
+    said = on_zfs.doit("catalog:full")
+    (theirs,) = (each for each in zfs_pool.names() if "/corpus-" in each and "@hourly" in each)
+    for output in (said, on_zfs.doit("gc")):
+        assert f"`zfs destroy {theirs}`" in output
+    sh("zfs", "destroy", theirs)
+    on_zfs.doit("gc")
+    assert zfs_pool.names() == {zfs_pool.name, name, f"{name}@hourly"}
+
+
+def test_a_reader_and_a_run_leave_each_others_clones_alone(on_zfs, dataset, zfs_pool, tmp_path):
+    name, _ = dataset
+    snapshot = freeze(on_zfs).zfs
+    before = zfs_pool.names()
+    clones = Clones(name, owner_of(Layout(on_zfs.root)), tmp_path / "clones", print)
+    with locked(on_zfs / ".corpus"), clones.of(snapshot, writable=False) as view:
+        on_zfs.doit("restore", "--to", tmp_path / "back")
+        assert "intact" in on_zfs.doit("snapshots", "--verify")
+        assert (view / "deep/a.mkv").exists()
+    with clones.for_a_reader().of(snapshot, writable=False) as view:
+        on_zfs.doit("gc")
+        assert (view / "deep/a.mkv").exists()
+    assert zfs_pool.names() == before
+
+    with subprocess.Popen(["true"]) as ended:
+        mark = f"scratch of {clones.owner}-{ended.pid}"
+    make_clone(snapshot, f"{name}/left", mark, tmp_path / "left/view", writable=False)
+    assert clones.sweep() == [f"{name}/left"]
 
 
 def test_an_inherited_mark_is_no_licence_to_destroy(clones, zfs_pool):

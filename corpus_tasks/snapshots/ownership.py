@@ -1,0 +1,61 @@
+"""Tells this workspace's snapshots from those of another that shares its storage.
+
+A copy of a workspace has the same files and the same links, so no id in a file can tell the two
+apart. The inode of the workspace's folder can: a move keeps it, and a copy does not.
+"""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from corpus_tasks.engine.zfs import Mounts
+from corpus_tasks.model.layout import Layout
+from corpus_tasks.snapshots.manifest import Owner, Snapshot
+
+
+@dataclass(frozen=True)
+class Ownership:
+    layout: Layout
+    mounts: Mounts = field(default_factory=Mounts)
+
+    @cached_property
+    def owner(self) -> Owner:
+        """This workspace, as a manifest records it."""
+        root = self.layout.root.resolve()
+        linked = not self.contains(self.layout.snapshots)
+        return Owner(
+            host=os.uname().nodename, path=str(root), inode=root.stat().st_ino, linked=linked
+        )
+
+    def contains(self, path: Path) -> bool:
+        """Whether this path stays in the workspace, with no link or mount to another place."""
+        root, real = self.layout.root.resolve(), Path(os.path.realpath(path))
+        same_mount = self.mounts.point_of(real) == self.mounts.point_of(root)
+        return real.is_relative_to(root) and same_mount
+
+    def made(self, snapshot: Snapshot) -> bool:
+        """Whether the manifest names this very workspace, which may have been moved since."""
+        maker = snapshot.owner
+        if not maker or (maker.host, maker.inode) != (self.owner.host, self.owner.inode):
+            return False
+        # A clone of a file system keeps the inodes too, but leaves the original where it was.
+        with suppress(OSError):
+            if Path(maker.path).stat().st_ino == maker.inode:
+                return self.layout.root.samefile(maker.path)
+        return True
+
+    def may_remove(self, snapshot: Snapshot) -> bool:
+        """Whether it made the snapshot, or was copied with all that the snapshot is kept in."""
+        if self.made(snapshot):
+            return True
+        if self.owner.linked or (snapshot.owner and snapshot.owner.linked):
+            return False
+        full = Path(os.path.realpath(self.layout.full))
+        return not snapshot.zfs or full.is_relative_to(self.owner.path)
+
+    def is_anothers(self, snapshot: Snapshot) -> bool:
+        """Whether a workspace that shares snapshots/ with this one is known to have made it."""
+        maker = snapshot.owner
+        return bool(maker and (maker.linked or self.owner.linked) and not self.made(snapshot))
