@@ -55,7 +55,7 @@ def _probe(settings: ProbeSettings, image_id: str | None, memory: Memory) -> Set
     from corpus_tasks.subjects.probe.subject import Probe
 
     probe = Probe(settings.max_bitrate)
-    commands = [step.argv for step in probe.steps(_ANYWHERE)]
+    commands = probe.identifying_commands(_ANYWHERE)
     names = [] if image_id else sorted({argv[0] for argv in commands})
     require_tools(*names)
     tools = {name: describe_tool(require_program(name, memory), memory) for name in names}

@@ -4,6 +4,7 @@ A lab touches no database and holds no open resource, so it can be sent to anoth
 """
 
 import os
+import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -23,6 +24,7 @@ from corpus_tasks.errors import SlowPattern, Unavailable
 from corpus_tasks.media.inventory import Inventory, inventory_argv, take_inventory
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.observation import Observation, Track
+from corpus_tasks.subjects.outdated import Outdated
 from corpus_tasks.subjects.subject import Subject
 
 # Every run gets this long. Beyond it, a subject may be ten times slower than playback at 1080p.
@@ -117,7 +119,7 @@ class Lab:
         key = raw_key(file, self.build)
         with _exclusively(key):
             if not fresh and (cached := self.cache.get(key)):
-                return self.subject.read(cached)
+                return self._read_cached(cached, file)
             with self.run(self.subject, file) as raw:
                 try:
                     observation = self.subject.read(raw)  # First: nonsense must not be cached.
@@ -126,6 +128,22 @@ class Lab:
                     raise
                 self.cache.put(key, raw)
                 return observation
+
+    def _read_cached(self, cached: RawOutput, file: Specimen) -> Observation:
+        """Returns what a cached output says. An earlier version's is completed first."""
+        try:
+            return self.subject.read(cached)
+        except Outdated as outdated:
+            addition = outdated.addition
+        on_host = replace(self, runner=HostRunner(self.scratch), timeout=None)
+        with on_host.run(addition, replace(file, timeout=None), file.link_at) as added:
+            file.require_unchanged()
+            shutil.copytree(cached.folder, added.folder, dirs_exist_ok=True)
+            exit_codes = {**cached.exit_codes, **added.exit_codes}
+            whole = replace(cached, folder=added.folder, exit_codes=exit_codes)
+            observation = self.subject.read(whole)
+            self.cache.put(raw_key(file, self.build), whole)
+            return observation
 
     def replay(self, file: Specimen) -> Observation:
         """Run again past the cache, and leave the cache as it is."""

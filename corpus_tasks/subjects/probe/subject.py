@@ -59,6 +59,10 @@ class Probe:
         inventory = Step(_INVENTORY, inventory_argv(file))
         return (inventory, *matroska_steps(file), packet_step(file), decode_step(file))
 
+    def identifying_commands(self, view: View) -> list[tuple[str, ...]]:
+        """Returns the commands in a build's id. A change to them runs every sample again."""
+        return [step.argv for step in self.steps(view)]
+
     def read(self, raw: RawOutput) -> Observation:
         scan = Scan(raw)
         require_sound_run(scan)
