@@ -1,10 +1,19 @@
 """Takes a recorded run of PlexCleaner as the catalog, so that its hours are not spent again."""
 
+import shlex
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from corpus_tasks.corpus.builds import Choice
 from corpus_tasks.corpus.cataloguing import Cataloguing
+from corpus_tasks.corpus.jobs import Batch
+from corpus_tasks.corpus.substitutes import try_substitute
 from corpus_tasks.corpus.workspace import Workspace
-from corpus_tasks.errors import BadFile, CorpusError
+from corpus_tasks.engine.docker.images import find_here, names_of_version, with_tag
+from corpus_tasks.engine.docker.origins import registry_has
+from corpus_tasks.errors import BadFile, CorpusError, Unavailable
 from corpus_tasks.model.build import ImageRecord
 from corpus_tasks.model.rules import NameFinder
 from corpus_tasks.model.settings import PlexCleanerSettings
@@ -12,26 +21,69 @@ from corpus_tasks.subjects.kinds import image_named
 from corpus_tasks.subjects.plexcleaner.run_folder import BUILD_INFO_NAME, RecordedRun, read_run
 
 
-def import_run(catalog: Cataloguing, folder: Path) -> set[str]:
-    """Pins the run's image, and names the samples whose observations were taken."""
+@dataclass(frozen=True, slots=True)
+class Imported:
+    names: set[str]  # the samples whose observations were taken
+    missing_image: str  # why the next `doit` may not find the image, and the cure; or ""
+
+
+def import_run(
+    catalog: Cataloguing, folder: Path, substitute: str | None
+) -> Generator[Batch, None, Imported]:
+    """Pin the run's image, or a substitute that behaves alike, and take the run's observations."""
     workspace = catalog.workspace
     run = read_run(folder)
     image = _image_of(workspace, run, folder)
     names = _match_samples(workspace, run)
     if not names:
         raise CorpusError(f"no file of {folder} is in full/. Import a run of this collection.")
+    if substitute:
+        build = workspace.builds.under_test(Choice(image=substitute, no_pull=True))
+        by_sample = {name: run.observations[recorded] for recorded, name in names.items()}
+        yield from try_substitute(workspace, build, run, by_sample)
+        assert build.image, "an image was named"
+        image, missing = build.image, ""
+    else:
+        image, missing = _look_for(image, folder)
+        workspace.builds.blueprint(image).introduce(run.application, dict(run.tools))
     workspace.builds.move_pin(image)
-    workspace.builds.reference.introduce(run.application, dict(run.tools))
     for recorded, name in names.items():
         catalog.take_over(name, run.observations[recorded], run.seconds[recorded])
     _report_doubts(workspace, run, names)
-    return set(names.values())
+    return Imported(set(names.values()), missing)
+
+
+def _look_for(image: ImageRecord, folder: Path) -> tuple[ImageRecord, str]:
+    """Return the record, less a digest that no registry has, and what to say if it is not here."""
+    label = f"The run's image, {image.version or image.reference} ({image.id[:19]}),"
+    try:
+        is_here = bool(find_here(image.id, image.repo_digest))
+        # On the containerd store, the run may have recorded a digest that was only made up.
+        if image.repo_digest.endswith(f"@{image.id}"):
+            with suppress(Unavailable):
+                if not registry_has(image.repo_digest):
+                    image = image.model_copy(update={"repo_digest": ""})
+        if is_here:
+            return image, ""
+        alike = names_of_version(image.version)
+    except Unavailable as error:
+        return image, f"{label} could not be looked for: {error}"
+    state = "and the run names no registry that has it"
+    if image.repo_digest:
+        state = f"so the next `doit` pulls {image.repo_digest}"
+    # PlexCleaner's registry has each published build under its version too.
+    offered = alike[0] if alike else with_tag(image.reference, image.version or "VERSION")
+    command = shlex.join(["doit", "import", str(folder), "--image", offered])
+    return image, (
+        f"{label} is not here, {state}. If you cannot get it, another image of that version can "
+        f"take its place, after a trial on a few small samples: `{command}`"
+    )
 
 
 def _image_of(workspace: Workspace, run: RecordedRun, folder: Path) -> ImageRecord:
     """Observations hold only for the build, the mode and the files that they were made with."""
     settings, info = workspace.settings.subject, run.build_info
-    if not (isinstance(settings, PlexCleanerSettings) and image_named(settings)):
+    if not (isinstance(settings, PlexCleanerSettings) and (named := image_named(settings))):
         raise BadFile(
             "corpus.toml: a run can be imported only for PlexCleaner in an image. "
             'Set kind = "plexcleaner" under [subject], and no `executable`.'
@@ -49,7 +101,7 @@ def _image_of(workspace: Workspace, run: RecordedRun, folder: Path) -> ImageReco
             f'Set mode = "{info.mode}" under [subject], or import another run.'
         )
     return ImageRecord(
-        reference=info.image,
+        reference=info.image or named,
         id=info.image_id,
         repo_digest=info.repo_digest,
         version=info.version,

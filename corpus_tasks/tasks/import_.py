@@ -6,19 +6,24 @@ from pathlib import Path
 from corpus_tasks.corpus.importing import import_run
 from corpus_tasks.corpus.jobs import Work
 from corpus_tasks.report.words import counted
-from corpus_tasks.tasks.options import argument
+from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
     run: Path = argument("A run folder, with PlexCleaner_process.log and Results_process.json.")
+    image: str | None = option("Pin this image of the run's version instead.", value="NAME")
 
 
 def run(session: Session, options: Options) -> Work:
-    taken = import_run(session.catalog, options.run)
+    imported = yield from import_run(session.catalog, options.run, options.image)
+    taken = imported.names
     yield from session.catalog.update(only=taken)
     left = len(session.workspace.samples) - len(taken)
     more = f" The next `doit` runs the other {left:,}." if left else ""
     session.note(f"Imported {counted(len(taken), 'observation')}.{more}")
-    session.next_step = "`doit` proves the clips that you have, and makes the others."
+    if imported.missing_image:
+        session.note(imported.missing_image)
+    else:
+        session.next_step = "`doit` proves the clips that you have, and makes the others."

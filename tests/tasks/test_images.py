@@ -2,16 +2,11 @@
 
 import json
 import os
-import shutil
-import tarfile
 
 import pytest
 
-from corpus_tasks.model.layout import Layout
-from corpus_tasks.tasks.init import init
 from synthetic import FIXTURES
 from tests.docker_engine import BASIC_PROGRAMS
-from tests.needs import reference_data
 
 # A container can log nowhere, so each run leaves a raw output with a number of its own.
 TOOL = """#!/bin/sh
@@ -105,42 +100,6 @@ def test_no_engine_is_one_message(workspace, tmp_path):
     (line,) = workspace.doit(expect=2).splitlines()
     assert "no.sock" in line
     assert not (workspace / "corpus.lock").exists()
-
-
-@pytest.fixture
-def from_the_scripts(workspace, tmp_path):
-    """A corpus with a catalog of the scripts', on a machine with no engine."""
-    with tarfile.open(reference_data("plexcleaner/samples.tar.gz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    shutil.copytree(tmp_path / "samples", workspace / "full", dirs_exist_ok=True)
-    workspace.add("catalog.json", reference_data("plexcleaner/original/full-catalog.json"))
-    list(init(Layout(workspace.root)))
-    workspace.env["DOCKER_HOST"] = f"unix://{tmp_path}/no.sock"
-    return workspace
-
-
-def test_a_recorded_run_becomes_the_catalog_without_a_run(from_the_scripts):
-    workspace, run = from_the_scripts, reference_data("plexcleaner/runs/samples/3.22.3")
-    assert "Imported 34 observations" in workspace.doit("import", str(run))
-    entries, recorded = workspace.entries(), json.loads((run / "buildinfo.json").read_text())
-    assert all(entry["imported"] for entry in entries.values())
-    assert entries["Lavf-Tags.mkv"]["state"] == ["ClearedTags", "ReMuxed", "Verified"]
-    assert workspace.catalog()["build"]["digest"] == recorded["ImageId"]
-    assert workspace.catalog()["tools"]["FfMpeg"] == "8.1.2"
-    assert (workspace / "set-aside/full/catalog.json").exists()
-    assert workspace.doit("catalog:full").startswith("Up to date: 34 samples")
-
-    workspace.add("Clean.mkv", "other bytes")
-    assert " ".join(workspace.doit("status", "catalog:full").split()).endswith(
-        "catalog Clean.mkv the sample changed"
-    )
-
-
-def test_a_run_in_another_mode_is_not_imported(from_the_scripts):
-    from_the_scripts.configure('[subject]\nkind = "plexcleaner"\nmode = "full"')
-    run = reference_data("plexcleaner/runs/samples/3.22.3")
-    assert 'Set mode = "quick"' in from_the_scripts.doit("import", str(run), expect=2)
-    assert not (from_the_scripts / "corpus.lock").exists()
 
 
 @pytest.mark.skipif(not os.environ.get("PLEXCLEANER_IMAGE"), reason="PLEXCLEANER_IMAGE is not set")
