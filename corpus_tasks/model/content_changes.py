@@ -19,7 +19,7 @@ from corpus_tasks.model.series import (
     paired_parts,
     shift,
 )
-from corpus_tasks.model.track_changes import Difference, presence
+from corpus_tasks.model.track_changes import Difference, presence, start_change
 
 _BLACK = 5  # Y is 16 in a black picture.
 _STILL = 8  # No part of the picture changes by half a level.
@@ -32,6 +32,11 @@ _MOTION_TOLERANCE = 11
 _COMBING_TOLERANCE = 2  # over a whole window
 _LOCAL_COMBING_TOLERANCE = 6
 _LEAST_COMBED_FRAMES = 3
+# Hard compression smears combing until idet sees a seventh of it. A deinterlacer leaves far less.
+_DEINTERLACED_RATIO = 8
+_PROGRESSIVE, _ABOVE_GRAIN, _PLAINLY_COMBED = 28, 34, 44
+_BLUR_RATIO = 3
+_BELOW_GRAIN = 25  # Grain differs as much from line to line as combing does, and edges do not.
 _VOLUME_TOLERANCE = 2.5
 _LOUDNESS_TOLERANCE = 8  # of a single bin
 _PITCH_TOLERANCE = 3
@@ -58,8 +63,11 @@ def content_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Ite
     yield from _throughout("motion", "frozen", *motion, _freezes)
     yield from _throughout("sound", "silent", *sound, _falls_silent)
     if aligned:
+        if not any(start_change(old.start, new.start)):  # which would say it more exactly
+            yield from _shift("picture", *picture, noise=1)
+            yield from _shift("motion", *motion, noise=4)
+            yield from _shift("sound", *sound, noise=1)
         yield from _picture_changes(old, new, *picture)
-        yield from _shift("motion", *motion, noise=4)
         yield from _in_places("motion", "a frozen picture", *motion, _freezes)
         yield from presence(
             "combing", "combing", _is_more_combed(old, new), _is_more_combed(new, old)
@@ -85,6 +93,14 @@ def _falls_silent(high: int, low: int) -> bool:
 
 def _grows_quiet(high: int, low: int) -> bool:
     return high >= _AUDIBLE + _LOUDNESS_TOLERANCE and high - low > _LOUDNESS_TOLERANCE
+
+
+def _loses_combing(high: int, low: int) -> bool:
+    return high >= _ABOVE_GRAIN and high - low > _LOCAL_COMBING_TOLERANCE
+
+
+def _loses_plain_combing(high: int, low: int) -> bool:
+    return high >= _PLAINLY_COMBED and low <= _PROGRESSIVE
 
 
 def _throughout(
@@ -122,7 +138,6 @@ def _differs_somewhere(old: Series, new: Series, is_fall: _Test) -> bool:
 def _picture_changes(
     old: OutputTrack, new: OutputTrack, before: Series, after: Series
 ) -> Iterator[Difference]:
-    yield from _shift("picture", before, after, noise=1)
     yield from _in_places("picture", "a black picture", before, after, _turns_black)
     if old.saturation is not None and new.saturation is not None:
         low, high = sorted((old.saturation, new.saturation))
@@ -133,6 +148,17 @@ def _picture_changes(
     yield from _layout_change(known(from_text(old.layout)), known(from_text(new.layout)))
     if _differs_somewhere(before, after, _by(_BRIGHTNESS_TOLERANCE)):
         yield Difference("picture", "{track} shows another picture in places", {})
+    if _is_sharper(old, new) or _is_sharper(new, old):
+        words = "is now blurred" if _is_sharper(old, new) else "is no longer blurred"
+        yield Difference("picture", "{track} {words}", {"words": words})
+
+
+def _is_sharper(one: OutputTrack, other: OutputTrack) -> bool:
+    """Only edges count, since an encoder is free to smooth grain away."""
+    combing = Series.parse(one.combing).values()
+    if not (one.detail and other.detail and combing):
+        return False
+    return one.detail > _BLUR_RATIO * other.detail and median(combing) <= _BELOW_GRAIN
 
 
 def _layout_change(old: Sequence[int], new: Sequence[int]) -> Iterator[Difference]:
@@ -158,7 +184,14 @@ def _is_more_combed(one: OutputTrack, other: OutputTrack) -> bool:
     if one.combed_frames < 1.3 * other.combed_frames + _LEAST_COMBED_FRAMES:
         return False
     more, less = Series.parse(one.combing), Series.parse(other.combing)
-    return falls_somewhere(more, less, _by(_LOCAL_COMBING_TOLERANCE)) or any(
+    if falls_somewhere(more, less, _loses_plain_combing):
+        return True
+    if one.combed_frames < _DEINTERLACED_RATIO * other.combed_frames + _LEAST_COMBED_FRAMES:
+        return False
+    if falls_somewhere(more, less, _loses_combing):
+        return True
+    # Faint combing counts if it is in many frames. In a few, it may be grain.
+    return one.combed_frames >= one.decoded_frames / 4 and any(
         median(a - b for a, b in part) > _COMBING_TOLERANCE for part in paired_parts(more, less)
     )
 
@@ -170,8 +203,9 @@ def _sound_changes(
     pitches = both(from_text(old.pitch), from_text(new.pitch))
     if old.channels != new.channels:
         channels = pitches = []
-    yield from _shift("sound", before, after, noise=1)
     yield from _in_places("sound", "silence", before, after, _falls_silent)
+    if _is_reordered(channels, pitches):
+        yield Difference("sound", "{track} has its channels in another order", {})
     for number, (high, low) in enumerate(channels, 1):
         if _falls_silent(high, low):
             yield Difference("sound", "channel {n} of {track} is now silent", {"n": number})
@@ -186,6 +220,25 @@ def _sound_changes(
                 yield Difference("sound", "{track} has another pitch", {})
     if _differs_somewhere(before, after, _grows_quiet):
         yield Difference("sound", "{track} has another sound in places", {})
+
+
+def _is_reordered(levels: Sequence[tuple[int, int]], pitches: Sequence[tuple[int, int]]) -> bool:
+    """Whether the channels differ from before, but each old one is found among the new."""
+    old, new = (
+        [(level[side], pitch[side]) for level, pitch in zip(levels, pitches, strict=False)]
+        for side in (0, 1)
+    )
+
+    def is_like(one: tuple[int, int], other: tuple[int, int]) -> bool:
+        is_audible = max(one[0], other[0]) >= _AUDIBLE + _LOUDNESS_TOLERANCE
+        level, pitch = (abs(a - b) for a, b in zip(one, other, strict=True))
+        return not is_audible or (level <= _VOLUME_TOLERANCE and pitch <= _PITCH_TOLERANCE)
+
+    return not all(map(is_like, old, new)) and all(
+        any(is_like(channel, other) for other in others)
+        for channels, others in ((old, new), (new, old))
+        for channel in channels
+    )
 
 
 def _volume_change(template: str, steps: float, **values: int) -> Iterator[Difference]:

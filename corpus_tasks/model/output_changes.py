@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from corpus_tasks.model.content_changes import content_changes
-from corpus_tasks.model.outputs import SHORT_SERIES, Media, Output, Outputs, OutputTrack, by_label
+from corpus_tasks.model.outputs import Media, Output, Outputs, OutputTrack, by_label
 from corpus_tasks.model.track_changes import (
+    TIME_TOLERANCE,
     Difference,
     counted,
     frame_seconds,
@@ -16,7 +17,7 @@ from corpus_tasks.model.track_changes import (
     timing_changes,
 )
 
-# Where the keyframes fall decides how many segments there are.
+# The share by which the number of segments may change when the keyframes fall elsewhere.
 _SERIES_TOLERANCE = 0.25
 _STATES = {
     "unchanged": "is now left unchanged",
@@ -53,7 +54,8 @@ def _one_for_each_fact(differences: Iterable[Difference]) -> Iterable[Difference
     first: dict[str, Difference] = {}
     for difference in differences:
         first.setdefault(difference.fact, difference)
-    return first.values()
+    # Two measures may see the same shift.
+    return {(each.template, *each.values.items()): each for each in first.values()}.values()
 
 
 def _file_changes(old: Output | None, new: Output | None) -> Iterator[Difference]:
@@ -70,27 +72,52 @@ def _file_changes(old: Output | None, new: Output | None) -> Iterator[Difference
 
 
 def _with_article(output: Output) -> str:
-    plain = {"file": "a file with content", "empty file": "an empty file"}
-    return plain.get(output.form, f"a {output.form}")
+    if output.form == "file":
+        return "a file with content"
+    return f"{'an' if output.form[0] in 'aeiou' else 'a'} {output.form}"
 
 
 def _series_changes(old: Output, new: Output) -> Iterator[Difference]:
-    fewer, more = sorted((old.count, new.count))
-    is_long = more > SHORT_SERIES
-    if more - fewer > (_SERIES_TOLERANCE * more if is_long else 0):
-        yield Difference("count", "is {new} files, not {old}", {"old": old.count, "new": new.count})
-    if len(old.media) != len(new.media) and (fewer == more or not (old.media and new.media)):
+    is_recut = _is_cut_elsewhere(old, new)
+    if old.count != new.count and not is_recut:
+        template = "is 1 file, not {old}" if new.count == 1 else "is {new} files, not {old}"
+        yield Difference("count", template, {"old": old.count, "new": new.count})
+    elif old.without_content != new.without_content:
+        counts = {"old": old.without_content, "new": new.without_content}
+        yield Difference("file", "has no content in {new} of its files, not {old}", counts)
+    if old.measured != new.measured:
+        words = "is now measured" if new.measured else "is now one of too many files to measure"
+        yield Difference("file", words, {})
+    is_same_count = old.count == new.count
+    if len(old.media) != len(new.media) and (is_same_count or not (old.media and new.media)):
         lost = len(new.media) < len(old.media)
         yield Difference("file", "is no longer readable media" if lost else "is now media", {})
     pairs = list(zip(old.media, new.media, strict=False))
-    # Segments that were cut elsewhere hold other seconds, so their times cannot be compared.
-    aligned = fewer == more and not (is_long and any(_differ_in_length(*pair) for pair in pairs))
-    for pair in pairs if fewer == more else pairs[:1]:
+    aligned = is_same_count and len(old.media) == len(new.media) and not is_recut
+    for pair in pairs if is_same_count else pairs[:1]:
         yield from _media_changes(*pair, aligned=aligned)
 
 
-def _differ_in_length(old: Media, new: Media) -> bool:
-    return any(length_change(old.seconds, new.seconds)) or any(start_change(old.start, new.start))
+def _is_cut_elsewhere(old: Output, new: Output) -> bool:
+    """Whether both are segments of the same seconds, which only other keyframes tell apart."""
+    old_end, new_end = _end_of_segments(old), _end_of_segments(new)
+    if old_end is None or new_end is None or any(length_change(old_end, new_end)):
+        return False
+    if abs(old.count - new.count) > max(1, _SERIES_TOLERANCE * old.count):
+        return False
+    # If the cuts are where they were, another count means that a segment is missing.
+    pairs = zip(old.media[:-1], new.media[:-1], strict=False)
+    return any(any(length_change(before.seconds, after.seconds)) for before, after in pairs)
+
+
+def _end_of_segments(output: Output) -> float | None:
+    """How long a series lasts, or None if its files do not follow each other on one clock."""
+    if len(output.media) < 2:
+        return None
+    first, last = output.media[0], output.media[-1]
+    lengths = [(track.start or 0) + (track.seconds or 0) for track in last.tracks]
+    elapsed = last.start - first.start
+    return elapsed + max(lengths, default=0) if elapsed > TIME_TOLERANCE else None
 
 
 def _media_changes(old: Media, new: Media, *, aligned: bool) -> Iterator[Difference]:

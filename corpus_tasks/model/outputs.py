@@ -15,12 +15,18 @@ from corpus_tasks.model.value import Value
 TrackKind = Literal["video", "audio", "subtitle", "data"]
 # The first three say what became of the subject's copy of the sample. Any other file is new.
 State = Literal["unchanged", "rewritten", "gone", "new"]
-Form = Literal["file", "empty file", "link", "special file"]
+Form = Literal["file", "empty file", "link", "special file", "unreadable file"]
 
 # A series of up to this many files is measured file by file. Of a longer one, three are.
-SHORT_SERIES = 4
+SHORT_SERIES = 6
 # The cells along each side of a track's `layout`.
 GRID = 4
+PICTURE_FORMATS = (
+    *("jpeg", "png", "webp", "bmp", "tiff", "ppm", "pgm", "pam", "j2k", "jpegxl", "exr", "dpx"),
+    *("gif", "apng"),
+)
+# In an output's name, this stands for any number.
+NUMBER_WORD = "{n}"
 
 
 class Compact(Value):
@@ -65,6 +71,7 @@ class OutputTrack(Compact):
 
     start: float | None = None  # in seconds from the start of the file
     seconds: float | None = None
+    ends_early: bool = False  # before the end that was read, so `seconds` is only an upper limit
     frame_rate: float | None = None
     packets: int | None = None  # of video and subtitles; an audio encoder chooses its own number
     longest_gap: float = 0
@@ -74,6 +81,7 @@ class OutputTrack(Compact):
 
     decodes: bool = True
     captions: bool = False
+    decoded_frames: int = 0
     combed_frames: int = 0
     # These four are written by `series.Series`.
     brightness: str = ""
@@ -85,6 +93,7 @@ class OutputTrack(Compact):
     channel_loudness: str = ""
     pitch: str = ""  # of each channel, from its zero crossings
     saturation: float | None = None  # the mean distance of U and V from grey
+    detail: float | None = None  # how much each line differs from its neighbours
 
 
 class Media(Compact):
@@ -102,6 +111,11 @@ class Media(Compact):
     decode_errors: bool = False
     tracks: tuple[OutputTrack, ...] = ()
 
+    @property
+    def is_picture(self) -> bool:
+        """Whether the file is in a format for pictures, such as a thumbnail or an animated GIF."""
+        return self.container in PICTURE_FORMATS
+
 
 class Output(Compact):
     """One file that a subject left, or one series of files whose names differ only in numbers."""
@@ -110,6 +124,8 @@ class Output(Compact):
     state: State = "new"
     form: Form = "file"
     count: int = 1
+    without_content: int = 0  # the files of a series whose form is not "file"
+    measured: bool = True  # False if the run left too many files for this one to be opened
     media: tuple[Media, ...] = ()  # one for each file that was measured, and is media
 
 
@@ -132,13 +148,16 @@ def is_rewritten(outputs: Outputs) -> bool:
 
 
 def shared_facts(outputs: Outputs) -> frozenset[str]:
-    """What a clip's outputs must share with its sample's, whichever seconds the clip holds."""
-    facts = set()
+    """What a clip's outputs must share with its sample's, whichever seconds the clip holds.
+
+    That is what became of the copy, and the container and the main codec of each film or
+    recording. Pictures, numbered files and further tracks come and go with the seconds.
+    """
+    facts = {f"{output.name} is {output.state}" for output in outputs if output.state != "new"}
     for output in outputs:
-        facts.add(f"{output.name} is {'written' if output.state == 'new' else output.state}")
-        for media in output.media:
-            for track in media.tracks:
-                if track.kind in ("video", "audio"):
-                    facts.add(f"{output.name} is in the container {media.container}")
-                    facts.add(f"{output.name} has {track.codec} {track.kind}")
+        for media in output.media if NUMBER_WORD not in output.name else ():
+            tracks = by_label(media.tracks)
+            main = tracks.get("video 1") or tracks.get("audio 1")
+            if main and not media.is_picture:
+                facts.add(f"{output.name} is {media.container} with {main.codec} {main.kind}")
     return frozenset(facts)

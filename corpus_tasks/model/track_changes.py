@@ -36,6 +36,11 @@ _PRESENT = {
     "hdr10_plus": ("HDR10+", "HDR10+ metadata"),
 }
 
+_OWN_WORDS = {
+    "size": "{track} is {new}, not {old}",
+    "frame rate": "{track} has {new} frames a second, not {old}",
+}
+
 
 class Difference(NamedTuple):
     """A changed fact. Its template may name `{track}`, which the caller adds to the values."""
@@ -68,6 +73,8 @@ def timing_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
     """The changes in when the track's packets come, and in how many there are."""
     frame = max(frame_seconds(old), frame_seconds(new))
     yield from start_change(old.start, new.start)
+    if old.ends_early != new.ends_early and any(length_change(old.seconds, new.seconds, frame)):
+        yield from presence("length", "an early end", old.ends_early, new.ends_early)
     yield from length_change(old.seconds, new.seconds, frame)
     yield from _scaled("frame rate", old.frame_rate, new.frame_rate)
     if old.packets is not None and new.packets is not None:
@@ -99,6 +106,8 @@ def counted(fact: str, noun: str, old: int, new: int) -> Iterator[Difference]:
     if old != new:
         things = noun if new == 1 else f"{noun}s"
         template = "{track} has {new} {things}, not {old}"
+        if not (old and new):
+            template = "{track} now has {new} {things}" if new else "{track} no longer has {things}"
         yield Difference(fact, template, {"old": old, "new": new, "things": things})
 
 
@@ -130,13 +139,13 @@ def _replaced(fact: str, old: str | float, new: str | float) -> Iterator[Differe
     elif new == "":
         template = "{track} no longer has the {what} {old}"
     else:
-        template = "{track} has the {what} {new}, not {old}"
+        template = _OWN_WORDS.get(fact, "{track} has the {what} {new}, not {old}")
     yield Difference(fact, template, {"what": fact, "old": old, "new": new})
 
 
 def _scaled(fact: str, old: float | None, new: float | None) -> Iterator[Difference]:
     if old and new and abs(new - old) > _RATIO_TOLERANCE * max(old, new):
-        yield from _replaced(fact, old, new)
+        yield from _replaced(fact, f"{old:g}", f"{new:g}")
 
 
 def _copying_change(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:

@@ -2,7 +2,7 @@
 
 Which files: `folders` (the walk) and `names` (how they are called, and which form a series).
 One media file: `measuring` joins `header`, `packets` and `content`, which read what
-`probing` (ffprobe) and `decoding` (ffmpeg) found.
+`probing` (ffprobe), `decoding` (ffmpeg) and `declared` (the container itself) found.
 """
 
 from corpus_tasks.media.fingerprint.folders import fingerprint_outputs

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import sub
 from statistics import fmean
 
@@ -46,9 +46,11 @@ def picture_facts(excerpts: Sequence[Sequence[Frame]]) -> Facts:
         "brightness": _series(brightness, lambda levels: series.level_steps(fmean(levels))),
         "motion": _series(motion, lambda levels: series.motion_steps(fmean(levels))),
         "combing": _series(combing, _most_combed),
+        "decoded_frames": count,
         "combed_frames": abs(orders["tff"] - orders["bff"]),  # Chance gives as many of each.
         "layout": series.as_text(map(series.level_steps, _on_grid(mean))),
         "saturation": round(saturation, 1),
+        "detail": round(fmean(sum(f.combing[CELLS:]) for f in chain(*excerpts)) / CELLS, 2),
     }
 
 

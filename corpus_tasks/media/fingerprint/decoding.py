@@ -8,6 +8,7 @@ prints to stdout: a graph is built anew when a track changes its channels, and w
 import errno
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ _IDET_THRESHOLD = 1.1
 _ORDER = "lavfi.idet.single.current_frame"
 _INTERRUPTED = 255
 _MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE)
+_LEAST_FREE_BYTES = 1 << 20
 _TIME = re.compile(r"^frame:\d+ +pts:(\S+)", re.MULTILINE)
 _LEVEL = re.compile(r"RMS_level=(\S+)")
 _CROSSINGS = re.compile(r"Zero_crossings_rate=(\S+)")
@@ -82,8 +84,10 @@ def decode(path: Path, streams: Sequence[Report], excerpt: Excerpt | None) -> De
     if not streams or _run(source, streams, excerpt, decoded):
         return decoded
     _require_working_ffmpeg()
-    # One track that cannot be decoded stops them all.
-    for stream in streams if len(streams) > 1 else ():
+    # A failure counts only if it comes again: the machine may have been short of memory or threads.
+    # Each track has a run of its own now, since one that cannot be decoded stops them all.
+    decoded = Decoded()
+    for stream in streams:
         _run(source, [stream], excerpt, decoded)
     return decoded
 
@@ -113,7 +117,7 @@ def _run(
     ]
     with tempfile.TemporaryDirectory() as folder:
         done = process.capture(argv, cwd=Path(folder))
-        _refuse_outside_failure(done)
+        _refuse_outside_failure(done, Path(folder))
         frames = {stream["index"]: _frames(Path(folder), stream["index"]) for stream in videos}
         decoded.captioned |= {index for index in frames if _read(Path(folder), f"{index}.captions")}
     chunks = _chunks(done.stdout)
@@ -123,11 +127,13 @@ def _run(
     return done.code == 0 and bool(chunks or any(frames.values()))
 
 
-def _refuse_outside_failure(done: process.Completed) -> None:
+def _refuse_outside_failure(done: process.Completed, folder: Path) -> None:
     if done.code == _INTERRUPTED:
         raise Incomplete("ffmpeg was interrupted while it measured an output. Run again.")
+    # A filter that cannot write its file does not say so.
+    is_full = shutil.disk_usage(folder).free < _LEAST_FREE_BYTES
     for cause in map(os.strerror, _MACHINE_FAULTS):
-        if cause in done.stderr:
+        if is_full or cause in done.stderr:
             raise Incomplete(
                 f"ffmpeg could not measure an output in {tempfile.gettempdir()}: {cause}. "
                 "Free some room there, or set TMPDIR, and run again."

@@ -1,15 +1,16 @@
 """The walk over the folders that a subject could write to."""
 
-import filecmp
 import os
-import stat
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus_tasks.media.fingerprint.measuring import Measurer
+from corpus_tasks.media.fingerprint.measuring import Measurer, may_be_media
 from corpus_tasks.media.fingerprint.names import copy_name, in_counting_order, output_name
 from corpus_tasks.model.outputs import SHORT_SERIES, Form, Output, Outputs, State
+
+_OUT = "{out}/"
+_PIECE = 1 << 20
 
 
 def fingerprint_outputs(
@@ -31,48 +32,63 @@ def fingerprint_outputs(
             state = "unchanged" if _has_same_bytes(copy, source) else "rewritten"
     if out_folder:
         for path in _files_below(out_folder):
-            series["{out}/" + output_name(path.relative_to(out_folder), name)].append(path)
+            series[_OUT + output_name(path.relative_to(out_folder), name)].append(path)
 
     of_copy = Output(name=copy_name(name), state=state)
     if state == "rewritten":
         of_copy = _fingerprint(of_copy, [copy], measurer)
-    others = (_fingerprint(Output(name=key), series[key], measurer) for key in sorted(series))
-    return (of_copy, *others)
+    # The measurer opens only so many files, and a tool's clutter tends to lie in subfolders.
+    by_depth = sorted(series, key=lambda key: (key.removeprefix(_OUT).count("/"), key))
+    others = {key: _fingerprint(Output(name=key), series[key], measurer) for key in by_depth}
+    return (of_copy, *(others[key] for key in sorted(others)))
 
 
 def _fingerprint(output: Output, paths: list[Path], measurer: Measurer) -> Output:
-    chosen = sorted(paths, key=in_counting_order)
-    if len(chosen) > SHORT_SERIES:
-        chosen = [chosen[0], chosen[len(chosen) // 2], chosen[-1]]
-    forms = {path: _form(path) for path in chosen}
-    files = [path for path, form in forms.items() if form == "file"]
+    forms = [(path, _form(path)) for path in sorted(paths, key=in_counting_order)]
+    files = [path for path, form in forms if form == "file"]
+    without_content = len(paths) - len(files) if files else 0
+    if len(files) > SHORT_SERIES:
+        files = [files[0], files[len(files) // 2], files[-1]]
+    files = [path for path in files if may_be_media(path)]
+    measured = measurer.admits(len(files))
     return Output(
         name=output.name,
         state=output.state,
-        form="file" if files else forms[chosen[0]],
+        form="file" if any(form == "file" for _, form in forms) else forms[0][1],
         count=len(paths),
-        media=tuple(filter(None, map(measurer.measure, files))),
+        without_content=without_content,
+        measured=measured,
+        media=tuple(filter(None, map(measurer.measure, files))) if measured else (),
     )
 
 
 def _files_below(folder: Path, skipped: Path | None = None) -> Iterator[Path]:
-    """Everything but folders. A link to a folder is listed, and not entered."""
+    """Everything but folders. A link to a folder is listed, as is one that cannot be entered."""
     waiting = [folder] if folder.is_dir() and not folder.is_symlink() else []
     while waiting:
         with os.scandir(waiting.pop()) as entries:
             for entry in entries:
-                if not entry.is_dir(follow_symlinks=False):
+                if not (
+                    entry.is_dir(follow_symlinks=False) and os.access(entry, os.R_OK | os.X_OK)
+                ):
                     yield Path(entry)
                 elif Path(entry) != skipped:
                     waiting.append(Path(entry))
 
 
 def _form(path: Path) -> Form:
-    status = path.lstat()
-    if stat.S_ISREG(status.st_mode):
-        return "file" if status.st_size else "empty file"
-    return "link" if stat.S_ISLNK(status.st_mode) else "special file"
+    if os.path.islink(path):
+        return "link"
+    if not os.access(path, os.R_OK):  # for its permissions, or because its path is too long
+        return "unreadable file"
+    if not path.is_file():
+        return "special file"
+    return "file" if path.stat().st_size else "empty file"
 
 
 def _has_same_bytes(copy: Path, source: Path) -> bool:
-    return stat.S_ISREG(copy.lstat().st_mode) and filecmp.cmp(copy, source, shallow=False)
+    if _form(copy) not in ("file", "empty file") or copy.stat().st_size != source.stat().st_size:
+        return False
+    # `filecmp` remembers its answers by size and time, which a subject can leave as they were.
+    with copy.open("rb") as one, source.open("rb") as other:
+        return all(piece == other.read(_PIECE) for piece in iter(lambda: one.read(_PIECE), b""))

@@ -6,11 +6,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.fingerprint.declared import declared_by
 from corpus_tasks.media.fingerprint.probing import Report, first_frames_side_data
 from corpus_tasks.media.inventory import is_attachment
-from corpus_tasks.media.matroska.ebml import Element, Id, Source
-from corpus_tasks.media.matroska.segment import Segment, seek_target
+from corpus_tasks.model.outputs import PICTURE_FORMATS
 
 Facts = dict[str, Any]
 
@@ -31,12 +30,17 @@ _FLAGS = (
 )
 _INTERLACED_ORDERS = ("tt", "bb", "tb", "bt")
 _UNSPECIFIED = ("unknown", "unspecified", "reserved")
+# Which of these a picture file holds, and which are read, changes with each version of ffmpeg.
+_OF_A_PICTURE = {
+    **dict.fromkeys(("color_range", "color_matrix", "color_transfer", "color_primaries"), ""),
+    "mastering_display": "",
+    "light_level": "",
+    "interlaced": False,
+    "tags": 0,
+}
 _PRIMARIES = tuple(
     f"{of}_{axis}" for of in ("red", "green", "blue", "white_point") for axis in "xy"
 )
-# The kinds of Matroska track that ffmpeg makes a stream of: video, audio, subtitle, metadata.
-_TRACK_TYPES = (1, 2, 17, 33)
-_LONGEST_LANGUAGE = 64
 
 
 def playable_streams(report: Report) -> list[Report]:
@@ -81,19 +85,24 @@ def file_facts(report: Report) -> Facts:
 
 def track_facts(path: Path, report: Report) -> list[Facts]:
     """The fields of an `OutputTrack` that the header gives, for each playable stream."""
-    ietf = dict(enumerate(_ietf_languages(path) if container_of(report) == "matroska" else ()))
+    container = container_of(report)
+    declared = dict(enumerate(declared_by(container, path)))
+    streams: list[Report] = [
+        stream | declared.get(stream["index"], {}) for stream in playable_streams(report)
+    ]
     return [
         _labels(stream)
         | {
             "kind": kind_of(stream),
             "codec": stream.get("codec_name", "unknown"),
             "language": _language(_tags(stream).get("language", "")),
-            "ietf_language": ietf.get(stream["index"], ""),
+            "ietf_language": _language(stream.get("ietf_language", "")),
             "flags": " ".join(flag for flag in _FLAGS if stream.get("disposition", {}).get(flag)),
         }
         | (_video_facts(path, stream) if kind_of(stream) == "video" else {})
         | (_audio_facts(stream) if kind_of(stream) == "audio" else {})
-        for stream in playable_streams(report)
+        | (_OF_A_PICTURE if container in PICTURE_FORMATS else {})
+        for stream in streams
     ]
 
 
@@ -186,34 +195,3 @@ def _is_mirrored(matrix: str) -> bool:
         return False
     (a, b), (c, d) = (map(int, row) for row in rows[:2])
     return a * d < b * c
-
-
-def _ietf_languages(path: Path) -> list[str]:
-    """The IETF tag of each Matroska track that ffmpeg shows. ffmpeg does not read these."""
-    with path.open("rb") as file:
-        source = Source(file)
-        try:
-            tracks = _tracks_section(Segment.find(source))
-        except CannotCut:
-            return []
-        languages = []
-        for entry in source.children(tracks, Id.TRACK_ENTRY) if tracks else ():
-            if source.field(entry, Id.TRACK_TYPE) in _TRACK_TYPES:
-                tag = source.child(entry, Id.LANGUAGE_IETF)
-                text = source.read(tag.body, min(tag.size, _LONGEST_LANGUAGE)) if tag else b""
-                languages.append(_language(text.rstrip(b"\0").decode(errors="replace")))
-        return languages
-
-
-def _tracks_section(segment: Segment) -> Element | None:
-    """The list of tracks, which an editor may have moved behind the clusters."""
-    for part in segment.walk():
-        if isinstance(part, Element) and part.id == Id.TRACKS:
-            return part
-        if isinstance(part, Element) and part.id == Id.SEEK_HEAD:
-            targets = (seek_target(segment, entry) for entry in segment.source.children(part))
-            for identity, position in filter(None, targets):
-                found = segment.section_at(position) if identity == Id.TRACKS else None
-                if found and found.id == Id.TRACKS:
-                    return found
-    return None

@@ -43,12 +43,21 @@ class _Budget(NamedTuple):
     pixels: int
 
 
+class _End(NamedTuple):
+    """When a track ends."""
+
+    time: float
+    is_early: bool = False  # It ends before `time`, and no more is known than that.
+
+
 _SMALL_BYTES = 16 << 20
 _SMALL_INPUT = _Budget(packets=100_000, frames=300, pixels=300_000_000)
-# An input of more bytes is still small if it is short, as a clip of a 4K film is.
-_SHORT_INPUT = _SMALL_INPUT._replace(packets=2_000)
+# An input of more bytes or pixels is still small if it is short, as a clip of a 4K film is.
+_SHORT_SECONDS = 30
+_SHORT_INPUT = _SMALL_INPUT._replace(frames=2_000)
+_LARGE_INPUT_PACKETS = 2_000
 # Well above the inputs' limits, so that only an output that has gone wrong meets these.
-_OUTPUT = _Budget(packets=400_000, frames=1_500, pixels=1_500_000_000)
+_OUTPUT = _Budget(packets=400_000, frames=5_000, pixels=1_500_000_000)
 _OUTPUT_BYTES = 2 << 30
 
 _EXCERPT_SECONDS = 3
@@ -59,7 +68,7 @@ _TAIL_PACKETS = 20_000
 # An output's first packets are among those that were read of a large input, in any interleaving.
 _COMPARED_PACKETS = 24
 # Of one run's outputs. Any further file is only listed.
-_MOST_FILES = 32
+_MOST_FILES = 64
 _SNIFFED_BYTES = 4096
 _SUBTITLE_SIGNS = (b"-->", b"[Script Info]", b"Scenarist_SCC")
 _TEXT_BYTES = bytes(range(32, 256)) + b"\t\n\r\f\b\x1b"
@@ -74,11 +83,15 @@ class Measurer:
         self._source = source
         self._files_left = _MOST_FILES
 
+    def admits(self, count: int) -> bool:
+        """Whether so many more files may be measured. If so, they are counted."""
+        if count > self._files_left:
+            return False
+        self._files_left -= count
+        return True
+
     def measure(self, path: Path) -> Media | None:
         """The fingerprint of a regular file, or None if it is not media."""
-        if not self._files_left or _is_plain_text(path):
-            return None
-        self._files_left -= 1
         with _without_name(path) as file:
             whole = self._input_is_small and path.stat().st_size <= _OUTPUT_BYTES
             report = probe(file, f"%+#{_OUTPUT.packets if whole else _HEAD_PACKETS}")
@@ -87,19 +100,19 @@ class Measurer:
             return self._fingerprint(file, report, whole=whole and _fits(report, _OUTPUT))
 
     @cached_property
-    def _input_budget(self) -> _Budget:
-        return _SMALL_INPUT if self._source.stat().st_size <= _SMALL_BYTES else _SHORT_INPUT
-
-    @cached_property
     def _input(self) -> Report:
+        is_light = self._source.stat().st_size <= _SMALL_BYTES
         with _without_name(self._source) as file:
-            return probe(file, f"%+#{self._input_budget.packets}")
+            report = probe(file, f"%+#{_SMALL_INPUT.packets if is_light else _LARGE_INPUT_PACKETS}")
+            if not is_light and _is_short(report):
+                return probe(file, f"%+#{_SHORT_INPUT.packets}")
+            return report
 
     @cached_property
     def _input_is_small(self) -> bool:
-        if not self._input:
-            return self._input_budget == _SMALL_INPUT
-        return _fits(self._input, self._input_budget)
+        if _is_short(self._input):
+            return _fits(self._input, _SHORT_INPUT)
+        return self._source.stat().st_size <= _SMALL_BYTES and _fits(self._input, _SMALL_INPUT)
 
     @cached_property
     def _originals(self) -> Originals:
@@ -140,12 +153,20 @@ def _without_name(path: Path) -> Iterator[Path]:
         yield link
 
 
-def _is_plain_text(path: Path) -> bool:
-    """Whether it is a log or the like, which is not worth a process."""
+def may_be_media(path: Path) -> bool:
+    """Whether a regular file is worth a process. A log or other plain text is not."""
     with path.open("rb") as file:
         head = file.read(_SNIFFED_BYTES)
-    is_text = not head.translate(None, _TEXT_BYTES) and not head.startswith((b"YUV4", b"P5", b"P6"))
-    return is_text and not any(sign in head for sign in _SUBTITLE_SIGNS)
+    is_binary = head.translate(None, _TEXT_BYTES) or head.startswith((b"YUV4", b"P5", b"P6", b"P7"))
+    return bool(is_binary) or any(sign in head for sign in _SUBTITLE_SIGNS)
+
+
+def _seconds(report: Report) -> float:
+    return number(report.get("format", {}).get("duration")) or 0
+
+
+def _is_short(report: Report) -> bool:
+    return 0 < _seconds(report) <= _SHORT_SECONDS
 
 
 def _fits(report: Report, budget: _Budget) -> bool:
@@ -156,26 +177,26 @@ def _fits(report: Report, budget: _Budget) -> bool:
     return is_light and len(packets) < budget.packets
 
 
-def _ends(packets: _Packets) -> dict[int, float]:
-    return {index: found[1] for index, own in packets.items() if (found := span(own))}
+def _ends(packets: _Packets) -> dict[int, _End]:
+    return {index: _End(found[1]) for index, own in packets.items() if (found := span(own))}
 
 
 def _read_excerpts(
     file: Path, report: Report, streams: Sequence[Report], origin: float
-) -> tuple[dict[int, float], list[Decoded]]:
+) -> tuple[dict[int, _End], list[Decoded]]:
     """When each track ends, and the decodes of the first excerpt and of a later one."""
     decodes = [decode(file, streams, Excerpt(0, _EXCERPT_SECONDS))]
-    seconds = number(report["format"].get("duration")) or 0
+    seconds = _seconds(report)
     if len(report.get("packets", ())) < _HEAD_PACKETS:
         ends = _ends(packets_by_stream(report))
         lasting = list(streams)
     elif seconds:
         tail = origin + max(seconds - _TAIL_SECONDS, 0)
         found = _ends(packets_by_stream(probe(file, f"{tail:.3f}%+#{_TAIL_PACKETS}")))
-        # Of a track that ends before the tail, no more is known than that.
-        ends = {s["index"]: max(found.get(s["index"], tail), tail) for s in streams if found}
+        early = _End(tail, is_early=True)
+        ends = {s["index"]: max(found.get(s["index"], early), early) for s in streams}
         # ffmpeg would read on to the end of the file in search of a track that is over.
-        lasting = [stream for stream in streams if ends.get(stream["index"], tail) > tail]
+        lasting = [stream for stream in streams if not ends[stream["index"]].is_early]
     else:
         return {}, decodes
     if seconds > _EXCERPT_SECONDS:
@@ -183,12 +204,13 @@ def _read_excerpts(
     return ends, decodes
 
 
-def _timing_facts(kind: str, packets: Sequence[Packet], origin: float, end: float | None) -> Facts:
+def _timing_facts(kind: str, packets: Sequence[Packet], origin: float, end: _End | None) -> Facts:
     if kind == "data" or not (found := span(packets)):
         return {}
     return {
         "start": round(found[0] - origin, 2),
-        "seconds": None if end is None else round(end - found[0], 2),
+        "seconds": None if end is None else round(end.time - found[0], 2),
+        "ends_early": bool(end and end.is_early),
         "frame_rate": frame_rate(packets) if kind == "video" else None,
     }
 

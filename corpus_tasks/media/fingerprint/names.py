@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import PurePath
 
+from corpus_tasks.model.outputs import NUMBER_WORD
+
 _EXTENSION = re.compile(r"\.\d?[A-Za-z][A-Za-z\d]{0,4}\Z")
 # A UUID, a long hexadecimal number with a digit in it, or a decimal number.
 _NUMBER = re.compile(
@@ -27,7 +29,7 @@ def output_name(relative: PurePath, sample_name: str) -> str:
     path = relative.as_posix()
     extension = found[0] if (found := _EXTENSION.search(path)) and relative.name != stem else ""
     pieces = _stem_pattern(stem).split(path.removesuffix(extension))
-    return _as_text("{stem}".join(_NUMBER.sub("{n}", piece) for piece in pieces) + extension)
+    return _as_text("{stem}".join(_NUMBER.sub(NUMBER_WORD, piece) for piece in pieces) + extension)
 
 
 def in_counting_order(path: PurePath) -> list[tuple[int, str]]:

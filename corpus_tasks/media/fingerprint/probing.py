@@ -1,11 +1,13 @@
 """What ffprobe says of a file that anything may have written."""
 
+import errno
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 from corpus_tasks.engine import process
-from corpus_tasks.errors import Unavailable
+from corpus_tasks.errors import Incomplete, Unavailable
 from corpus_tasks.media.tools import ffmpeg_input
 
 Report = dict[str, Any]
@@ -18,6 +20,8 @@ _SELF_CONTAINED = (
     "gif,apng,jpeg_pipe,png_pipe,webp_pipe,bmp_pipe,tiff_pipe,ppm_pipe,pgm_pipe,pam_pipe,"
     "j2k_pipe,jpegxl_pipe,exr_pipe,dpx_pipe,srt,ass,webvtt,sup,scc"
 )
+# No content causes these. ffprobe gives EIO and ENOMEM for broken files too.
+_MACHINE_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOENT, errno.EACCES, errno.ESTALE)
 _PACKET_FIELDS = "packet=stream_index,pts_time,dts_time,duration_time,size,flags,data_hash"
 
 
@@ -45,6 +49,8 @@ def _ffprobe(path: Path, *options: str) -> Report:
     argv = ("ffprobe", "-v", "quiet", "-of", "json=compact=1", "-show_error")
     done = process.capture((*argv, *options, *contained_input(path)))
     if report := _parsed(done.stdout):
+        if (code := -report.get("error", {}).get("code", 0)) in _MACHINE_FAULTS:
+            raise Incomplete(f"ffprobe could not read an output: {os.strerror(code)}. Run again.")
         return report
     # A working ffprobe reports even a refusal, unless the file makes it crash.
     if done.code < 0 and _parsed(process.capture((*argv, "-show_program_version")).stdout):
