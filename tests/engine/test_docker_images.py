@@ -208,6 +208,19 @@ def test_a_pulled_image_follows_its_tag_on_every_store(registry, images, store):
         find_image(registry.reference, refresh=True, progress=lambda line: None)
 
 
+def test_a_local_build_that_was_pushed_is_not_pulled_over(registry, find, monkeypatch):
+    registry.publish("mine")
+    digest = find(registry.reference).repo_digest
+    registry.publish("published")
+    identity = {"Build": [{"Ref": "x"}], "Pull": [{"Repository": repository(digest)}]}
+    inspect = engine().api.inspect_image
+    monkeypatch.setattr(
+        engine().api, "inspect_image", lambda name: inspect(name) | {"Identity": identity}
+    )
+    image = find(registry.reference, refresh=True)
+    assert (image.version, image.repo_digest) == ("mine", digest)
+
+
 @pytest.mark.parametrize("store", ["containerd"], indirect=True)
 def test_a_build_without_a_registrys_name_works_offline(images, store, monkeypatch):
     def offline(name):
@@ -252,6 +265,17 @@ def test_a_base_images_version_is_not_the_tools(
     base = f"FROM {images.make((), name=registry.reference)}\nLABEL {OCI_VERSION}=24.04\nCMD bash"
     recipe = io.BytesIO(f"{base}\nCOPY Dockerfile /tool\n{steps}".encode())
     docker_engine.images.build(fileobj=recipe, tag=registry.reference, labels=labels, rm=True)
+    assert find(registry.reference).version == version
+
+
+@pytest.mark.parametrize(("system", "version"), [("CMD bash\n", "1.2"), ("", "")])
+def test_an_image_built_on_the_tools_keeps_its_version(
+    registry, images, docker_engine, find, system, version
+):
+    """Without an operating system's image beneath it, the labelled image is taken for one."""
+    tool = f"{system}LABEL version=1.2\nCOPY Dockerfile /tool\nCMD tool"
+    recipe = f"FROM {images.make((), name=registry.reference)}\n{tool}\nCOPY Dockerfile /more"
+    docker_engine.images.build(fileobj=io.BytesIO(recipe.encode()), tag=registry.reference, rm=True)
     assert find(registry.reference).version == version
 
 

@@ -8,7 +8,11 @@ from typing import Any
 
 from corpus_tasks.engine.docker.connection import engine, refusal_as
 from corpus_tasks.engine.docker.names import repository, short_repository
-from corpus_tasks.engine.docker.origins import is_known_as_pulled, registry_has
+from corpus_tasks.engine.docker.origins import (
+    is_known_as_built_here,
+    is_known_as_pulled,
+    registry_has,
+)
 from corpus_tasks.engine.docker.versions import VERSION_LABELS, own_version
 from corpus_tasks.engine.supervision import refuse_if_stopping
 from corpus_tasks.errors import Unavailable
@@ -41,6 +45,9 @@ def find_image(reference: str, *, refresh: bool, progress: Progress) -> Image:
     if image.repo_digest and not _is_from_a_registry(image, details, refresh, progress):
         return replace(image, repo_digest="")
     if refresh and image.repo_digest:
+        if is_known_as_built_here(details):
+            progress(f"{reference} was built here, so it is not pulled.")
+            return image
         return _pull(
             reference,
             progress,

@@ -32,6 +32,11 @@ def is_known_as_pulled(repo_digest: str, details: dict[str, Any]) -> bool | None
     return False if details.get("Parent") else None
 
 
+def is_known_as_built_here(details: dict[str, Any]) -> bool:
+    """Whether the engine says that it built the image, which may have been pushed since."""
+    return bool((details.get("Identity") or {}).get("Build"))
+
+
 def registry_has(repo_digest: str) -> bool:
     """Asks the registry, and downloads no image. Raises `Unavailable` if it gives no answer."""
     from docker.errors import APIError

@@ -8,6 +8,7 @@ VERSION_LABELS = ("version", "org.opencontainers.image.version")
 
 # Ubuntu's images set this beside their version. Build tools leave it to the manifest.
 _BASE_NAME_LABEL = "org.opencontainers.image.ref.name"
+_LAST_STEPS = ("CMD ", "ENTRYPOINT ")
 # The classic builder starts each step that runs nothing with these words.
 _NOTHING_RUN = re.compile(r"^/bin/sh -c #\(nop\) +")
 
@@ -22,12 +23,15 @@ def _is_inherited(
     key: str, labels: Mapping[str, str], history: Sequence[Mapping[str, Any]]
 ) -> bool:
     """A label is the base's if an image ended after it was set, and files were added after that."""
+    commands = [_NOTHING_RUN.sub("", step.get("CreatedBy") or "") for step in history]
     files_added = in_base = False
-    for step in history:
-        command = _NOTHING_RUN.sub("", step.get("CreatedBy") or "")
-        ends_an_image = command.startswith(("CMD ", "ENTRYPOINT ")) or bool(step.get("Tags"))
+    for age, (step, command) in enumerate(zip(history, commands, strict=True)):
+        ends_an_image = command.startswith(_LAST_STEPS) or bool(step.get("Tags"))
         in_base = in_base or (files_added and ends_an_image)
         if command.startswith("LABEL ") and f" {key}=" in command:
+            # Above the operating system's image, this label is a tool's, on which another built.
+            if key == "version" and any(older.startswith(_LAST_STEPS) for older in commands[age:]):
+                return False
             # Another value was given with `docker build --label`, which may leave no step.
             return in_base and f" {key}={labels[key]} " in command.replace('"', "") + " "
         files_added = files_added or bool(step.get("Size"))
