@@ -43,7 +43,10 @@ def _folders_in_git(path: Path) -> list[Path]:
     for depth, folder in enumerate(folders, 1):
         if os.path.lexists(folder / ".git"):
             return folders[:depth]
-    return folders if any(os.path.lexists(folder / _GITIGNORE) for folder in folders) else []
+    # With no repository there, the home folder's file is most likely git's global list.
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    lists = (folder / _GITIGNORE for folder in folders if folder != home)
+    return folders if any(map(os.path.lexists, lists)) else []
 
 
 def _is_listed(relative: Path, folder: Path) -> bool:

@@ -48,6 +48,16 @@ def test_a_line_outside_the_repository_does_not_count(tmp_path):
     assert staged_by_git(top) == {".gitignore"}
 
 
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_global_list_of_patterns_is_left_alone(tmp_path, monkeypatch, linked):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (patterns := tmp_path / ("patterns" if linked else ".gitignore")).write_text("*~\n")
+    if linked:
+        (tmp_path / ".gitignore").symlink_to(patterns)
+    keep_out_of_git(tmp_path / "snapshots")
+    assert patterns.read_text() == "*~\n"
+
+
 def test_a_linked_gitignore_is_refused(tmp_path):
     (tmp_path / "patterns").write_text("/verdict.json\n")
     (tmp_path / ".gitignore").symlink_to("patterns")
