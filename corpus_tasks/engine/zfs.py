@@ -49,6 +49,10 @@ class Mounts:
         """The mount point that holds this resolved path, on any file system."""
         return next((at for at in (real, *real.parents) if at in self._table), Path("/"))
 
+    def is_mounted_twice(self, dataset: str) -> bool:
+        """Whether the dataset shows in two places, as it does after a bind mount."""
+        return sum(top.dataset == dataset for top in self._table.values() if top) > 1
+
     @cached_property
     def _table(self) -> dict[Path, Place | None]:
         table: dict[Path, Place | None] = {}

@@ -132,8 +132,10 @@ class OnZfs:
 
     def release(self, snapshot: Snapshot) -> None:
         mark = marks(self.dataset).get(snapshot.zfs or "")
-        # The mark of a workspace changes when it is moved within the dataset.
-        made_here = mark and Ownership(self.workspace.layout, self.mounts).made(snapshot)
+        # The mark of a workspace changes when it is moved within the dataset. One in a clone or
+        # a received copy of the dataset has the same inode, but its samples are not here.
+        ownership = Ownership(self.workspace.layout, self.mounts)
+        made_here = mark and self.holds_samples and ownership.made(snapshot)
         if snapshot.zfs and (mark == self._mark or made_here):
             destroy(snapshot.zfs)
         elif self.has(snapshot):

@@ -52,8 +52,11 @@ class Ownership:
             return True
         if self.owner.linked or (snapshot.owner and snapshot.owner.linked):
             return False
-        full = Path(os.path.realpath(self.layout.full))
-        return not snapshot.zfs or full.is_relative_to(self.owner.path)
+        if not snapshot.zfs or self.contains(self.layout.full):
+            return True
+        # A dataset may be mounted as full/ itself. It is this workspace's if it is nowhere else.
+        is_inside = Path(os.path.realpath(self.layout.full)).is_relative_to(self.owner.path)
+        return is_inside and not self.mounts.is_mounted_twice(snapshot.zfs.partition("@")[0])
 
     def is_anothers(self, snapshot: Snapshot) -> bool:
         """Whether a workspace that shares snapshots/ with this one is known to have made it."""

@@ -26,6 +26,7 @@ class Pruning:
 
     kept: list[Snapshot]
     needed: list[Snapshot] = field(default_factory=list)  # old, but the newest with a needed file
+    out_of_reach: list[Snapshot] = field(default_factory=list)  # old, on a ZFS that does not answer
     # Each other one, with the samples of which it has the last stored copy.
     old: list[tuple[Snapshot, list[str]]] = field(default_factory=list)
 
@@ -36,10 +37,11 @@ def plan_pruning(
     """`snapshots` has the oldest first, and `needed` the hashes that must stay restorable."""
     newest_first = snapshots[::-1]
     plan, old = Pruning(list(newest_first[:keep])), []
-    held = {frozen.blake3 for snapshot in plan.kept for frozen in shelf.restorable(snapshot)}
+    held = {frozen.blake3 for each in plan.kept for frozen in shelf.restorable(each) or ()}
     for snapshot in newest_first[keep:]:
-        files = shelf.restorable(snapshot)
-        if any(frozen.blake3 in needed and frozen.blake3 not in held for frozen in files):
+        if (files := shelf.restorable(snapshot)) is None:
+            plan.out_of_reach.append(snapshot)
+        elif any(frozen.blake3 in needed and frozen.blake3 not in held for frozen in files):
             plan.needed.append(snapshot)
             held.update(frozen.blake3 for frozen in files)
         else:

@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -148,12 +148,14 @@ class Shelf:
             write_atomically(self._manifest(name), render(snapshot))
         return Taken(snapshot, is_new=True)
 
-    def restorable(self, snapshot: Snapshot) -> list[Frozen]:
-        """Its files, less those of a ZFS snapshot that is destroyed or out of reach."""
-        is_there = False
-        with suppress(ZfsRefused, Unavailable):
+    def restorable(self, snapshot: Snapshot) -> list[Frozen] | None:
+        """Return the files whose stored copy is still there, or None if ZFS does not tell."""
+        try:
             is_there = self._backend_of(snapshot).has(snapshot)
-        return [frozen for frozen in snapshot.files if is_there or not frozen.in_dataset]
+        except (ZfsRefused, Unavailable):
+            return None
+        lost = {fault.file for fault in self.portable.missing(snapshot)}
+        return [at for at in snapshot.files if (is_there if at.in_dataset else at.file not in lost)]
 
     def opened(
         self, snapshot: Snapshot, choose: Choose = list, *, to_run: bool = False

@@ -57,6 +57,11 @@ def _prune(
     plan = plan_pruning(shelf, own, options.keep or shelf.workspace.settings.snapshots.keep, needed)
     for snapshot in plan.needed:
         session.note(f"Spared the snapshot {snapshot.name}: a baseline or an anchor needs it.")
+    for snapshot in plan.out_of_reach:
+        session.note(
+            f"Spared the snapshot {snapshot.name}: {snapshot.zfs} is out of reach, so gc cannot "
+            f"tell what it holds. If its dataset is gone, delete snapshots/{snapshot.name}.json."
+        )
     gone = set()
     for snapshot, samples in plan.old:
         listed = "".join(f"\n  {name}" for name in samples)

@@ -16,7 +16,7 @@ from corpus_tasks.engine.lock import locked
 from corpus_tasks.engine.zfs import ZfsRefused, dataset_of, destroy, make_clone, marks
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.subjects.lab import Specimen
-from tests.filesystems import sh
+from tests.filesystems import mounted, sh
 from tests.snapshots.freezing import (
     EAGER,
     copy_of,
@@ -26,6 +26,7 @@ from tests.snapshots.freezing import (
     freeze,
     manifests,
     newest_run,
+    object_of,
     objects,
 )
 from tests.workspaces import Workspace
@@ -171,6 +172,70 @@ def test_a_copy_that_links_to_the_dataset_destroys_nothing(on_zfs, zfs_pool, rel
     before = zfs_pool.names()
     assert "--unshared" in copy_of(on_zfs).doit(*EAGER)
     assert zfs_pool.names() == before
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_copy_that_mounts_the_dataset_destroys_nothing(on_zfs, dataset, zfs_pool, released):
+    for text in ("one", "two"):
+        on_zfs.add("b.mkv", text)
+        freeze(on_zfs)
+    if released:
+        forget_owners(on_zfs)
+    before, copy = zfs_pool.names(), copy_of(on_zfs)
+    (copy / "full").unlink()
+    with mounted(copy / "full", "--bind", dataset[1]):
+        assert "--unshared" in copy.doit(*EAGER)
+    assert zfs_pool.names() == before
+
+
+def test_older_snapshots_of_a_dataset_that_is_mounted_as_full_are_pruned(workspace, zfs_pool):
+    name = f"{zfs_pool.name}/media"
+    sh("zfs", "create", "-o", f"mountpoint={workspace / 'full'}", name)
+    workspace.configure(f'[snapshots]\ndataset = "{name}"')
+    for text in ("one", "two"):
+        workspace.add("a.mkv", text)
+        newest = freeze(workspace)
+    forget_owners(workspace)
+    workspace.doit(*EAGER)
+    assert zfs_pool.names() == {zfs_pool.name, name, newest.zfs}
+
+
+def test_a_clone_in_the_workspaces_place_destroys_nothing(dataset, zfs_pool):
+    name, folder = dataset
+    workspace = Workspace(folder / "workspace")
+    workspace.configure(f'[snapshots]\ndataset = "{name}"')
+    for text in ("one", "two"):
+        workspace.add("a.mkv", text)
+        freeze(workspace)
+    sh("zfs", "snapshot", f"{name}@fork")
+    sh("zfs", "clone", f"{name}@fork", f"{name}-fork")
+    sh("zfs", "unmount", name)
+    before = zfs_pool.names()
+    Workspace(zfs_pool.top / "media-fork/workspace").doit(*EAGER)
+    assert zfs_pool.names() == before
+
+
+def test_a_snapshot_that_zfs_does_not_tell_of_is_left(on_zfs, zfs_pool, tmp_path):
+    for text in ("precious", ""):
+        on_zfs.add("b.mkv", text)
+        freeze(on_zfs)
+    before = zfs_pool.names()
+    (shim := tmp_path / "bin/zfs").parent.mkdir()
+    shim.write_text(
+        f'#!/bin/sh\ncase "$*" in *createtxg*) exit 1;; esac\nexec {shutil.which("zfs")} "$@"'
+    )
+    shim.chmod(0o755)
+    on_zfs.env["PATH"] = f"{shim.parent}:{os.environ['PATH']}"
+    assert "cannot tell what it holds" in on_zfs.doit("gc", "--keep", "1")
+    assert zfs_pool.names() == before
+
+
+def test_a_stored_copy_that_is_lost_is_no_copy(on_zfs):
+    old = freeze(on_zfs).name
+    on_zfs.use_tool()
+    freeze(on_zfs)
+    object_of(on_zfs, "FAULT-one").unlink()
+    assert f"Spared the snapshot {old}" in on_zfs.doit("gc", "--keep", "1")
 
 
 def test_a_workspace_that_moved_within_its_dataset_prunes_its_snapshots(dataset, zfs_pool):
