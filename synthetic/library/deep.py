@@ -13,7 +13,7 @@ from synthetic.damage import (
     RepeatedVideoTimestamps,
 )
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import probe, probe_errors
+from synthetic.library.shorthand import BAD_DTS, plexcleaner, probe, probe_errors
 from synthetic.mux import Matroska
 from synthetic.options import Options, Share, Span
 from synthetic.streams import Silence
@@ -36,12 +36,14 @@ FIXTURES = (
         "one picture's data stops halfway, near the end of 11 minutes",
         _deep(_PLAIN, BrokenSlice(_LATE)),
         probe_errors(signature="Decode-Generic"),
+        plexcleaner("Repaired Verified"),
     ),
     Fixture(
         "deep-captions",
         "closed captions only near the end of 11 minutes",
         _deep(CoarseVideo(b_frames=0, captions=Span(_LATE))),
         probe("Closed captions"),
+        plexcleaner("ReMuxed Verified ClearedCaptions", "Closed Captions"),
     ),
     Fixture(
         "deep-combing",
@@ -49,17 +51,25 @@ FIXTURES = (
         # PlexCleaner calls a file interlaced only if most of its frames are combed.
         _deep(CoarseVideo(b_frames=0, combed=(Span(Share(0.4)),)), seconds=27 * 60),
         probe("Interlaced frames"),
+        plexcleaner(
+            "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
+            "Interlaced video",
+            "Redundant Default flags",
+            "Tags",
+        ),
     ),
     Fixture(
         "deep-audio-timestamps",
         "two audio packets with one timestamp, near the end of 11 minutes",
         _deep(_PLAIN, RepeatedAudioTimestamps(_LATE)),
         probe_errors("Audio timestamp fault", signature="DTS-NonMonotonic"),
+        plexcleaner("ReMuxed Repaired Verified", BAD_DTS, "Metadata errors"),
     ),
     Fixture(
         "deep-video-timestamps",
         "two video packets with one timestamp, near the end of 11 minutes",
         _deep(_PLAIN, RepeatedVideoTimestamps(_LATE)),
         probe_errors("Video timestamp fault", signature="DTS-NonMonotonic"),
+        plexcleaner("Repaired Verified", BAD_DTS),
     ),
 )

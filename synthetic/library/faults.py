@@ -12,10 +12,8 @@ from synthetic.damage import (
     Truncated,
 )
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import CLEAN, plexcleaner, probe_errors, showing
+from synthetic.library.shorthand import BAD_DTS, CLEAN, plexcleaner, probe_errors, showing
 from synthetic.video import Video
-
-_DTS = "Verify detected non-monotonic DTS timestamps"
 
 FIXTURES = (
     Fixture(
@@ -54,13 +52,13 @@ FIXTURES = (
         "two audio packets with one timestamp",
         Damaged(CLEAN, (RepeatedAudioTimestamps(),)),
         probe_errors("Audio timestamp fault", signature="DTS-NonMonotonic"),
-        plexcleaner("ReMuxed Repaired Verified", _DTS, "Metadata errors"),
+        plexcleaner("ReMuxed Repaired Verified", BAD_DTS, "Metadata errors"),
     ),
     Fixture(
         "repeated-video-timestamps",
         "two video packets with one timestamp",
         Damaged(showing(Video(b_frames=0)), (RepeatedVideoTimestamps(),)),
         probe_errors("Video timestamp fault", signature="DTS-NonMonotonic"),
-        plexcleaner("Repaired Verified", _DTS),
+        plexcleaner("Repaired Verified", BAD_DTS),
     ),
 )

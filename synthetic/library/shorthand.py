@@ -7,6 +7,7 @@ from synthetic.streams import Audio
 from synthetic.video import Video
 
 CLEAN = Matroska()
+BAD_DTS = "Verify detected non-monotonic DTS timestamps"  # One of PlexCleaner's detections.
 
 
 def showing(video: Video) -> Matroska:
