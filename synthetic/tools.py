@@ -17,6 +17,10 @@ _FFMPEG = ("ffmpeg", "-nostdin", "-v", "error")
 _REPEATABLE = ("-fflags", "+bitexact", "-flags", "+bitexact", "-threads", "1")
 _MKVMERGE_WARNED = 1
 
+KEEP_TRACK_ORDER = ("--track-order", "0:0")
+"""mkvmerge 77 and later sort tracks by type unless told an order. Told only that the first track
+comes first, every version takes the rest as they come."""
+
 
 def run_on_host(argv: list[str]) -> tuple[int, str, str]:
     """The default `Run`. mkvmerge needs a UTF-8 locale for text that is not ASCII."""
@@ -58,7 +62,7 @@ class Tools:
 
     def mkvmerge(self, target: Path, *arguments: object) -> None:
         fixed = ("--quiet", "--deterministic", "synthetic", "--output", target)
-        self._call("mkvmerge", *fixed, *arguments, tolerated=_MKVMERGE_WARNED)
+        self._call("mkvmerge", *fixed, *KEEP_TRACK_ORDER, *arguments, tolerated=_MKVMERGE_WARNED)
 
     def _blame_missing_encoder(self, arguments: tuple[object, ...]) -> None:
         """ffmpeg's own message may name only an option of the encoder, such as -x265-params."""

@@ -11,6 +11,8 @@ from corpus_tasks.media.tools import ffmpeg_input
 from corpus_tasks.model.observation import Track
 
 _INTERLACED_ORDERS = {"tt", "bb", "tb", "bt"}
+# These list no tracks. ffprobe numbers them as their first packets come, which a cut may change.
+_UNORDERED_CONTAINERS = {"mpeg", "flv"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,7 @@ class Inventory:
     seconds: float = 0.0  # as the file claims; 0 if it does not say
     pixels: int = 0  # of the largest picture
     tracks: tuple[Track, ...] = ()
+    languages: tuple[str, ...] = ()  # one for each track
     attachments: tuple[str, ...] = ()  # names, cover art included
     has_packets: bool = False
 
@@ -39,6 +42,7 @@ class Inventory:
             seconds=max(float(container.get("duration", 0)), 0),
             pixels=max((s.get("width", 0) * s.get("height", 0) for s in tracks), default=0),
             tracks=tuple(_track(stream) for stream in tracks),
+            languages=tuple(stream.get("tags", {}).get("language", "und") for stream in tracks),
             attachments=tuple(
                 stream.get("tags", {}).get("filename", "cover art")
                 for stream in streams
@@ -53,8 +57,27 @@ class Inventory:
         return [
             *(f"lacks {name}" for name in sorted(wanted - held)),
             *(f"adds {name}" for name in sorted(held - wanted)),
+            *(("has its tracks in another order",) if self._is_reordering_of(sample) else ()),
             *(() if self.has_packets else ("has no packets",)),
         ]
+
+    def _is_reordering_of(self, sample: "Inventory") -> bool:
+        return sample.container not in _UNORDERED_CONTAINERS and any(
+            held != wanted and sorted(held) == sorted(wanted)
+            for held, wanted in zip(self._orders(), sample._orders(), strict=True)
+        )
+
+    def _orders(self) -> tuple[list[str], list[str]]:
+        """The tracks by codec, and by codec and language, since a remux may change a language.
+
+        Data tracks are left out: the MP4 muxer always puts timecodes and chapters last.
+        """
+        labels = [
+            (track.format, language)
+            for track, language in zip(self.tracks, self.languages, strict=False)
+            if track.type != "Data"
+        ]
+        return [codec for codec, _ in labels], [" ".join(label) for label in labels]
 
     def _contents(self) -> Counter[str]:
         tracks = [f"the {track.type.lower()} track ({track.format})" for track in self.tracks]

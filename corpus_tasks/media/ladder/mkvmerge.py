@@ -8,6 +8,7 @@ from corpus_tasks.media.ladder.calls import call
 from corpus_tasks.media.ladder.pieces import Piece
 from corpus_tasks.media.ladder.survey import Survey
 from corpus_tasks.model.windows import Window, merged
+from synthetic.tools import KEEP_TRACK_ORDER
 
 # mkvmerge cuts at the first keyframe from a time on, so aim just before the one that is meant.
 _EARLY = 0.002
@@ -23,6 +24,7 @@ def split_pieces(survey: Survey, pieces: Sequence[Piece], target: Path) -> tuple
         *("mkvmerge", "--quiet", "--deterministic", "1", "--output", f"./{target.name}"),
         *(() if has_statistics else ("--disable-track-statistics-tags",)),
         *(("--webm",) if survey.is_webm else ()),
+        *KEEP_TRACK_ORDER,
         *("--split", "parts:" + ",+".join(parts), survey.link.name),
         folder=survey.folder,
     )
