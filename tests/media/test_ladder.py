@@ -87,6 +87,61 @@ def test_ffmpeg_joins_two_windows_without_a_fault(suffix, options, either_ffmpeg
     assert take_inventory(clip).seconds == pytest.approx(sum(w.seconds for w in kept), abs=0.3)
 
 
+def pictures(path):
+    return [packet for packet in packets(path) if packet["codec_type"] == "video"]
+
+
+def assert_each_piece_is_exact(sample, tmp_path):
+    """Every frame of the spans that the cutter says it kept, and no other."""
+    windows = [Window(start, start + 0.5) for start in (1.3, 6.1, 9.4, 12.7, 15.9, 18.6)]
+    clip, kept = clip_of(sample, Method.FFMPEG, windows, tmp_path)
+    origin = float(ffprobe(sample, "-show_format")["format"]["start_time"])
+    times = (float(each["pts_time"]) - origin + 0.001 for each in pictures(sample))
+    wanted = [
+        picture["data_hash"]
+        for picture, time in zip(pictures(sample), times, strict=True)
+        if any(span.start <= time < span.end for span in kept)
+    ]
+    assert len(kept) == len(windows)
+    assert [picture["data_hash"] for picture in pictures(clip)] == wanted
+    assert_faithful(clip, sample)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [
+        (".avi", "-r 24000/1001 -c:v mpeg4 -c:a libmp3lame"),
+        (".avi", "-vf fps=30000/1001 -c:v mpeg4 -c:a ac3"),
+        (".avi", "-r 25/2 -c:v mpeg4 -c:a pcm_s16le"),  # A shift can be half a frame exactly.
+        (".ivf", "-r 30000/1001 -an -c:v libvpx -deadline realtime -g 12"),
+        (".mov", "-r 25 -c:v mpeg4 -video_track_timescale 25 -ar 44100 -output_ts_offset 0.37"),
+    ],
+)
+def test_a_coarse_time_base_loses_no_frame(suffix, options, either_ffmpeg, tmp_path):
+    sample = encoded(suffix, options)
+    either_ffmpeg()
+    assert_each_piece_is_exact(sample, tmp_path)
+
+
+def test_each_piece_of_an_avi_with_empty_frames_starts_at_a_keyframe(either_ffmpeg, tmp_path):
+    sample = encoded(".avi", "-r 30000/1001 -c:v mpeg4 -c:a ac3")  # One frame in five is empty.
+    either_ffmpeg()
+    windows = [Window(start, start + 0.5) for start in (2.3, 7.3, 11.3, 15.3, 17.3)]
+    clip, _ = clip_of(sample, Method.FFMPEG, windows, tmp_path)
+
+    place = {picture["data_hash"]: at for at, picture in enumerate(pictures(sample))}
+    held = {place[picture["data_hash"]]: picture for picture in pictures(clip)}
+    firsts = [picture for at, picture in held.items() if at - 1 not in held]
+    assert [picture["flags"][0] for picture in firsts] == ["K"] * len(windows)
+
+
+def test_a_time_base_finer_than_the_muxers_loses_no_frame(either_ffmpeg, tmp_path):
+    source, sample = encoded(".mp4", "-r 30000/1001 -c:v mpeg4 -c:a ac3"), tmp_path / "fine.mkv"
+    tool("mkvmerge", "-o", sample, "--timestamp-scale", "10000", source)
+    either_ffmpeg()
+    assert_each_piece_is_exact(sample, tmp_path)
+
+
 @pytest.mark.parametrize("windows", [HEAD, MIDDLE, (Window(19.5, 99),), (Window(50, 60),)])
 def test_ffmpeg_keeps_the_frames_asked_for_and_hides_none(windows, tmp_path):
     sample = encoded(".mp4", f"{H264} -c:a aac")

@@ -8,19 +8,18 @@ outside the pieces, and `setts` moves the rest together.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
 from corpus_tasks.media.ladder.calls import call
 from corpus_tasks.media.ladder.muxers import Muxer, Options
-from corpus_tasks.media.ladder.pieces import Piece
+from corpus_tasks.media.ladder.pieces import SLACK, Piece
 from corpus_tasks.media.ladder.survey import MATROSKA, MP4, Stream, Survey
 from corpus_tasks.media.tools import ffmpeg_input
 from corpus_tasks.model.windows import Window
 
-# Tracks are interleaved loosely, so this many seconds more are read on each side of a piece.
-_SLACK = 2.0
 # Less than any frame lasts, and more than timestamps are rounded by.
 _HAIR = 0.0002
 # Lanes are at least twice this many seconds apart.
@@ -30,16 +29,24 @@ _MARGIN = 30
 @dataclass(frozen=True, slots=True)
 class _Lane:
     piece: Piece
-    seek: float | None  # None to read from the first byte
     read_shift: float  # what the concat demuxer adds to the sample's timestamps
     clip_shift: float  # what the clip adds to them
     is_last: bool
+
+    def as_read_in(self, time_base: Fraction) -> "_Lane":
+        """The lane as one stream has it, since concat rounds its shift to the stream's time base.
+
+        That may be a whole frame, as in AVI. ffmpeg rounds a half away from zero.
+        """
+        ticks = abs(Fraction(f"{self.read_shift:f}")) / time_base
+        shift = math.floor(ticks + Fraction(1, 2)) * time_base
+        return replace(self, read_shift=math.copysign(shift, self.read_shift))
 
 
 def copy_pieces(
     survey: Survey, pieces: Sequence[Piece], muxer: Muxer, target: Path
 ) -> tuple[Window, ...]:
-    width = math.ceil(2 * (pieces[-1].end - survey.origin + _SLACK)) + 2 * _MARGIN
+    width = math.ceil(2 * (pieces[-1].end - survey.origin + SLACK)) + 2 * _MARGIN
     lanes = tuple(_lanes(survey.origin, pieces, width))
     script = target.with_name("pieces.ffconcat")
     script.write_text("".join(_entry(survey.link.name, lane, width) for lane in lanes))
@@ -63,18 +70,17 @@ def copy_pieces(
 def _lanes(origin: float, pieces: Sequence[Piece], width: int) -> Iterator[_Lane]:
     clip_end, delay = 0.0, math.inf
     for number, piece in enumerate(pieces):
-        seek = round(piece.start - _SLACK) if piece.start - origin > 2 * _SLACK else None
         # A piece that is decoded further ahead than the last must wait, or its DTS would go back.
         wait = piece.start_delay - delay if piece.start_delay > delay + _HAIR else 0
         clip_shift = -origin if piece.at_head else clip_end + wait - piece.start
-        read_shift = number * width - (origin if seek is None else seek)
-        yield _Lane(piece, seek, read_shift, clip_shift, is_last=piece is pieces[-1])
+        read_shift = number * width - (origin if piece.seek is None else piece.seek)
+        yield _Lane(piece, read_shift, clip_shift, is_last=piece is pieces[-1])
         clip_end, delay = piece.end + clip_shift, piece.end_delay
 
 
 def _entry(name: str, lane: _Lane, width: int) -> str:
-    inpoint = "" if lane.seek is None else f"inpoint {lane.seek}\n"
-    return f"file {name}\n{inpoint}outpoint {lane.piece.end + _SLACK:f}\nduration {width}\n"
+    inpoint = "" if lane.piece.seek is None else f"inpoint {lane.piece.seek}\n"
+    return f"file {name}\n{inpoint}outpoint {lane.piece.end + SLACK:f}\nduration {width}\n"
 
 
 def _is_rebuilt(stream: Stream, survey: Survey) -> bool:
@@ -105,17 +111,16 @@ def _mapping(at: int, stream: Stream, lanes: Sequence[_Lane], muxer: Muxer) -> O
     flags = (f"-disposition:{at}", "+".join(stream.dispositions) or "0")
     if stream.attached:
         return ("-map", f"1:{stream.index}", *flags)
-    timing = (
-        f"-time_base:{at}",
-        str(muxer.time_base(stream)),
-        f"-bsf:{at}",
-        _filters(stream, lanes),
-    )
+    time_base = muxer.time_base(stream)
+    filters = _filters(stream, [lane.as_read_in(stream.time_base) for lane in lanes], time_base)
+    timing = (f"-time_base:{at}", str(time_base), f"-bsf:{at}", filters)
     return ("-map", f"0:{stream.index}", *flags, *timing)
 
 
-def _filters(stream: Stream, lanes: Sequence[_Lane]) -> str:
-    kept = "+".join(_within(lane, stream) for lane in lanes)
+def _filters(stream: Stream, lanes: Sequence[_Lane], time_base: Fraction) -> str:
+    # The filters see timestamps in the muxer's time base, which may have rounded them.
+    tolerance = _HAIR + (float(time_base) / 2 if stream.time_base % time_base else 0)
+    kept = "+".join(_within(lane, stream, tolerance) for lane in lanes)
     moves = f"pts={_moved('PTS', lanes)}:dts={_moved('DTS', lanes)}"
     if stream.kind == "subtitle":
         left = _by_lane("PTS", lanes, lambda lane: lane.piece.end + lane.read_shift)
@@ -123,11 +128,11 @@ def _filters(stream: Stream, lanes: Sequence[_Lane]) -> str:
     return ",".join(f.replace(",", r"\,") for f in (f"noise=drop=not({kept})", f"setts={moves}"))
 
 
-def _within(lane: _Lane, stream: Stream) -> str:
+def _within(lane: _Lane, stream: Stream, tolerance: float) -> str:
     piece = lane.piece
     time = "dts*tb" if piece.by_dts and stream.kind == "video" else "if(eq(pts,nopts),dts,pts)*tb"
-    start = piece.start + lane.read_shift - _HAIR
-    end = piece.end + lane.read_shift + (_SLACK if piece.at_tail else -_HAIR)
+    start = piece.start + lane.read_shift - tolerance
+    end = piece.end + lane.read_shift + (SLACK if piece.at_tail else -tolerance)
     after_start = "1" if piece.at_head else f"gte({time},{start:f})"
     # Sound must stop before a join, or it would overlap the next piece's.
     reach = "+duration*tb" if stream.kind == "audio" and not lane.is_last else ""

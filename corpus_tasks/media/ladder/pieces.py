@@ -7,7 +7,7 @@ GOP that lean on what came before the keyframe.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
@@ -19,9 +19,11 @@ from corpus_tasks.media.frames import (
     resume_time,
 )
 from corpus_tasks.media.ladder.calls import call
-from corpus_tasks.media.ladder.survey import Survey
+from corpus_tasks.media.ladder.survey import AVI, Survey
 from corpus_tasks.model.windows import Window
 
+# Tracks are interleaved loosely, so this many seconds more are read on each side of a piece.
+SLACK = 2.0
 # How far past a window to look for a place to end. Frames are seldom reordered further.
 _LOOK_AHEAD = 3.0
 # Pieces this close are made one, as a join would save next to nothing.
@@ -47,6 +49,7 @@ class Piece:
     at_head: bool
     at_tail: bool
     next_key: float  # the first keyframe at or after the end; the end if none is near
+    seek: int | None = None  # where to start reading it; None for the first byte
 
 
 def find_pieces(survey: Survey, windows: Sequence[Window]) -> tuple[Piece, ...]:
@@ -61,10 +64,21 @@ def find_pieces(survey: Survey, windows: Sequence[Window]) -> tuple[Piece, ...]:
 
 
 def _piece(survey: Survey, window: Window) -> Piece:
-    """Looks ever further back, because in some containers a seek lands on any frame."""
     start, end = survey.origin + window.start, survey.origin + window.end
+    piece = _search_backwards(survey, start, end)
+    seek = round(piece.start - SLACK) if piece.start - survey.origin > 2 * SLACK else None
+    if survey.container == AVI and not piece.at_head:
+        # ffmpeg counts an AVI's frames on from a seek, and miscounts where some are empty. So
+        # the piece's times must come from the same seek as its packets will.
+        packets = _read_packets(survey, seek, end)
+        piece = _piece_among(packets, start, end, from_head=seek is None) or piece
+    return replace(piece, seek=seek)
+
+
+def _search_backwards(survey: Survey, start: float, end: float) -> Piece:
+    """Looks ever further back, because in some containers a seek lands on any frame."""
     look_back = 0.0
-    while look_back < window.start:
+    while survey.origin + look_back < start:
         packets = _settled(_read_packets(survey, start - look_back, end))
         if piece := _piece_among(packets, start, end, from_head=False):
             return piece
