@@ -4,11 +4,13 @@ The defaults give a file in which no tool finds anything, so each field that a r
 defect.
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from synthetic.builder import Builder, Recipe
+from synthetic.errors import BadRecipe
 from synthetic.options import FRAME_RATE, Options
 from synthetic.streams import Audio
 from synthetic.video import Video
@@ -23,6 +25,17 @@ _MUXERS: dict[Container, str] = {
     "wmv": "asf",
     "mpg": "vob",
 }
+# mkvmerge looks for options, and for @FILE that holds more, even where it expects a value.
+_OPTION = re.compile(r"@.*|-[A-Za-z?]|--[a-z][a-z0-9-]*", re.DOTALL)
+
+
+def _text_option(option: str, text: str) -> list[object]:
+    if _OPTION.fullmatch(text):
+        raise BadRecipe(
+            f"mkvmerge would take {text!r} for an option: begin it with another character, "
+            "and put the first one back with a HeaderEdit"
+        )
+    return [option, text]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +66,8 @@ class Attachment:
     media_type: str
 
     def arguments(self, builder: Builder, options: Options) -> list[object]:
-        labels = ["--attachment-name", self.name, "--attachment-mime-type", self.media_type]
+        labels = _text_option("--attachment-name", self.name)
+        labels += _text_option("--attachment-mime-type", self.media_type)
         return [*labels, "--attach-file", builder.build(self.content, options)]
 
 
@@ -83,7 +97,7 @@ class Matroska(Recipe):
         }
         arguments: list[object] = [switch for switch, keep in wanted.items() if not keep]
         if self.title:
-            arguments += ["--title", self.title]
+            arguments += _text_option("--title", self.title)
         for part in (*self.attachments, *self.tracks):
             labelled = Track(part) if isinstance(part, Recipe) else part
             arguments += labelled.arguments(builder, options)

@@ -15,8 +15,9 @@ Run = Callable[[list[str]], tuple[int, str, str]]
 
 _FFMPEG = ("ffmpeg", "-nostdin", "-v", "error")
 _REPEATABLE = ("-fflags", "+bitexact", "-flags", "+bitexact", "-threads", "1")
-_MKVMERGE_WARNED = 1
+_UNFINISHED = re.compile(r"^Error (writing trailer of|closing file) ", re.MULTILINE)
 
+MKVMERGE_WARNED = 1
 KEEP_TRACK_ORDER = ("--track-order", "0:0")
 """mkvmerge 77 and later sort tracks by type unless told an order. Told only that the first track
 comes first, every version takes the rest as they come."""
@@ -35,6 +36,11 @@ def run_on_host(argv: list[str]) -> tuple[int, str, str]:
     return done.returncode, done.stdout, done.stderr
 
 
+def left_unfinished(stderr: str) -> bool:
+    """Return whether ffmpeg 5 could not write the end of its output. It exits with 0 even so."""
+    return bool(_UNFINISHED.search(stderr))
+
+
 class Tools:
     """Paths given to these methods must be absolute, so that none reads as an option or a URL."""
 
@@ -48,10 +54,12 @@ class Tools:
 
     def ffmpeg(self, target: Path, *arguments: object) -> None:
         try:
-            self._call(*_FFMPEG, "-y", *arguments, *_REPEATABLE, target)
+            _, stderr = self._call(*_FFMPEG, "-y", *arguments, *_REPEATABLE, target)
         except ToolFailed:
             self._blame_missing_encoder(arguments)
             raise
+        if left_unfinished(stderr):
+            raise ToolFailed(f"ffmpeg could not finish its output: {stderr.strip()[-1000:]}")
 
     def decoder_errors(self, *arguments: object) -> str:
         """What ffmpeg complains of while it decodes the input that `arguments` name."""
@@ -62,7 +70,7 @@ class Tools:
 
     def mkvmerge(self, target: Path, *arguments: object) -> None:
         fixed = ("--quiet", "--deterministic", "synthetic", "--output", target)
-        self._call("mkvmerge", *fixed, *KEEP_TRACK_ORDER, *arguments, tolerated=_MKVMERGE_WARNED)
+        self._call("mkvmerge", *fixed, *KEEP_TRACK_ORDER, *arguments, tolerated=MKVMERGE_WARNED)
 
     def _blame_missing_encoder(self, arguments: tuple[object, ...]) -> None:
         """ffmpeg's own message may name only an option of the encoder, such as -x265-params."""

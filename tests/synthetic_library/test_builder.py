@@ -7,6 +7,7 @@ import pytest
 
 from synthetic import (
     FIXTURES,
+    Attachment,
     Audio,
     BadRecipe,
     BrokenAudio,
@@ -24,9 +25,11 @@ from synthetic import (
     Span,
     ToolFailed,
     Truncated,
+    Verbatim,
     Video,
 )
 from synthetic.tools import run_on_host
+from tests.filesystems import mounted
 from tests.needs import need_tools
 
 CLEAN = Matroska()
@@ -159,3 +162,30 @@ def test_importing_is_light():
     code = "import sys, synthetic; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"filelock", "asyncio", "pydantic", "corpus_tasks"} & set(loaded)
+
+
+def test_a_file_that_a_full_disk_cut_short_is_not_cached(each_ffmpeg, tmp_path):
+    need_tools("ffmpeg", "mkvmerge")
+    with mounted(tmp_path / "small", "-t", "tmpfs", "-o", "size=16k", "tmpfs") as disk:
+        with pytest.raises(ToolFailed, match="No space left"):
+            Builder(disk).build(Audio())
+        assert not list(disk.glob("*.ac3"))
+
+
+@pytest.mark.parametrize("text", ["@options.json", "--version", "-i"])
+def test_text_that_mkvmerge_would_take_for_an_option_is_refused(builder, text):
+    for recipe in (
+        Matroska(title=text),
+        Matroska(attachments=(Attachment(Verbatim(b"font"), text, "font/ttf"),)),
+    ):
+        with pytest.raises(BadRecipe, match="for an option"):
+            builder.build(recipe)
+
+
+@pytest.mark.parametrize("title", ["@home", "--version"])
+def test_such_a_title_can_be_had_by_a_header_edit(builder, title):
+    masked = f"_{title[1:]}"
+    edit = HeaderEdit(masked.encode(), title.encode())
+    file = builder.build(Damaged(Matroska(title=masked), (edit,)))
+    shown = builder.tools.ffprobe("-show_entries", "format_tags=title", "-of", "csv=p=0", file)
+    assert shown.strip() == title
