@@ -1,14 +1,19 @@
+import errno
 import os
 import shutil
+import time
 
 import pytest
 
+from corpus_tasks.engine.space import was_short
 from corpus_tasks.errors import CannotCut, Incomplete
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import take_inventory
 from corpus_tasks.media.ladder import avi
+from corpus_tasks.media.ladder.calls import call
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window
+from tests.filesystems import mounted
 from tests.media.cutting_helpers import (
     H264,
     HEAD,
@@ -25,7 +30,7 @@ from tests.media.cutting_helpers import (
     payloads_shown_in,
     tool,
 )
-from tests.needs import other_ffmpeg
+from tests.needs import other_ffmpeg, unavailable
 
 B_FRAME_AVI = (".avi", "-c:v mpeg4 -vtag DX50 -bf 2 -g 24 -c:a libmp3lame")
 CLUSTER = bytes.fromhex("1f43b675")
@@ -45,6 +50,12 @@ def either_ffmpeg(request, monkeypatch):
             monkeypatch.setenv("PATH", f"{other_ffmpeg()}{os.pathsep}{os.environ['PATH']}")
 
     return switch
+
+
+@pytest.fixture
+def roomy(tmp_path):
+    if was_short(tmp_path, time.monotonic()):
+        unavailable("the temporary folder has less than 1 GB free")
 
 
 @pytest.fixture(scope="module")
@@ -219,11 +230,60 @@ def test_a_refusal_gives_the_tools_reason(matroska, tmp_path):
         clip_of(matroska, Method.ARTIFICIAL_CONTAINER, HEAD, tmp_path)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has /dev/full")
 @pytest.mark.parametrize("method", [Method.MKVMERGE, Method.FFMPEG])
-def test_a_full_disk_is_not_blamed_on_the_sample(matroska, method, tmp_path):
+def test_a_full_disk_is_not_blamed_on_the_sample(matroska, method, either_ffmpeg, tmp_path):
+    either_ffmpeg()
+    with (
+        mounted(tmp_path / "small", "-t", "tmpfs", "-o", "size=32k", "tmpfs") as disk,
+        pytest.raises(Incomplete, match="No space left"),
+    ):
+        clip_of(matroska, method, TWO, disk)
+
+
+def test_a_read_only_disk_is_not_blamed_on_the_sample(tmp_path):
+    (folder := tmp_path / "folder").mkdir()
+    with (
+        mounted(tmp_path / "read-only", "--bind", "-o", "ro", folder) as disk,
+        pytest.raises(Incomplete, match="Read-only file system"),
+    ):
+        call("ffmpeg", "-f", "lavfi", "-i", "sine=d=0.1", "clip.wav", folder=disk)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has /dev/full")
+def test_a_failed_write_on_a_roomy_disk_gives_no_clip(matroska, either_ffmpeg, roomy, tmp_path):
+    either_ffmpeg()
     target = tmp_path / "clip"
     target.symlink_to("/dev/full")
 
-    with pytest.raises(Incomplete, match="No space left"):
-        cut(matroska, take_inventory(matroska), method, TWO, target)
+    with pytest.raises(CannotCut, match="Error closing file"):
+        cut(matroska, take_inventory(matroska), Method.FFMPEG_TAGS, TWO, target)
+
+
+def with_tag(tmp_path, name, text):
+    """A Matroska file with this tag on its first track."""
+    tags, sample = tmp_path / "tags.txt", tmp_path / "sample.mkv"
+    tags.write_text(f";FFMETADATA1\n{name}={text}\n")
+    source = encoded(".mkv", f"{H264} -c:a ac3")
+    ffmpeg("-i", source, "-i", tags, "-map_metadata:s:0", "1:g", "-c", "copy", sample)
+    return sample
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG])
+def test_a_samples_own_words_are_no_fault_of_the_machine(number, roomy, tmp_path):
+    sample = with_tag(tmp_path, "language", words := os.strerror(number))
+
+    with pytest.raises(CannotCut, match=f"mkvpropedit failed: .*{words}"):
+        clip_of(sample, Method.FFMPEG_FIXIETF, MIDDLE, tmp_path)
+
+
+def test_a_tool_that_succeeds_may_say_anything_on_a_small_disk(tmp_path):
+    sample = with_tag(tmp_path, "title", words := "No space left on device")
+    with mounted(tmp_path / "small", "-t", "tmpfs", "-o", "size=4m", "tmpfs") as disk:
+        assert words in call("mkvmerge", "-J", sample, folder=disk)
+
+
+def test_a_title_too_long_for_a_command_line_is_no_missing_tool(tmp_path):
+    sample = with_tag(tmp_path, "title", "long " * 220_000)
+
+    with pytest.raises(CannotCut, match="too long"):
+        clip_of(sample, Method.FFMPEG_FIXIETF, MIDDLE, tmp_path)

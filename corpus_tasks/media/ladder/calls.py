@@ -3,13 +3,16 @@
 import errno
 import os
 import re
+import time
 from pathlib import Path
 
 from corpus_tasks.engine import process
-from corpus_tasks.errors import CannotCut, Incomplete
+from corpus_tasks.engine.space import was_short
+from corpus_tasks.errors import CannotCut, Incomplete, NoSuchProgram
+from synthetic.tools import MKVMERGE_WARNED, left_unfinished
 
 # MKVToolNix has its own words for a full disk, which begin like the system's.
-_MACHINE_FAULTS = ("No space left", *map(os.strerror, (errno.EDQUOT, errno.EROFS, errno.EFBIG)))
+_DISK_FAULTS = ("No space left", *map(os.strerror, (errno.EDQUOT, errno.EROFS)))
 _ADDRESS = re.compile(r" @ 0x[0-9a-f]+")
 # mkvmerge reads its way to a window, which in a large file on a slow disk takes this long.
 _SECONDS = 3600
@@ -18,15 +21,26 @@ _REASON_LINES = 3
 
 def call(*argv: str | Path, folder: Path) -> str:
     """What the tool prints. It runs in `folder`, so that its arguments need hold no path."""
-    done = process.capture(argv, seconds=_SECONDS, cwd=folder)
-    is_mkvtoolnix = str(argv[0]).startswith("mkv")
-    complaints = done.stdout + done.stderr if is_mkvtoolnix else done.stderr
-    # Whatever the exit code: ffmpeg 5 ends with 0 after some failed writes.
-    for fault in _MACHINE_FAULTS:
-        if fault in complaints:
-            raise Incomplete(f"{argv[0]} could not write in {folder}: {fault}. Free some space.")
-    only_warned = is_mkvtoolnix and done.code == 1
-    if done.code and not only_warned:
-        reason = "; ".join(_ADDRESS.sub("", complaints).strip().splitlines()[-_REASON_LINES:])
-        raise CannotCut(f"{argv[0]} failed: {reason or f'exit {done.code}'}")
-    return done.stdout
+    started = time.monotonic()
+    done = _capture(argv, folder)
+    if str(argv[0]).startswith("mkv"):
+        complaints, failed = done.stdout + done.stderr, done.code not in (0, MKVMERGE_WARNED)
+    else:
+        complaints, failed = done.stderr, done.code != 0 or left_unfinished(done.stderr)
+    if not failed:
+        return done.stdout
+    # The tools quote a file's own text, so the disk must bear the words out.
+    fault = next((words for words in _DISK_FAULTS if words in complaints), None)
+    if fault and was_short(folder, started):
+        raise Incomplete(f"{argv[0]} could not write in {folder}: {fault}. Free some space.")
+    reason = "; ".join(_ADDRESS.sub("", complaints).strip().splitlines()[-_REASON_LINES:])
+    raise CannotCut(f"{argv[0]} failed: {reason or f'exit {done.code}'}")
+
+
+def _capture(argv: process.Argv, folder: Path) -> process.Completed:
+    try:
+        return process.capture(argv, seconds=_SECONDS, cwd=folder)
+    except NoSuchProgram as error:
+        if isinstance(error.__cause__, OSError) and error.__cause__.errno == errno.E2BIG:
+            raise CannotCut(f"its tags or windows are too long to pass to {argv[0]}") from None
+        raise
