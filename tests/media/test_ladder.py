@@ -146,6 +146,16 @@ def test_each_piece_of_an_avi_with_empty_frames_starts_at_a_keyframe(either_ffmp
     assert [picture["flags"][0] for picture in firsts] == ["K"] * len(windows)
 
 
+def test_no_piece_starts_at_the_placeholder_of_a_packed_keyframe(either_ffmpeg, tmp_path):
+    if "libxvid" not in tool("ffmpeg", "-encoders").stdout:
+        unavailable("this ffmpeg has no libxvid encoder")
+    sample = encoded(".avi", "-vf fps=24000/1001 -c:v libxvid -bf 2 -g 24 -c:a libmp3lame")
+    assert any("K" in each["flags"] and int(each["size"]) < 10 for each in pictures(sample))
+    either_ffmpeg()
+    for windows in (MIDDLE, TWO):
+        assert_faithful(clip_of(sample, Method.FFMPEG, windows, tmp_path)[0], sample)
+
+
 def test_a_time_base_finer_than_the_muxers_loses_no_frame(either_ffmpeg, tmp_path):
     source, sample = encoded(".mp4", "-r 30000/1001 -c:v mpeg4 -c:a ac3"), tmp_path / "fine.mkv"
     tool("mkvmerge", "-o", sample, "--timestamp-scale", "10000", source)

@@ -28,6 +28,9 @@ SLACK = 2.0
 _LOOK_AHEAD = 3.0
 # Pieces this close are made one, as a join would save next to nothing.
 _TOUCHING = 0.2
+# Xvid and DivX may pack two frames into one packet, and later send a placeholder of at most this
+# many bytes. ffmpeg flags a keyframe's placeholder as a keyframe too, though it holds no picture.
+_PLACEHOLDER_BYTES = 19
 
 
 class _Packet(NamedTuple):
@@ -124,7 +127,7 @@ def _delay(packet: _Packet, shown: float) -> float:
 
 def _read_packets(survey: Survey, start: float | None, end: float) -> list[_Packet]:
     interval = f"{'' if start is None else format(start, 'f')}%{end + _LOOK_AHEAD:f}"
-    entries = "packet=pts_time,dts_time,duration_time,flags"
+    entries = "packet=pts_time,dts_time,duration_time,size,flags"
     try:
         listing = call(
             *("ffprobe", "-v", "error", "-of", "csv", "-select_streams", str(survey.lead.index)),
@@ -136,7 +139,11 @@ def _read_packets(survey: Survey, start: float | None, end: float) -> list[_Pack
             raise
         return []  # A seek past the end fails in some containers.
     rows = (line.split(",") for line in listing.splitlines() if line.startswith("packet,"))
-    return [_Packet(_time(r[1]), _time(r[2]), _time(r[3]) or 0, "K" in r[4]) for r in rows]
+    least = _PLACEHOLDER_BYTES + 1 if survey.lead.codec == "mpeg4" else 0
+    return [
+        _Packet(_time(pts), _time(dts), _time(duration) or 0, "K" in flags and int(size) >= least)
+        for _, pts, dts, duration, size, flags, *_ in rows
+    ]
 
 
 def _time(text: str) -> float | None:
