@@ -5,6 +5,7 @@ apart. The inode of the workspace's folder can: a move keeps it, and a copy does
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -62,3 +63,15 @@ class Ownership:
         """Whether a workspace that shares snapshots/ with this one is known to have made it."""
         maker = snapshot.owner
         return bool(maker and (maker.linked or self.owner.linked) and not self.made(snapshot))
+
+    def newest_among(self, snapshots: Sequence[Snapshot]) -> Snapshot:
+        """Return the last of these that is not another workspace's, or else the very last.
+
+        A workspace that has made none may replace a lost one, so those made at its path count.
+        """
+        is_new = not any(map(self.made, snapshots))
+        for each in reversed(snapshots):
+            made_in_its_place = each.owner and each.owner.path == self.owner.path
+            if not self.is_anothers(each) or (is_new and made_in_its_place):
+                return each
+        return snapshots[-1]

@@ -108,10 +108,7 @@ class Shelf:
                 )
 
     def find(self, name: str | None = None, *, holding: Path | None = None) -> Snapshot:
-        """The snapshot of this name, or else the newest that can hold the folder `holding`.
-
-        One of another workspace's is the default only if there is no other.
-        """
+        """The snapshot of this name, or else the newest that can hold the folder `holding`."""
         if name and "/" not in name and self._manifest(name).is_file():
             return self._read([self._manifest(name)])[0]  # The others may be damaged.
         outside = not name and holding and self.zfs and not self.zfs.path_of(holding)
@@ -121,8 +118,14 @@ class Shelf:
         if name and name not in by_name:
             hint = did_you_mean(name, by_name, "`doit snapshots` lists them.")
             raise WrongCall(f"there is no snapshot '{name}'. {hint}")
-        own = (each for each in reversed(by_name.values()) if not self.ownership.is_anothers(each))
-        return by_name[name] if name else next(own, [*by_name.values()][-1])
+        if name:
+            return by_name[name]
+        newest, own = [*by_name][-1], self.ownership.newest_among([*by_name.values()])
+        if own.name != newest:
+            self.workspace.journal.note(
+                f"The newer snapshot {newest} may be another workspace's, so {own.name} is used."
+            )
+        return own
 
     def take(self) -> Generator[Batch, None, Taken]:
         """Freeze the workspace as it is, unless the newest snapshot holds just that."""

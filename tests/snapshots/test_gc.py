@@ -131,6 +131,19 @@ def test_a_moved_workspace_still_owns_its_snapshots(workspace):
     assert names(moved) == [newest]
 
 
+def test_a_workspace_in_a_lost_ones_place_restores_its_newest_snapshot(workspace, tmp_path):
+    disk = link_out(workspace, "snapshots")
+    freeze_each(workspace, "old")
+    forget_owners(workspace)
+    freeze_each(workspace, "newest")
+    (theirs,) = freeze_each(copy_of(workspace), "theirs")
+    workspace.root.rename(tmp_path / "lost")
+    anew = Workspace(workspace.root)
+    (anew / "snapshots").symlink_to(disk)
+    assert f"{theirs} may be another" in anew.doit("restore", "--to", ".")
+    assert (anew / "full/a.mkv").read_text() == "newest"
+
+
 def test_a_copy_does_not_rest_on_the_originals_snapshot(workspace):
     link_out(workspace, "snapshots")
     assert freeze_each(workspace, "one") != freeze_each(copy_of(workspace), "one")
