@@ -49,6 +49,7 @@ class OutputTrack(Compact):
     flags: str = ""  # ffmpeg's dispositions, with spaces between them
     titled: bool = False
     tags: int = 0
+    statistics: bool = False  # the tags in which mkvmerge counts a track's bytes and frames
 
     size: str = ""
     aspect: float | None = None  # of the picture as it is shown

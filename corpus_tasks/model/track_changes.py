@@ -31,6 +31,7 @@ _EXACT = {
 # The facts that a track has or lacks, by field: the fact's key, and its words in a sentence.
 _PRESENT = {
     "titled": ("title", "a title"),
+    "statistics": ("statistics", "statistics tags"),
     "mirrored": ("mirroring", "a mirrored display"),
     "interlaced": ("interlaced flag", "the interlaced flag"),
     "hdr10_plus": ("HDR10+", "HDR10+ metadata"),

@@ -94,6 +94,7 @@ def track_facts(path: Path, report: Report) -> list[Facts]:
         _labels(stream)
         | {
             "kind": kind_of(stream),
+            "statistics": any(key.startswith("_statistics_") for key in _tags(stream)),
             "codec": stream.get("codec_name", "unknown"),
             "language": _language(_tags(stream).get("language", "")),
             "ietf_language": _language(stream.get("ietf_language", "")),

@@ -71,7 +71,10 @@ def continuity_facts(kind: str, packets: Sequence[Packet]) -> Facts:
     if kind in ("video", "audio"):
         timed = [(p.time, p.seconds) for p in packets if p.time is not None]
         ordered = sorted(timed)
-        gap = max((b - a - seconds for (a, seconds), (b, _) in pairwise(ordered)), default=0)
+        steps = [(b - a, seconds) for (a, seconds), (b, _) in pairwise(ordered)]
+        # Versions of ffprobe disagree on how long a picture lasts if the frame rate varies.
+        usual = median(step for step, _ in steps) if steps and kind == "video" else None
+        gap = max((step - (usual or seconds) for step, seconds in steps), default=0)
         # Pictures are stored out of order, but sound never is.
         times = [time for time, _ in (ordered if kind == "video" else timed)]
         facts["longest_gap"] = round(gap, 2) if gap >= _LEAST_GAP else 0
