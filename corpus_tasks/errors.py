@@ -5,10 +5,11 @@ A message names the file, the cause and the cure.
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
-from corpus_tasks.messages import Message, PrivateText
+from corpus_tasks.messages import Message, PrivateText, public
 
 _CURES: dict[int | None, str] = {
     errno.ENOSPC: "Free some space, and run again.",
@@ -59,6 +60,8 @@ class Unavailable(CorpusError):
 class NoSuchProgram(Unavailable):
     """A program cannot be started, on the host or in an image."""
 
+    gist = "a program of the subject cannot be started"
+
 
 class Incomplete(CorpusError):
     """A run ended for a reason other than the file, such as a timeout. It is never cached."""
@@ -68,6 +71,8 @@ class Incomplete(CorpusError):
 
 class TimedOut(Incomplete):
     """A run outlasted its deadline."""
+
+    gist = "the run took too long"
 
 
 class Stopped(Incomplete):
@@ -105,6 +110,16 @@ def explained(error: Exception) -> Message:
         return text
     gist = error.gist if isinstance(error, CorpusError) else CorpusError.gist
     return PrivateText(text, instead=f"{gist}. Run it without CI set to see why.")
+
+
+@contextmanager
+def public_errors() -> Iterator[None]:
+    """Mark the errors of a block that touches no sample as fit for anyone to see."""
+    try:
+        yield
+    except CorpusError as error:
+        error.args = (public(str(error)),)
+        raise
 
 
 def exit_code_of(error: CorpusError | OSError) -> Exit:

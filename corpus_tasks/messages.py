@@ -50,6 +50,11 @@ class PrivateText(Message):
         return (self[:],), {"instead": self.template}
 
 
+def public(text: str) -> Message:
+    """Return the text as one that anyone may see. A message stays as private as it is."""
+    return text if isinstance(text, Message) else Message(text)
+
+
 def redact(value: object, hide: Hide) -> object:
     """Return what may be shown of a value. Numbers and the product's own enums stay."""
     if isinstance(value, Message):

@@ -28,7 +28,8 @@ def audit_clips(clips: Clips) -> Coverage:
         known=workspace.builds.reference.vocabulary(),
         skipped=workspace.skipped,
     )
-    workspace.outputs.publish(workspace.layout.reduced / COVERAGE, render(coverage))
+    if not catalog.is_refused:
+        workspace.outputs.publish(workspace.layout.reduced / COVERAGE, render(coverage))
     return coverage
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.memory import Memory
 from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.engine.runner import HostRunner, Runner
-from corpus_tasks.errors import Unavailable, WrongCall
+from corpus_tasks.errors import Unavailable, WrongCall, public_errors
 from corpus_tasks.media.tools import require_tools
+from corpus_tasks.messages import Message
 from corpus_tasks.model.build import ImageRecord, Pin
 from corpus_tasks.model.catalog import parse, render
 from corpus_tasks.model.layout import Layout
@@ -82,7 +83,9 @@ class Builds:
         if named and choice.tag:
             named = with_tag(named, choice.tag)
         image = self._find(named, refresh=not choice.no_pull) if named else None
-        return self.blueprint(image, choice.mode)
+        blueprint = self.blueprint(image, choice.mode)
+        # A wrapper on PATH stays the same while the program behind it is replaced.
+        return blueprint if image else replace(blueprint, memory=replace(self.memory, afresh=True))
 
     def blueprint(self, image: ImageRecord | None, mode: str | None = None) -> Blueprint:
         settings = self.settings
@@ -109,10 +112,18 @@ class Builds:
         """Call it on the main thread, and only when there is work: it may start a download."""
         if (key := blueprint.build.id) not in self._labs:
             require_tools("ffprobe")
-            self.journal.note(f"Running {blueprint.build.described()}")
-            self._labs[key] = blueprint.lab(self._runner(blueprint), self.cache, self.scratch)
+            self.journal.note(Message(f"Running {blueprint.build.described()}"))
+            with public_errors():
+                self._labs[key] = blueprint.lab(self._runner(blueprint), self.cache, self.scratch)
             self.started[key] = blueprint
-        return self._labs[key]
+        return self._labs[key].in_generation(blueprint.build.generation)
+
+    def trust(self, blueprint: Blueprint, generation: str) -> None:
+        """Use this generation of a build's cached runs from now on, as the reference build too."""
+        reference = vars(self).get("reference")
+        blueprint.trust(generation)
+        if reference and reference.build.id == blueprint.build.id:
+            reference.build = blueprint.build
 
     def subject_of(self, blueprint: Blueprint) -> Subject:
         """For a build that has run before. Needs neither the lock nor an engine."""
@@ -120,7 +131,7 @@ class Builds:
 
     @property
     def cache(self) -> RawCache:
-        return RawCache(self.layout.private / "raw")
+        return RawCache(self.layout.raw_cache)
 
     def _runner(self, blueprint: Blueprint) -> Runner:
         if not (record := blueprint.image):
@@ -128,7 +139,7 @@ class Builds:
         from corpus_tasks.engine.docker.images import find_pinned, keep
         from corpus_tasks.engine.docker.runner import DockerRunner, remove_leftovers
 
-        image = find_pinned(record.id, record.repo_digest, self.journal.note)
+        image = find_pinned(record.id, record.repo_digest, self._tell)
         if self.pin and self.pin.image.id == record.id:
             keep(image)
         owner = owner_of(self.layout)
@@ -143,10 +154,13 @@ class Builds:
         with contextlib.suppress(Unavailable):
             keep(find_pinned(record.id, "", self.journal.note))
 
+    def _tell(self, progress: str) -> None:
+        self.journal.note(Message(progress))  # An image's name is in the settings, or in the call.
+
     def _find(self, reference: str, *, refresh: bool) -> ImageRecord:
         from corpus_tasks.engine.docker.images import find_image
 
-        image = find_image(reference, refresh=refresh, progress=self.journal.note)
+        image = find_image(reference, refresh=refresh, progress=self._tell)
         return ImageRecord(
             reference=reference,
             id=image.id,

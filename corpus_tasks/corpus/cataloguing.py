@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from corpus_tasks.corpus.control import refusal_of
 from corpus_tasks.corpus.headings import publish_catalog
 from corpus_tasks.corpus.jobs import Batch, Job, Work
+from corpus_tasks.corpus.rerunning import distrust
 from corpus_tasks.corpus.spares import with_spares
 from corpus_tasks.corpus.staleness import Stale, key_from, staleness
 from corpus_tasks.corpus.workspace import Workspace
@@ -16,12 +18,13 @@ from corpus_tasks.errors import CorpusError
 from corpus_tasks.media.inventory import take_inventory
 from corpus_tasks.model.catalog import Entry, parse, render, render_entry
 from corpus_tasks.model.observation import Observation
+from corpus_tasks.subjects.blueprint import KEY_REASONS
 from corpus_tasks.subjects.lab import Lab, Specimen, raw_key
 
 STAGE = "entry"
 _IMPORTED = "imported"
 _TIMES = "seconds"
-_REASONS = ("the sample changed", "the build changed", "the output is read differently")
+_REASONS = ("the sample changed", *KEY_REASONS)
 
 
 def entry_of(lab: Lab | None, name: str, file: Specimen, seen: Observation) -> Entry:
@@ -39,6 +42,8 @@ def observe_entry(lab: Lab, name: str, file: Specimen, fresh: bool) -> Entry:
 @dataclass
 class Cataloguing:
     workspace: Workspace
+    is_refused: bool = False  # the subject fails on everything, so nothing may rest on its runs
+    _keys_by_build: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @cached_property
     def results(self) -> dict[str, Result]:
@@ -46,7 +51,8 @@ class Cataloguing:
 
     def current(self) -> dict[str, Result]:
         """The entries that are up to date, in the catalog's order."""
-        return {name: self.results[name] for name in self._keys if self.is_current(name)}
+        found = ((name, key, self.results.get(name)) for name, key in self._keys.items())
+        return {name: result for name, key, result in found if result and result.key == key}
 
     def is_current(self, name: str) -> bool:
         return name in self.results and self.results[name].key == self._keys.get(name)
@@ -90,7 +96,9 @@ class Cataloguing:
             with with_spares(workspace, samples) as spared:
                 yield Batch("catalog", [self._job(each, spared[each.name]) for each in stale])
         workspace.store.retire(STAGE, self.gone())
-        self._publish()
+        yield from self._refuse_if_broken()
+        if not self.is_refused:
+            self._publish()
 
     def take_over(self, name: str, seen: Observation, seconds: float) -> None:
         """Use an observation made elsewhere, for as long as sample and build stay as they are."""
@@ -111,13 +119,27 @@ class Cataloguing:
     def _note_time(self, name: str, seconds: float) -> None:
         self.workspace.store.commit(_TIMES, name, Result("", b"%.3f" % seconds))
 
-    @cached_property
+    @property
     def _keys(self) -> dict[str, str]:
+        """Each readable sample's key. The trusted generation may change during a run."""
         workspace = self.workspace
-        blueprint, digests = workspace.builds.reference, workspace.sample_digests.of
-        build, classifier = blueprint.build.id, blueprint.classifier
-        names = (name for name in workspace.samples if name in digests)
-        return {name: key_from(digests[name], build, classifier) for name in names}
+        build = key_from(*workspace.builds.reference.key_parts)
+        if build not in self._keys_by_build:
+            digests = workspace.sample_digests.of
+            names = (name for name in workspace.samples if name in digests)
+            self._keys_by_build[build] = {n: f"{key_from(digests[n])} {build}" for n in names}
+        return self._keys_by_build[build]
+
+    def _refuse_if_broken(self) -> Work:
+        workspace, blueprint = self.workspace, self.workspace.builds.reference
+        if any(self.entry(name).result for name in self.current()):
+            return
+        seen = {workspace.sample(name): self.entry(name) for name in self.current()}
+        if refusal := (yield from refusal_of(workspace, blueprint, seen)):
+            self.is_refused = True
+            # What mends it may be in none of the files that identify the build.
+            distrust(workspace, blueprint)
+            workspace.journal.problem("corpus.toml", refusal)
 
     def _recall(self, stale: Stale) -> bool:
         known = not stale.fresh and self.workspace.store.recall(STAGE, stale.name, stale.key)
@@ -167,9 +189,7 @@ class Cataloguing:
 
     def _publish(self) -> None:
         workspace, entries = self.workspace, self.current()
-        suffix = key_from(
-            workspace.builds.reference.build.id, workspace.builds.reference.classifier
-        )
+        suffix = key_from(*workspace.builds.reference.key_parts)
         # A sample that cannot be read today is not known to have changed.
         for name in workspace.sample_digests.unreadable:
             if (last := self.results.get(name)) and last.key.endswith(suffix):

@@ -32,7 +32,7 @@ def catalog_clips(clips: Clips) -> Work:
     seen, entries, stale = workspace.store.current(STAGE), {}, []
     for name in sorted(present.keys() - {absent.file for absent in workspace.skipped}):
         proof, last = clips.results.get(name), seen.get(name)
-        key = key_from(present[name], blueprint.build.id, blueprint.classifier)
+        key = key_from(present[name], *blueprint.key_parts)
         key += f" {proved_keys.get(name, '')}"
         due = staleness(name, key, last, (), always=workspace.always)
         is_proved = proof and (proof.key, proof.output) == (proved_keys.get(name), present[name])

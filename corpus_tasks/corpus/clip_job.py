@@ -10,6 +10,8 @@ from pathlib import Path
 
 from pydantic import RootModel
 
+from corpus_tasks.corpus.old_clips import STAGE as STAGE
+from corpus_tasks.corpus.old_clips import OldClips
 from corpus_tasks.corpus.staleness import Stale
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.files import scratch_folder
@@ -25,7 +27,6 @@ from corpus_tasks.reduce.reduction import Offer, Request, reduce_sample
 from corpus_tasks.reduce.trial import Recipe, TrialRecord
 from corpus_tasks.subjects.lab import Lab, Specimen
 
-STAGE = "clip"
 TRIALS = "trials"
 
 Trials = RootModel[tuple[TrialRecord, ...]]
@@ -47,6 +48,7 @@ class ClipJob:
     rules_key: str
     present: Specimen | None  # the file in reduced/
     substitute: Specimen | None
+    old_clips: OldClips
 
     def run(self, entry: Entry, previous: ClipEntry | None) -> tuple[ClipEntry, Result]:
         with scratch_folder(self.workspace.outbox) as folder:
@@ -160,7 +162,7 @@ class ClipJob:
         # The recipe is saved first: after a crash it restores the clip with no further run.
         workspace.store.commit(STAGE, name, result, current=False)
         target = workspace.layout.reduced / name
-        workspace.outputs.install(target, clip)
+        workspace.outputs.install(target, clip, self.old_clips.retire)
         if entry.method is not Method.EXISTING:
             workspace.outputs.adopt(target, entry.clip_blake3)
         workspace.store.commit(STAGE, name, result)

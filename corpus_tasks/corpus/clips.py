@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from corpus_tasks.corpus.cataloguing import Cataloguing
 from corpus_tasks.corpus.clip_job import STAGE, ClipJob, Purpose
+from corpus_tasks.corpus.clip_moves import move_clips, planned_moves
 from corpus_tasks.corpus.headings import publish_catalog
 from corpus_tasks.corpus.jobs import Batch, Job, Work
+from corpus_tasks.corpus.old_clips import OldClips
 from corpus_tasks.corpus.staleness import Stale, key_from, staleness
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.hashing import key_of
@@ -18,13 +20,16 @@ from corpus_tasks.errors import BadFile, did_you_mean
 from corpus_tasks.media.tools import require_tools
 from corpus_tasks.model.catalog import Catalog, ClipEntry, parse, render_entry
 from corpus_tasks.model.rules import NO_RULES, SampleRules
+from corpus_tasks.subjects.blueprint import KEY_REASONS
+from corpus_tasks.subjects.reading_code import source_key
 
 if TYPE_CHECKING:
     from corpus_tasks.corpus.synthesis.fixtures import Fixtures
 
+_GATE_CODE = ("reduce/gate.py", "reduce/entries.py")
 _REASONS = (
-    "the build changed",
-    "the output is read differently",
+    *KEY_REASONS,
+    "the gate changed",
     "the sample's entry changed",
     "its rules or the reduce settings changed",
 )
@@ -47,11 +52,14 @@ class Clips:
         tree = workspace.memory.survey.tree(workspace.layout.reduced)
         return workspace.memory.digests(tree, workspace.media_in(workspace.layout.reduced))
 
+    @cached_property
+    def old_clips(self) -> OldClips:
+        return OldClips(self.workspace)
+
     def keys(self) -> dict[str, str]:
-        blueprint = self.workspace.builds.reference
-        build, classifier = blueprint.build.id, blueprint.classifier
+        shared = key_from(*self.workspace.builds.reference.key_parts, source_key(*_GATE_CODE))
         return {
-            name: key_from(build, classifier, entry.output, self.rules_key(name))
+            name: f"{shared} {key_from(entry.output, self.rules_key(name))}"
             for name, entry in self.catalog.current().items()
         }
 
@@ -71,10 +79,15 @@ class Clips:
         found = {*self.on_disk.of, *self.on_disk.unreadable}
         return sorted(found.difference(self.workspace.all_samples))
 
+    def moves(self) -> dict[str, str]:
+        """Return the new name of each clip whose sample was moved or renamed."""
+        return planned_moves(*self._unsettled())
+
     def update(self, only: Collection[str] = (), purpose: Purpose = Purpose.BUILD) -> Work:
-        if not self.catalog.has_samples():
+        if not self.catalog.has_samples() or self.catalog.is_refused:
             return
         workspace = self.workspace
+        self._follow_samples()
         stale = {each.name: each for each in self.stale()}
         if purpose is not Purpose.BUILD:
             stale = {
@@ -89,7 +102,9 @@ class Clips:
             require_tools("ffmpeg", "ffprobe", "mkvmerge")
             if substitutes := [*filter(None, (self._substitute(each.name) for each in chosen))]:
                 yield from self._fixtures.build(substitutes)
+            self.old_clips.prepare()
             yield Batch("reduce", [self._job(each, purpose) for each in chosen])
+        self.old_clips.release()
         self.publish({name: result.value for name, result in self.results.items()})
 
     def publish(self, entries: Mapping[str, bytes]) -> None:
@@ -110,18 +125,18 @@ class Clips:
         publish_catalog(workspace, workspace.reduced_catalog, "reduced", ordered, unfinished)
 
     def clean(self) -> list[str]:
-        """Delete the clips that can be cut again: this program's own, of samples that are here."""
-        workspace = self.workspace
-        samples = workspace.sample_digests.of
+        """Take away the clips that this program cut from samples that are here, and name them."""
+        workspace, reduced = self.workspace, self.workspace.layout.reduced
         paths = [
-            workspace.layout.reduced / name
-            for name, result in sorted(self.results.items())
-            if parse(ClipEntry, result.value, name).source_blake3 == samples.get(name)
+            reduced / name
+            for name, digest in sorted(self.on_disk.of.items())
+            if workspace.outputs.is_ours(reduced / name)
+            and self.old_clips.can_be_made_again(digest)
         ]
-        removed = workspace.outputs.remove_own(paths)
         for path in paths:
-            workspace.outputs.prune_folders(path, workspace.layout.reduced)
-        return removed
+            self.old_clips.retire(path)
+            workspace.outputs.prune_folders(path, reduced)
+        return [workspace.layout.shown(path) for path in paths]
 
     def rules_key(self, name: str) -> str:
         rules = self.workspace.rules.of(name)
@@ -169,6 +184,28 @@ class Clips:
 
         return Fixtures(self.workspace)
 
+    def _unsettled(self) -> tuple[dict[str, ClipEntry], dict[str, str], set[str]]:
+        """Return the clips and the samples that may not belong together, and the names in use."""
+        digests, keys = self.workspace.sample_digests, self.keys()
+        settled = {name for name, last in self.results.items() if last.key == keys.get(name)}
+        # Nothing is known of a sample that is skipped or cannot be read, so its clip stays.
+        settled.update({*self.workspace.all_samples}.difference(digests.of))
+        clips = {
+            name: entry
+            for name, digest in self.on_disk.of.items()
+            if name not in settled
+            and (entry := self.previous(name))
+            and entry.clip_blake3 == digest
+        }
+        samples = {name: digest for name, digest in digests.of.items() if name not in settled}
+        return clips, samples, {*self.on_disk.of, *self.on_disk.unreadable} - settled
+
+    def _follow_samples(self) -> None:
+        clips, samples, occupied = self._unsettled()
+        if not self.workspace.dry and (moves := planned_moves(clips, samples, occupied)):
+            move_clips(self.old_clips, clips, moves)
+            del self.results, self.on_disk
+
     def _set_aside_orphans(self) -> None:
         workspace = self.workspace
         for name in self.orphans():
@@ -195,6 +232,7 @@ class Clips:
             rules_key=self.rules_key(name),
             present=workspace.specimen(workspace.layout.reduced, name, digest) if digest else None,
             substitute=self._fixtures.specimen(fixture) if fixture and built else None,
+            old_clips=self.old_clips,
         )
         return Job(name, job.sample.size, partial(self._run, job))
 

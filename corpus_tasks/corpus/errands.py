@@ -33,7 +33,8 @@ from corpus_tasks.subjects.lab import Lab, Specimen
 _CUTTING_TOOLS = ("ffmpeg", "ffprobe", "mkvmerge")
 
 _guard = threading.Lock()
-_runners: dict[tuple[str, str], Runner] = {}  # by run and build, once the worker has proved fit
+# By run and build, once the worker has proved fit: its runner, and its own `Lab.programs`.
+_prepared: dict[tuple[str, str], tuple[Runner, dict[Path, str]]] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,19 +120,22 @@ class Errand:
 
     def _own_lab(self, scratch: Path, lab: Lab) -> Lab:
         with _guard:
-            if (key := (self.post.run, lab.build.id)) not in _runners:
-                self._require_same_build(lab, scratch.parent)
-                _runners[key] = self._own_runner(lab)
+            if (key := (self.post.run, lab.build.id)) not in _prepared:
+                programs = self._same_programs(lab, scratch.parent)
+                _prepared[key] = self._own_runner(lab), programs
+        runner, programs = _prepared[key]
         cache = WorkersCache(scratch / "raw", self.post.handover, shared=lab.cache)
-        return replace(lab, runner=_runners[key], cache=cache, scratch=scratch)
+        return replace(lab, runner=runner, cache=cache, scratch=scratch, programs=programs)
 
-    def _require_same_build(self, lab: Lab, folder: Path) -> None:
+    def _same_programs(self, lab: Lab, folder: Path) -> dict[Path, str]:
+        """Return this machine's files of the build, and raise if they are another build's."""
         wanted = self.builds[lab.build.id]
         with closing(Store(folder)) as store:
             memory = Memory(self.post.root, store, Survey())
             tools = cutting_tools(memory)
             try:
-                build = Blueprint(wanted.settings, wanted.image, memory).build
+                blueprint = Blueprint(wanted.settings, wanted.image, memory)
+                build, programs = blueprint.build, blueprint.programs
             except BadFile as error:
                 raise Unavailable(str(error)) from None
         cure = "Install the same programs there."
@@ -140,6 +144,7 @@ class Errand:
         for name, version in self.post.tools.items():
             if (found := tools.get(name, "none")) != version:
                 raise Unavailable(f"it has another {name}: {found}, not {version}. {cure}")
+        return programs
 
     def _own_runner(self, lab: Lab) -> Runner:
         if not (record := self.builds[lab.build.id].image):

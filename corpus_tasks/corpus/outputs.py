@@ -32,13 +32,18 @@ class Outputs:
             write_atomically(target, content)
             self.memory.wrote(target, digest)
 
-    def install(self, target: Path, file: Specimen) -> None:
-        """Put a copy of `file` at `target`."""
+    def install(
+        self, target: Path, file: Specimen, retire: Callable[[Path], None] | None = None
+    ) -> None:
+        """Put a copy of `file` at `target`. `retire` first takes away any other file there."""
         if self.dry or self.memory.digest(target) == file.digest:
             return
         self._require_safe()
         with replacing(target) as partial:
             file.copy_to(partial)
+            self.memory.survey.refresh(target)
+            if retire and self.memory.digest(target) not in (None, file.digest):
+                retire(target)
             self._make_way(target, file.digest)
         self.memory.wrote(target, file.digest)
 
@@ -53,11 +58,34 @@ class Outputs:
     def remove_own(self, targets: Iterable[Path]) -> list[str]:
         """Delete those of these files that this program wrote, and name them."""
         own = [target for target in targets if self.is_ours(target)]
-        for target in () if self.dry else own:
-            self._require_safe()
-            target.unlink()
-            self.memory.survey.refresh(target)
+        for target in own:
+            self.remove(target)
         return [self.layout.shown(target) for target in own]
+
+    def remove(self, path: Path) -> None:
+        """Delete a file that is known to be of no loss."""
+        if not self.dry:
+            self._require_safe()
+            path.unlink()
+            self.memory.survey.refresh(path)
+
+    def move(self, path: Path, target: Path) -> None:
+        """Move a file within a collection. Another file at `target` is set aside."""
+        if self.dry:
+            return
+        digest = self.memory.digest(path)
+        if os.path.lexists(target):
+            self.set_aside(target, "is in the way")
+        self._require_safe()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_symlink():  # A relative link would lead nowhere from its new folder.
+            target.symlink_to(path.resolve())
+            path.unlink()
+        else:
+            shutil.move(path, target)
+        self.memory.survey.refresh(path)
+        if digest:
+            self.memory.wrote(target, digest)
 
     def set_aside(self, path: Path, why: str) -> None:
         if self.dry:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from corpus_tasks.engine.files import PARTIAL_PREFIX
-from corpus_tasks.model.layout import BASELINE, CATALOG, COVERAGE, RULES
+from corpus_tasks.model.layout import ACCEPTED, BASELINE, CATALOG, COVERAGE, RULES
 from corpus_tasks.model.settings import SampleSettings
 
 _VIDEO = """
@@ -26,11 +26,15 @@ _HIDDEN = re.compile(r"/(?:\.[^.]|(?:@eaDir|#recycle|\$RECYCLE\.BIN|__MACOSX)/)"
 
 def sort_out(names: Iterable[str], settings: SampleSettings) -> tuple[list[str], int]:
     """The media among these relative paths, in order, and how many other files there are."""
-    theirs = [name for name in names if name not in OUR_FILES and PARTIAL_PREFIX not in name]
+    theirs = [name for name in names if not _is_ours(name)]
     media = [name for name in theirs if _looks_like_media(name) or _matches(name, settings.include)]
     if settings.exclude:
         media = [name for name in media if not _matches(name, settings.exclude)]
     return sorted(media), len(theirs) - len(media)
+
+
+def _is_ours(name: str) -> bool:
+    return name in OUR_FILES or PARTIAL_PREFIX in name or name.startswith(f"{ACCEPTED}/")
 
 
 def _looks_like_media(name: str) -> bool:

@@ -1,7 +1,7 @@
 """One run's view of a workspace. Each part is read when it is first needed, on the main thread."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,13 +17,20 @@ from corpus_tasks.engine.memory import Digests, Memory
 from corpus_tasks.engine.raw import Handover
 from corpus_tasks.engine.store import Store
 from corpus_tasks.engine.zfs import dataset_of
-from corpus_tasks.errors import BadFile, WrongCall, did_you_mean
+from corpus_tasks.errors import BadFile, WrongCall, did_you_mean, public_errors
+from corpus_tasks.messages import Message, PrivateText
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.layout import CATALOG, Layout
 from corpus_tasks.model.reading import read_json, read_toml
 from corpus_tasks.model.rules import NameFinder, ResolvedRules, Rules
 from corpus_tasks.model.settings import Settings
 from corpus_tasks.subjects.lab import Specimen
+
+
+def skip_notice(name: str, reason: str) -> Message:
+    """Return the line that tells of a skipped sample. The reason is as private as the name."""
+    why = PrivateText(f": {reason}", instead="")
+    return Message("{name}: skipped by a rule{why}", name=name, why=why)
 
 
 @dataclass
@@ -43,7 +50,8 @@ class Workspace:
     @cached_property
     def settings(self) -> Settings:
         path = self.layout.settings
-        return read_toml(Settings, self.memory.read(path) or b"", path.name)
+        with public_errors():  # The settings are meant to be committed.
+            return read_toml(Settings, self.memory.read(path) or b"", path.name)
 
     @cached_property
     def outputs(self) -> Outputs:
@@ -96,7 +104,7 @@ class Workspace:
             self.journal.remind(message)
         for name, own in sorted(rules.by_sample.items()):
             if own.skip:
-                self.journal.remind(f"{name}: skipped by a rule: {own.skip.reason}")
+                self.journal.remind(skip_notice(name, own.skip.reason))
         return rules
 
     @property
@@ -132,11 +140,12 @@ class Workspace:
     def specimen(self, collection: Path, name: str, digest: str) -> Specimen:
         """A file of a collection, with its sample's timeout."""
         signature = self.memory.survey.tree(collection).files[name]
-        timeout = self.rules.of(name).timeout
-        base_name = name.rpartition("/")[2]
-        return Specimen(
-            collection / name, base_name, digest, signature, timeout.seconds if timeout else None
-        )
+        return self.as_sample(Specimen(collection / name, "", digest, signature), name)
+
+    def as_sample(self, file: Specimen, name: str) -> Specimen:
+        """Return the file as a subject is to see it: with this sample's base name and timeout."""
+        rule = self.rules.of(name).timeout
+        return replace(file, name=name.rpartition("/")[2], timeout=rule.seconds if rule else None)
 
     def find(self, typed: str, among: list[str] | None = None) -> str:
         """The sample that a user means."""

@@ -26,6 +26,7 @@ class Memory:
     root: Path  # names are stored from here, so that a workspace can move
     store: Store
     survey: Survey
+    afresh: bool = False  # work out again whatever would be remembered
 
     def read(self, path: Path) -> bytes | None:
         """A small input's content; None if it is absent."""
@@ -83,7 +84,7 @@ class Memory:
 
     def remember(self, work: Callable[[], bytes], *about: object) -> bytes:
         """What `work` gives, worked out once for these values."""
-        known = self.recall(*about)
+        known = None if self.afresh else self.recall(*about)
         return self.keep(work(), *about) if known is None else known
 
     def name_of(self, path: Path) -> str:

@@ -14,7 +14,7 @@ class View:
     """One run's files, by the paths that its programs see."""
 
     media: Path  # holds the disposable copy, alone
-    out: Path  # what is written here is kept as raw output
+    out: Path  # for logs, which are kept as raw output, or for a command's `{out}`
     config: Path  # the subject's settings; read-only in a container
     name: str  # the sample's base name
 

@@ -42,8 +42,9 @@ def run_on_copy(
     name: str,
     scratch: Path,
     limits: Limits,
+    after: Callable[[View], None] | None = None,
 ) -> Iterator[RawOutput]:
-    """The output of `program` on the copy that `provide` makes. It is gone after the block."""
+    """Yield the output of `program` on the copy that `provide` makes, for this block only."""
     with scratch_folder(scratch) as folder:
         on_host = View(folder / "media", folder / "raw" / "out", folder / "config", name)
         prepare(on_host, program)
@@ -53,7 +54,7 @@ def run_on_copy(
             # If the copy filled the disk, the runs beside it must learn of that.
             _guard_disk(on_host.out.parent, time.monotonic())
         on_host.alias.symlink_to(runner.view(on_host).file)
-        yield run_steps(program, runner, on_host, limits)
+        yield run_steps(program, runner, on_host, limits, after)
 
 
 def prepare(on_host: View, program: Program) -> None:
@@ -66,8 +67,17 @@ def prepare(on_host: View, program: Program) -> None:
         path.chmod(0o755)
 
 
-def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -> RawOutput:
-    """Run in prepared folders. The logs go beside `on_host.out`."""
+def run_steps(
+    program: Program,
+    runner: Runner,
+    on_host: View,
+    limits: Limits,
+    after: Callable[[View], None] | None = None,
+) -> RawOutput:
+    """Run in prepared folders. The logs go beside `on_host.out`.
+
+    `after` sees the folders just as the steps left them.
+    """
     folder, view = on_host.out.parent, runner.view(on_host)
     started = time.monotonic()
     limits = replace(limits, started=started)
@@ -81,6 +91,8 @@ def run_steps(program: Program, runner: Runner, on_host: View, limits: Limits) -
         ):
             exit_codes[step.name] = runner.run(step.argv, on_host, stdout, stderr, limits)
     _guard_disk(folder, started)
+    if after:
+        after(on_host)
     for path in list(folder.rglob("*")):
         if path.is_symlink():
             path.unlink()

@@ -28,6 +28,7 @@ CREATE TABLE IF NOT EXISTS written (
 CREATE TABLE IF NOT EXISTS results (
     stage TEXT, name BLOB, key TEXT, current INT, output TEXT, seal INT, value BLOB,
     UNIQUE (stage, name, key));
+CREATE INDEX IF NOT EXISTS by_output ON results (output);
 """
 _RETIRE = "UPDATE results SET current = 0 WHERE stage = ? AND name = ?"
 # The statements here are fixed, so one that fails or breaks a constraint has met damage too.
@@ -67,6 +68,15 @@ class Store:
         """A result of any age, so that a change that is undone costs nothing."""
         found = self._results("stage = ? AND name = ? AND key = ?", stage, os.fsencode(name), key)
         return found.get(name)
+
+    def with_output(self, stage: str, digest: str) -> list[Result]:
+        """Return results of any age and any name that go with the file that has this hash."""
+        query = "SELECT name, key, seal, value FROM results WHERE stage = ? AND output = ?"
+        return [
+            Result(key, value, digest)
+            for name, key, seal, value in self._rows(query, stage, digest)
+            if _seal(name, digest, value) == seal
+        ]
 
     def commit(self, stage: str, name: str, result: Result, *, current: bool = True) -> None:
         """Without `current`, the result can only be recalled."""

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.observation import Observation
-from corpus_tasks.model.value import Names, Value
+from corpus_tasks.model.outputs import Outputs
+from corpus_tasks.model.value import Names, Value, absent_by_default
 
 
 class Accepted(Observation):
@@ -14,6 +15,7 @@ class Accepted(Observation):
 
     file: str  # a clip's relative path, or a fixture's name
     key: str  # a clip's blake3, or the key of a fixture's recipe
+    source: str | None = absent_by_default()  # the blake3 of a clip's sample
 
 
 class Pinned(Value):
@@ -28,6 +30,14 @@ class FixtureBaseline(Pinned):
     version: Literal[1] = Field(default=1, alias="schema")
 
 
+class OutputClaim(Value):
+    """What the fixed build wrote, and the facts of that which the broken build got wrong."""
+
+    outputs: Outputs
+    facts: tuple[tuple[str, str], ...]  # each with its output's name
+    forbidden: tuple[str, ...]  # what the broken build did to them, in words
+
+
 class Anchor(Value):
     """A regression that must not come back. It was seen on `broken`, and not on `fixed`."""
 
@@ -39,11 +49,13 @@ class Anchor(Value):
     broken: str
     fixed: str
     note: str = ""
+    on_sample: OutputClaim | None = absent_by_default()
+    on_clip: OutputClaim | None = absent_by_default()
 
     @property
-    def claim(self) -> tuple[str, Names, Names]:
+    def claim(self) -> tuple[str, Names, Names, bool]:
         """A new proof of the same claim replaces the old one."""
-        return self.file, self.expect, self.forbid
+        return self.file, self.expect, self.forbid, bool(self.on_sample)
 
 
 class Generation(Value):

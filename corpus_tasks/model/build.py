@@ -33,6 +33,8 @@ class Build(Value):
     digest: str | None = None
     tools: dict[str, str] = Field(default_factory=dict)
     created: str = Field(default="", exclude=True)  # catalogs hold no clock time
+    # Sets cached runs apart from earlier ones under the same id, which are no longer trusted.
+    generation: str = Field(default="", exclude=True)
 
     @property
     def label(self) -> str:

@@ -10,6 +10,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from corpus_tasks.errors import BadFile
+from corpus_tasks.messages import Message, PrivateText
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
@@ -115,10 +116,10 @@ def parse(model: type[Model], content: bytes, shown: str) -> Model:
         return model.model_validate(json.loads(content))
     except (ValueError, RecursionError) as error:
         cause = faults_in(error)[0] if isinstance(error, ValidationError) else error
-        raise BadFile(
-            f"{shown}: damaged, or not written by this corpus-tasks ({cause}). "
-            "Restore it, or move it away."
-        ) from None
+        words = "{file}: damaged, or not written by this corpus-tasks{why}. "
+        words += "Restore it, or move it away."
+        why = PrivateText(f" ({cause})", instead="")
+        raise BadFile(Message(words, file=shown, why=why)) from None
 
 
 def _text(value: object) -> bytes:

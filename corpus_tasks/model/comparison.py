@@ -1,12 +1,16 @@
 """How what one build did to a set of files differs from what another did."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from itertools import groupby
+from typing import NamedTuple, Self
 
+from corpus_tasks.messages import Message, joined
+from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.output_changes import OutputChange
 
 
 class Kind(StrEnum):
@@ -17,11 +21,15 @@ class Kind(StrEnum):
     CLASS = "error class"
     WARNING = "warning"
     ERROR = "error"
+    OUTPUT = "output"  # a fact that a clip's outputs share with its sample's
 
     @property
-    def is_wording(self) -> bool:
-        """The shapes of messages change with every version of a tool. The rest are decisions."""
+    def is_message(self) -> bool:
+        """Whether it is free text, which a new version of a tool may reword."""
         return self in (Kind.WARNING, Kind.ERROR)
+
+
+_ORDER = {kind: place for place, kind in enumerate(Kind)}
 
 
 class Finding(NamedTuple):
@@ -29,7 +37,12 @@ class Finding(NamedTuple):
     word: str
 
     def __str__(self) -> str:
-        return f"{self.kind}: {self.word}"
+        return Message("{kind}: {word}", kind=self.kind, word=self.word)
+
+
+def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Return the findings by kind, with the messages after the decisions."""
+    return tuple(sorted(findings, key=lambda finding: (_ORDER[finding.kind], finding.word)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,21 +55,44 @@ class Side:
     mode: str = ""
     digests: Mapping[str, str] = field(default_factory=dict)
     incomplete: Mapping[str, str] = field(default_factory=dict)  # why, by name
+    sources: Mapping[str, str] = field(default_factory=dict)  # the hash of each clip's sample
+    build: Build | None = None  # of a run, where it is known
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """False if nothing changed."""
+    """What one file gained, lost and wrote differently. It is false if nothing changed."""
 
-    gained: tuple[Finding, ...]
-    lost: tuple[Finding, ...]
+    gained: tuple[Finding, ...] = ()
+    lost: tuple[Finding, ...] = ()
+    outputs: tuple[OutputChange, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        gained: Iterable[Finding],
+        lost: Iterable[Finding],
+        outputs: Iterable[OutputChange] = (),
+    ) -> Self:
+        return cls(in_order(gained), in_order(lost), tuple(outputs))
 
     def __bool__(self) -> bool:
-        return bool(self.gained or self.lost)
+        return bool(self.gained or self.lost or self.outputs)
 
     def __str__(self) -> str:
-        parts = (("gains", self.gained), ("loses", self.lost))
-        return "; ".join(f"{verb} {finding}" for verb, findings in parts for finding in findings)
+        parts = (("gains {finding}", self.gained), ("loses {finding}", self.lost))
+        said = [Message(verb, finding=str(each)) for verb, findings in parts for each in findings]
+        return joined("; ", [*said, *self.output_sentences()])
+
+    def output_sentences(self) -> Iterator[Message]:
+        """Yield a sentence for each changed output, as in "output {stem}.mkv: audio 1 is gone"."""
+        for file, grouped in groupby(self.outputs, key=lambda change: change.file):
+            changes = [*grouped]
+            # A sentence about a track has a subject of its own.
+            template = (
+                "output {file}: {what}" if "track" in changes[0].values else "output {file} {what}"
+            )
+            yield Message(template, file=file, what=Message(", ".join(map(str, changes))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +132,10 @@ class Comparison:
     compared: int  # files that both sides finished
     decisions: tuple[Group, ...]
     wording: tuple[Group, ...]
-    counts: tuple[Count, ...]  # of every decision, changed or not
+    counts: tuple[Count, ...]  # of every finding but the messages, changed or not
     incomplete: tuple[Absent, ...]  # infrastructure failures, which say nothing of a build
     added: tuple[str, ...]
     removed: tuple[str, ...]
-    replaced: tuple[str, ...]  # the same name for other bytes, so not compared
+    replaced: tuple[str, ...]  # the same name for other bytes, so not counted
+    replacements: tuple[Group, ...] = ()  # how the findings of those other bytes differ
+    renamed: tuple[tuple[str, str], ...] = ()  # old and new; all else uses the new name

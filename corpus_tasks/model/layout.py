@@ -7,6 +7,8 @@ CATALOG = "catalog.json"
 RULES = "reduction-rules.json"
 COVERAGE = "coverage.json"
 BASELINE = "baseline.json"
+# In reduced/: the accepted clips that others have replaced, until the baseline moves on.
+ACCEPTED = ".accepted"
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,10 @@ class Layout:
     def private(self) -> Path:
         """Cache and scratch: deleting it costs time, never data."""
         return self.root / ".corpus"
+
+    @property
+    def raw_cache(self) -> Path:
+        return self.private / "raw"
 
     def shown(self, path: Path) -> str:
         """The path as users know it: from the workspace, where it is inside."""

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Self
 
 from corpus_tasks.errors import CorpusError
+from corpus_tasks.model.outputs import Outputs
 from corpus_tasks.model.shapes import shape_of, signatures_of, without_addresses
-from corpus_tasks.model.value import Names, Value
+from corpus_tasks.model.value import Names, Value, absent_by_default
 
 # A damaged film prints an error for every macroblock: a few of each shape tell the story.
 EXAMPLES_PER_SHAPE = 5
@@ -36,9 +37,11 @@ class Observation(Value):
     in_verifyfailed: bool = False
     ignored: bool = False
     tracks: tuple[Track, ...] = ()
+    # None where they are not known: the subject only reads, or an earlier version ran it.
+    outputs: Outputs | None = absent_by_default()
 
     @classmethod
-    def of(cls, source: "Observation", **more: object) -> Self:
+    def of(cls, source: "Observation", /, **more: object) -> Self:
         """A model of this class with just the observed fields of `source`, and `more`."""
         observed = {name: getattr(source, name) for name in Observation.model_fields}
         return cls.model_validate(observed | more)

@@ -17,6 +17,7 @@ from corpus_tasks.model.layout import CATALOG, RULES
 from corpus_tasks.model.reading import Handwritten, one_of
 
 FILE_WORD = "{file}"
+OUT_WORD = "{out}"
 
 Mode = Annotated[Literal["quick", "full"], BeforeValidator(one_of("quick", "full"))]
 
@@ -34,9 +35,28 @@ def _compilable(pattern: str) -> str:
 Patterns = tuple[Annotated[str, AfterValidator(_compilable)], ...]
 
 
+def _phrases(given: Any) -> Any:
+    phrases = [given] if isinstance(given, str) else given
+    if isinstance(phrases, list) and not (phrases and all(str(each).strip() for each in phrases)):
+        raise ValueError('a class needs phrases that are not empty, as in ["mmco", "bad slice"]')
+    return phrases
+
+
+Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
+
+
 class _Subject(Handwritten):
     image: str | None = Field(default=None, min_length=1, description="Run in this Docker image.")
     timeout: float | None = Field(default=None, gt=0, description="Seconds for one file.")
+    control: str | None = Field(
+        default=None, min_length=1, description="A healthy file, to try if every sample fails."
+    )
+
+
+class _WritingSubject(_Subject):
+    ignore_outputs: tuple[str, ...] = Field(
+        default=(), description='Globs for outputs that do not count, such as "{stem}.log".'
+    )
 
 
 class ProbeSettings(_Subject):
@@ -46,7 +66,7 @@ class ProbeSettings(_Subject):
     )
 
 
-class PlexCleanerSettings(_Subject):
+class PlexCleanerSettings(_WritingSubject):
     kind: Literal["plexcleaner"]
     executable: str | None = Field(
         default=None, description="The program: on the host, or in `image`."
@@ -57,9 +77,11 @@ class PlexCleanerSettings(_Subject):
     )
 
 
-class CommandSettings(_Subject):
+class CommandSettings(_WritingSubject):
     kind: Literal["command"]
-    command: tuple[str, ...] = Field(min_length=1, description="An argument list with {file}.")
+    command: tuple[str, ...] = Field(
+        min_length=1, description="An argument list with {file}, and perhaps {out}."
+    )
     inputs: tuple[str, ...] = Field(
         default=(), description="Files and folders that are part of the build."
     )
@@ -134,6 +156,9 @@ class CheckSettings(Handwritten):
         Literal["strict", "staging"], BeforeValidator(one_of("strict", "staging"))
     ] = Field(default="strict", description="Staging fails only on large changes in the counts.")
     show_names: bool = Field(default=False, description="Print private names even when CI is set.")
+    classes: dict[str, Phrases] = Field(
+        default_factory=dict, description="Your own classes of messages, each with its phrases."
+    )
 
 
 class NotifySettings(Handwritten):

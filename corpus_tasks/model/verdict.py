@@ -4,9 +4,13 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
+from corpus_tasks.messages import Message
 from corpus_tasks.model.value import Value
+
+# Validation would make a plain string of a `Message`, and so hide it in CI.
+_Text = SkipValidation[str]
 
 
 class Outcome(StrEnum):
@@ -19,10 +23,10 @@ class Outcome(StrEnum):
 class Check(Value):
     name: str
     outcome: Outcome
-    summary: str = ""  # one line: what was looked at, or why it was skipped
-    findings: tuple[str, ...] = ()  # what is wrong
-    notes: tuple[str, ...] = ()  # worth reading, but no reason to fail
-    cure: str = ""
+    summary: _Text = ""  # one line: what was looked at, or why it was skipped
+    findings: tuple[_Text, ...] = ()  # what is wrong
+    notes: tuple[_Text, ...] = ()  # worth reading, but no reason to fail
+    cure: _Text = ""
 
     @property
     def failed(self) -> bool:
@@ -43,7 +47,7 @@ class Verdict(Value):
     verdict: Literal["pass", "fail"]
     checks_failed: tuple[str, ...]  # those that could not tell too
     task: str
-    build: str = ""
+    build: _Text = ""
     checks: tuple[Check, ...]
 
     @classmethod
@@ -51,7 +55,9 @@ class Verdict(Value):
         checks = tuple(checks)
         failed = tuple(check.name for check in checks if check.failed)
         verdict: Literal["pass", "fail"] = "fail" if failed else "pass"
-        return cls(verdict=verdict, checks_failed=failed, task=task, build=build, checks=checks)
+        return cls(
+            verdict=verdict, checks_failed=failed, task=task, build=Message(build), checks=checks
+        )
 
     def named(self, outcome: Outcome) -> list[str]:
         return [check.name for check in self.checks if check.outcome is outcome]

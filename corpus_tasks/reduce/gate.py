@@ -7,6 +7,7 @@ from typing import Self
 
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.outputs import shared_facts
 from corpus_tasks.model.rules import Accept
 from corpus_tasks.model.shapes import shape_of, signatures_of
 
@@ -38,10 +39,15 @@ class Difference:
     shapes_extra: Words = _words("new error")
     warnings_missing: Words = _words("missing warning")
     warnings_extra: Words = _words("extra warning")
+    outputs_missing: Words = _words("only for the sample,")
+    outputs_extra: Words = _words("only for the clip,")
 
     @classmethod
     def between(cls, sample: Observation, clip: Observation) -> Self:
         outcomes = ((name, getattr(sample, name), getattr(clip, name)) for name in _OUTCOME)
+        written, written_too = Words(), Words()
+        if sample.outputs is not None and clip.outputs is not None:
+            written, written_too = shared_facts(sample.outputs), shared_facts(clip.outputs)
         return cls(
             outcome=Words(f"{name} {now}, not {was}" for name, was, now in outcomes if was != now),
             state_missing=Words(sample.state).difference(clip.state),
@@ -55,6 +61,8 @@ class Difference:
             shapes_extra=Words(clip.error_shapes).difference(sample.error_shapes),
             warnings_missing=Words(sample.warnings).difference(clip.warnings),
             warnings_extra=Words(clip.warnings).difference(sample.warnings),
+            outputs_missing=written - written_too,
+            outputs_extra=written_too - written,
         )
 
     def __len__(self) -> int:
@@ -140,7 +148,11 @@ def _beyond_rule(blocking: Difference, accept: Accept) -> Difference:
             and not any(_announces(word, name) for name in with_detection)
         )
 
-    return replace(blocking, **{part: left_of(part) for part in WAIVABLE})
+    left = replace(blocking, **{part: left_of(part) for part in WAIVABLE})
+    # A subject that decides otherwise, as the rule allows, also writes otherwise.
+    return (
+        left if left == blocking else replace(left, outputs_missing=Words(), outputs_extra=Words())
+    )
 
 
 def _names(part: str, name: str, word: str) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from corpus_tasks.corpus.cataloguing import entry_of, observe_entry
 from corpus_tasks.corpus.jobs import Batch, Job, Work
+from corpus_tasks.corpus.rerunning import lab_for_fresh_runs
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.hashing import hash_bytes
 from corpus_tasks.errors import CorpusError, explained
@@ -20,6 +21,7 @@ from corpus_tasks.regress.bench import Bench, as_reported, bench_with, seats_of
 from corpus_tasks.regress.folder import Draft
 from corpus_tasks.regress.plugins import Plugin
 from corpus_tasks.subjects.blueprint import Blueprint
+from corpus_tasks.subjects.host import require_same_programs
 from corpus_tasks.subjects.lab import Lab, Specimen
 from corpus_tasks.subjects.plexcleaner.programs import FolderRun, PluginRun
 from corpus_tasks.subjects.plexcleaner.subject import PlexCleaner
@@ -47,10 +49,11 @@ class Passes:
         if self.plugins or self.keep:
             yield self._each(files, self._process_alone)
             return
-        yield self._each(files, partial(self._observe, fresh=fresh))
+        lab = lab_for_fresh_runs(self.workspace, self.blueprint)
+        yield self._each(files, partial(self._observe, lab, fresh or not self.blueprint.image))
         # Only now, since twins share an output, which one may replace while the other reads it.
         for name in self.entries:
-            if raw := self.lab.raw(files[name]):
+            if raw := lab.raw(files[name]):
                 self.draft.keep_logs(raw, LOGS / name)
                 self.blueprint.learn_introduction(raw)
 
@@ -89,15 +92,16 @@ class Passes:
             }
             raise
 
-    def _observe(self, name: str, file: Specimen, *, fresh: bool) -> None:
+    def _observe(self, lab: Lab, fresh: bool, name: str, file: Specimen) -> None:
         executor = self.workspace.executor
-        self.entries[name] = executor.call(observe_entry, self.lab, name, file, fresh)
+        self.entries[name] = executor.call(observe_entry, lab, name, file, fresh)
 
     def _process_alone(self, name: str, file: Specimen) -> None:
         with bench_with(self.lab, {file.name: file}) as bench:
-            with bench.run(self.lab.subject) as raw:
+            conclude = partial(self.lab.conclude, file, copy_signature=bench.signatures[file.name])
+            with bench.run(self.lab.subject, conclude) as raw:
                 self.draft.keep_logs(raw, LOGS / name)
-                self.entries[name] = entry_of(self.lab, name, file, self.lab.subject.read(raw))
+                self.entries[name] = entry_of(self.lab, name, file, self.lab.read(raw))
                 self.blueprint.learn_introduction(raw)
             self._finish(bench, LOGS / name, Path(name))
 
@@ -112,10 +116,14 @@ class Passes:
             with bench.run(program) as raw:
                 self.draft.keep_logs(raw, Path())
                 recorded = program.read(raw)
+            require_same_programs(self.lab.programs)
+            written = bench.outputs()
             self.blueprint.introduce(recorded.application, dict(recorded.tools))
             for name, file in files.items():
                 seat = as_reported(seats[name])
                 if seen := recorded.observations.get(seat):
+                    recorder = self.lab.recorder
+                    seen = recorder.joined(seen, written[seats[name]]) if recorder else seen
                     self.entries[name] = entry_of(self.lab, name, file, seen)
                 else:
                     unseen = "PlexCleaner did not look at the file. Run it without --together."

@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from corpus_tasks.corpus.control import refusal_of
 from corpus_tasks.corpus.jobs import Batch
+from corpus_tasks.corpus.rerunning import review
 from corpus_tasks.corpus.samples import sort_out
-from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.corpus.workspace import Workspace, skip_notice
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import Absent
@@ -70,6 +72,12 @@ class Regression:
                 yield from passes.together(files, self.threads)
             else:
                 yield from passes.one_by_one(files, fresh=self.fresh)
+            seen = {files[name]: entry for name, entry in passes.entries.items()}
+            if not self.threads:  # Files that share a run may be treated otherwise than alone.
+                review(workspace, self.blueprint, seen)
+            on_host = not self.blueprint.image
+            if refusal := (yield from refusal_of(workspace, self.blueprint, seen, afresh=on_host)):
+                workspace.journal.problem("corpus.toml", refusal)
             written = watch.written()
             unfinished = dict.fromkeys(files.keys() - passes.entries.keys(), "its run broke off")
             incomplete = sorted((unfinished | damaged | passes.incomplete).items())
@@ -95,7 +103,7 @@ class Regression:
         rules = self._rules(names)
         for name in names:
             if skip := rules.of(name).skip:
-                self.workspace.journal.remind(f"{name}: skipped by a rule: {skip.reason}")
+                self.workspace.journal.remind(skip_notice(name, skip.reason))
         if not (chosen := [prefix + name for name in names if not rules.of(name).skip]):
             maker = "doit synth snapshot" if self.corpus == "synthetic" else "doit snapshot"
             raise CorpusError(

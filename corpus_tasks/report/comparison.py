@@ -15,13 +15,23 @@ def show_comparison(terminal: Terminal, comparison: Comparison, *, whole: bool =
     """With `whole`, no list is cut short, and wording is shown for each file."""
     for warning in comparison.warnings:
         terminal.warn(f"warning: {warning}")
-    for line in _groups("Decisions", comparison.decisions, whole):
+    for line in _groups("Decisions changed on", comparison.decisions, whole):
         terminal.say(line)
     if (counts := _counts(comparison)).rows:
         terminal.say()
         terminal.table(counts)
-    wording = _groups("Wording", comparison.wording, whole) if whole else _messages(comparison)
-    for line in (*wording, *_others(comparison, whole)):
+    reworded = _groups("Wording changed on", comparison.wording, whole)
+    title = "Findings differ between the old file and the one that replaces it, on"
+    replacements = _groups(title, comparison.replacements, whole)
+    wording = reworded if whole else _messages(comparison)
+    for line in (*wording, *_others(comparison, whole), *replacements):
+        terminal.say(line)
+
+
+def show_leaving(terminal: Terminal, groups: Sequence[Group]) -> None:
+    """Show what a build does differently to accepted clips that are about to be replaced."""
+    title = "On the clips as they were accepted, which now leave the baseline, decisions changed on"
+    for line in _groups(title, groups, whole=False):
         terminal.say(line)
 
 
@@ -33,7 +43,9 @@ def in_short(comparison: Comparison) -> str:
         "did not finish": len({absent.file for absent in comparison.incomplete}),
         "new": len(comparison.added),
         "removed": len(comparison.removed),
-        "replaced": len(comparison.replaced),
+        "replaced": len(comparison.replaced) - len(_files_in(comparison.replacements)),
+        "replaced with other findings": len(_files_in(comparison.replacements)),
+        "renamed": len(comparison.renamed),
     }
     said = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
     return f"{counted(comparison.compared, 'file')} compared: {said or 'no difference'}."
@@ -41,7 +53,7 @@ def in_short(comparison: Comparison) -> str:
 
 def _groups(title: str, groups: Sequence[Group], whole: bool) -> Iterator[str]:
     if groups:
-        yield f"\n{title} changed on {counted(len(_files_in(groups)), 'file')}:"
+        yield f"\n{title} {counted(len(_files_in(groups)), 'file')}:"
     for group in groups:
         yield from _names(group.files, whole)
         yield from (f"      {line}" for line in _signed(group.change))
@@ -78,7 +90,8 @@ def _others(comparison: Comparison, whole: bool) -> Iterator[str]:
         ("Did not finish, which says nothing of the build", unfinished),
         ("New", comparison.added),
         ("Removed", comparison.removed),
-        ("Replaced by another file, so not compared", comparison.replaced),
+        ("Renamed", [f"{old} is now {new}" for old, new in comparison.renamed]),
+        ("Replaced by another file", comparison.replaced),
     ):
         if names:
             yield f"\n{title}:"
@@ -93,7 +106,14 @@ def _names(names: Sequence[str], whole: bool) -> Iterator[str]:
 
 
 def _signed(change: Change) -> list[str]:
-    return [*(f"+ {each}" for each in change.gained), *(f"- {each}" for each in change.lost)]
+    signed = (("+", change.gained), ("-", change.lost))
+    outputs = (
+        line for each in change.outputs for line in Change(outputs=(each,)).output_sentences()
+    )
+    return [
+        *(f"{sign} {each}" for sign, found in signed for each in found),
+        *(f"~ {line}" for line in outputs),
+    ]
 
 
 def _files_in(groups: Sequence[Group]) -> set[str]:

@@ -13,7 +13,7 @@ def coverage_table(files: Sequence[FileCoverage]) -> Table:
             file.file,
             str(len(file.source_error_shapes)),
             str(len(file.clip_error_shapes)),
-            percent(file.shape_coverage),
+            percent(file.shape_coverage) if file.source_error_shapes or file.error else "-",
             file.error or file.difference,
         )
         for file in files
@@ -28,8 +28,12 @@ def percent(share: float | None) -> str:
 
 
 def overall(coverage: Coverage) -> str:
+    if not coverage.shapes and coverage.shape_coverage is not None:
+        return "No sample has an error, so there is no coverage of errors to measure."
     shapes = f"{coverage.shapes_covered:,} of {counted(coverage.shapes, 'error shape')}"
-    return f"Coverage: {percent(coverage.shape_coverage)} ({shapes})."
+    return f"Coverage: {percent(coverage.shape_coverage)}" + (
+        f" ({shapes})." if coverage.shapes else "."
+    )
 
 
 def advice(coverage: Coverage) -> Iterator[str]:

@@ -1,100 +1,108 @@
-"""Replaces private names with stable ids, wherever in a text they stand.
+"""Decides what may be shown outside the workspace: in a CI log, a verdict file or a shared page.
 
-An id is a hash keyed with the baseline's secret, so a guessed title cannot be confirmed from a log.
-A name is hidden in every spelling that a message may give it. When in doubt, too much is hidden.
+Only words that are known to be safe get through. Searching for private ones would not do, since a
+title inside a file, a note, or a name in the form of a URL is on no list. Every other word becomes
+an id: a hash keyed with the baseline's secret, so that a guess cannot be confirmed from a log.
 """
 
-import json
+import contextlib
 import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from blake3 import blake3
 
+from corpus_tasks.corpus.samples import MEDIA_EXTENSIONS, OUR_FILES
 from corpus_tasks.corpus.workspace import Workspace
-from corpus_tasks.model.shapes import shape_of
+from corpus_tasks.errors import CorpusError
+from corpus_tasks.messages import Message
+from corpus_tasks.model.differences import UNCLASSIFIED, findings_in
+from corpus_tasks.model.settings import CommandSettings
+from corpus_tasks.model.shapes import SIGNATURES
+from corpus_tasks.subjects.kinds import vocabulary_of
+from corpus_tasks.subjects.probe.detections import NAMING
+from corpus_tasks.verdicts.baseline import Baselines
+from corpus_tasks.verdicts.holdings import FIXTURE
 from corpus_tasks.verdicts.privacy import private_names, salt_of
 
 _ID = re.compile(r"id-[0-9a-f]{10}")
-# Alone, one character or a small number gives nothing away, and is in every other sentence.
-_HARMLESS = re.compile(r".?|\d{1,3}", re.DOTALL)
-# A shorter spelling counts only as a whole word, since it is bound to occur inside others.
-_DISTINCTIVE_LENGTH = 8
+_FOLDERS = ("full", "reduced", "synthetic")
+_OWN_WORDS = {*SIGNATURES, UNCLASSIFIED, "failed", "ignored", "quick", "", *_FOLDERS, "corpus.toml"}
+_OWN_WORDS |= {*OUR_FILES, *(f"{folder}/{name}" for folder in _FOLDERS for name in OUR_FILES)}
+_EXTENSIONS = {*MEDIA_EXTENSIONS, "jpg", "jpeg", "png", "json", "log", "m3u8", "srt", "plexcleaner"}
+_EXIT = r"(exit|signal) \d+"
+_OUTPUT = rf"(\{{out\}}/)?\{{stem\}}\.(?i:{'|'.join(sorted(_EXTENSIONS))})"
+_FORMAT = rf"({'|'.join(sorted(NAMING))}): [a-z0-9_]+"
+_PLACE = re.compile(rf"({'|'.join(_FOLDERS)})/(.+)", re.DOTALL)
 
 
-class Censor:
-    """Its cost for a text does not grow with the number of names."""
+@dataclass(frozen=True, slots=True)
+class Redactor:
+    """Replaces all that is not known to be safe."""
 
-    def __init__(self, names: Collection[str], salt: str) -> None:
-        self._salt = salt
-        self._meanings: dict[str, str] = {}
-        self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # by first two characters
-        for name in names:
-            for part, meaning in _parts(name):
-                for spelling in _spellings(part):
-                    # A spelling that several files share stands for itself.
-                    if self._meanings.setdefault(spelling, meaning) != meaning:
-                        self._meanings[spelling] = spelling
-                    self._lengths[spelling[:2]].add(len(spelling))
-        self._meanings.update((name, name) for name in names)
+    salt: str
+    words: Collection[str] = frozenset()
+    pattern: str = _EXIT
 
-    def __call__(self, text: str) -> str:
-        pieces, done = [], 0
-        for start in range(len(text) - 1):
-            if start >= done and (spelling := self._longest_at(text, start)):
-                pieces += [text[done:start], self.id_of(self._meanings[spelling])]
-                done = start + len(spelling)
-        return "".join([*pieces, text[done:]])
+    def __call__(self, text: str) -> str | None:
+        """Return what may be shown of a line, or None if nobody has marked any of it as safe."""
+        if isinstance(text, Message):
+            return text.redacted(self.word)
+        return None if text else ""
+
+    def word(self, word: str) -> str:
+        """Return the word if it is known to be safe, and else its id."""
+        if word in self.words or re.fullmatch(self.pattern, word):
+            return word
+        # A file has one id, whichever collection a line names it in.
+        place = _PLACE.fullmatch(word)
+        return f"{place[1]}/{self.id_of(place[2])}" if place else self.id_of(word)
 
     def id_of(self, name: str) -> str:
-        keyed = f"{self._salt} {name}".encode(errors="surrogatepass")
+        keyed = f"{self.salt} {name}".encode(errors="surrogatepass")
         return f"id-{blake3(keyed).hexdigest(5)}"
 
-    def resolve(self, wanted: str) -> str | None:
-        return next(
-            (name for name in {*self._meanings.values()} if self.id_of(name) == wanted), None
-        )
 
-    def _longest_at(self, text: str, start: int) -> str | None:
-        for length in sorted(self._lengths.get(text[start : start + 2], ()), reverse=True):
-            spelling = text[start : start + length]
-            if spelling in self._meanings and (
-                len(spelling) >= _DISTINCTIVE_LENGTH
-                or not (_splits_word(text, start) or _splits_word(text, start + len(spelling)))
-            ):
-                return spelling
-        return None
+def redactor_for(workspace: Workspace) -> Redactor:
+    """Return the redactor of a workspace, however much of it is broken."""
+    words, patterns = {*_OWN_WORDS}, [_EXIT, _OUTPUT]
+    with contextlib.suppress(CorpusError, OSError):
+        subject = workspace.settings.subject
+        words.update(vocabulary_of(subject.kind), workspace.settings.check.classes)
+        patterns += [_FORMAT] * (subject.kind == "probe")
+        if isinstance(subject, CommandSettings):
+            words.update(_literals(subject))
+        words.update(_public_words(workspace))
+    return Redactor(salt_of(workspace), words, "|".join(patterns))
 
 
-def censor_for(workspace: Workspace) -> Censor:
-    return Censor(private_names(workspace), salt_of(workspace))
+def has_private_files(workspace: Workspace) -> bool:
+    """Return False only where there is nothing to hide, as on a runner with only the fixtures."""
+    return bool(private_names(workspace))
 
 
 def is_id(word: str) -> bool:
     return bool(_ID.fullmatch(word))
 
 
-def resolve_id(workspace: Workspace, word: str) -> str | None:
-    """The name behind an id. It takes the baseline that the run which printed the id had."""
-    return censor_for(workspace).resolve(word)
+def resolve_id(workspace: Workspace, wanted: str) -> str | None:
+    """Return the name or the accepted finding behind an id. It takes that run's baseline."""
+    clips = Baselines(workspace).clips.files
+    findings = (finding.word for entry in clips for finding in findings_in(entry))
+    redactor = Redactor(salt_of(workspace))
+    known = (*private_names(workspace), *findings)
+    return next((word for word in known if redactor.id_of(word) == wanted), None)
 
 
-def _parts(name: str) -> Iterator[tuple[str, str]]:
-    """Each telling part of a path, with what its id resolves to."""
-    *folders, base = name.split("/")
-    yield from ((part, name) for part in {name, base, base.rpartition(".")[0]})
-    yield from ((folder, folder) for folder in folders)
+def _public_words(workspace: Workspace) -> Iterator[str]:
+    """Yield what synthetic/baseline.json says, which is committed, and the fixtures' names."""
+    for entry in Baselines(workspace).fixtures.files:
+        yield from (entry.file, FIXTURE + entry.file)
+        yield from (finding.word for finding in findings_in(entry))
+        yield from (output.name for output in entry.outputs or ())
 
 
-def _spellings(part: str) -> set[str]:
-    found = {part, shape_of(part), repr(part)[1:-1], json.dumps(part)[1:-1]}
-    if not part.isascii():
-        found |= {unicodedata.normalize("NFC", part), unicodedata.normalize("NFD", part)}
-        mangled = part.encode(errors="surrogateescape").decode(errors="replace")
-        found |= {mangled, shape_of(mangled)}
-    return {spelling for spelling in found if not _HARMLESS.fullmatch(spelling)}
-
-
-def _splits_word(text: str, at: int) -> bool:
-    return 0 < at < len(text) and text[at - 1 : at + 1].isalnum()
+def _literals(subject: CommandSettings) -> Iterator[str]:
+    """Yield the words that the patterns spell out, as `(too short|no index)` does."""
+    for pattern in (*subject.detections, *subject.warnings, *subject.errors):
+        yield from (part.strip() for part in re.split(r"[()|^$]", pattern))

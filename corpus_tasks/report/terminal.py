@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TextIO
 
+from corpus_tasks.messages import Message
 from corpus_tasks.report.words import duration, printable
 
 if TYPE_CHECKING:
@@ -25,8 +26,8 @@ class Terminal:
     """Any thread may call it."""
 
     def __init__(self) -> None:
-        # Applied to all that is printed.
-        self.censor: Callable[[str], str] = str
+        # Gives what may be printed of a line, or None to leave the line out.
+        self.redact: Callable[[str], str | None] = str
         self._guard = threading.RLock()
         self._live: Live | None = None
         self._verb, self._done, self._total = "", 0, 0
@@ -79,7 +80,9 @@ class Terminal:
             if self._live:
                 self._live.finished(name, size)
             elif self._verb:
-                self.say(f"{self._verb} {self._done}/{self._total} {name} ({took})")
+                self.say(
+                    Message(f"{self._verb} {self._done}/{self._total} {{name}} ({took})", name=name)
+                )
 
     def end(self) -> None:
         with self._guard:
@@ -88,10 +91,11 @@ class Terminal:
             self._live, self._verb = None, ""
 
     def _shown(self, text: str) -> str:
-        return printable(self.censor(text))
+        return printable(self.redact(text) or "")
 
     def _print(self, text: str, stream: TextIO) -> None:
-        self._write(self._shown(text), stream)
+        if (shown := self.redact(text)) is not None:
+            self._write(printable(shown), stream)
 
     def _write(self, text: str, stream: TextIO) -> None:
         with self._guard:

@@ -2,23 +2,29 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
-import corpus_tasks
-from corpus_tasks.engine.hashing import hash_bytes, key_of
+from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.memory import Memory
 from corpus_tasks.engine.raw import RawCache, RawOutput
 from corpus_tasks.engine.runner import Runner
 from corpus_tasks.model.build import Build, ImageRecord
 from corpus_tasks.model.settings import SubjectSettings
+from corpus_tasks.subjects.generations import generations_of, trust
 from corpus_tasks.subjects.kinds import KINDS, Setup
 from corpus_tasks.subjects.lab import Lab
+from corpus_tasks.subjects.reading_code import SHARED, source_key
 
-_READING_CODE = ("model", "subjects", "media/scan", "media/inventory.py", "reduce/gate.py")
+# What a change of each part of `Blueprint.key_parts` means.
+KEY_REASONS = (
+    "the build changed",
+    "the output is read differently",
+    "the subject no longer does what it did in its cached runs",
+)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Blueprint:
     settings: SubjectSettings
     image: ImageRecord | None
@@ -27,8 +33,9 @@ class Blueprint:
     @cached_property
     def build(self) -> Build:
         setup, image = self._setup, self.image
+        build_id = key_of(self.settings.kind, setup.identity, image and image.id)
         return Build(
-            id=key_of(self.settings.kind, setup.identity, image and image.id),
+            id=build_id,
             kind=self.settings.kind,
             version=image.version if image else setup.version,
             mode=setup.mode,
@@ -36,17 +43,41 @@ class Blueprint:
             digest=image.id if image else None,
             tools=setup.tools,
             created=image.created if image else "",
+            generation=generations_of(build_id, self.memory).trusted,
         )
 
-    @cached_property
-    def classifier(self) -> str:
-        """Stands for how raw output is read. A change rereads that output, and runs nothing."""
-        return key_of(_reading_code(), self._setup.reading)
+    @property
+    def key_parts(self) -> tuple[str, str, str]:
+        """All that a stored observation depends on, beside its file."""
+        return self.build.id, self._classifier, self.build.generation or "first"
+
+    @property
+    def records_outputs(self) -> bool:
+        return self._setup.recorder is not None
+
+    @property
+    def programs(self) -> dict[Path, str]:
+        """The files of a host build, each with the signature that it had when it was hashed."""
+        return {path: self.memory.survey.note(path) for path in self._setup.programs}
 
     def lab(self, runner: Runner, cache: RawCache, scratch: Path) -> Lab:
-        subject = self._setup.subject(runner, scratch)
-        timeout, copies = self.settings.timeout, self._setup.copies_needed
-        return Lab(self.build, subject, runner, cache, scratch, timeout, copies)
+        setup = self._setup
+        return Lab(
+            self.build,
+            setup.subject(runner, scratch),
+            runner,
+            cache,
+            scratch,
+            self.settings.timeout,
+            setup.copies_needed,
+            setup.recorder,
+            self.programs,
+        )
+
+    def trust(self, generation: str) -> None:
+        """Use the cached runs of this generation from now on, and no others."""
+        trust(self.build.id, self.memory, generation, in_place_of=self.build.generation)
+        self.build = self.build.model_copy(update={"generation": generation})
 
     def vocabulary(self) -> list[str]:
         """The states and detections that the subject is known to have, as the audit names them."""
@@ -69,14 +100,13 @@ class Blueprint:
             self.introduce(*read(raw))
 
     @cached_property
+    def _classifier(self) -> str:
+        """Stands for how raw output is read. A change rereads that output, and runs nothing."""
+        setup = self._setup
+        ignored = setup.recorder and setup.recorder.ignored
+        return key_of(source_key(*SHARED, *setup.reading_code), setup.reading, ignored)
+
+    @cached_property
     def _setup(self) -> Setup:
         image_id = self.image.id if self.image else None
         return KINDS[self.settings.kind](self.settings, image_id, self.memory)
-
-
-@cache
-def _reading_code() -> str:
-    """The source itself, since a version number is easily forgotten."""
-    places = (Path(corpus_tasks.__file__).parent / name for name in _READING_CODE)
-    files = (file for at in places for file in (sorted(at.rglob("*.py")) if at.is_dir() else [at]))
-    return hash_bytes(b"".join(file.read_bytes() for file in files))

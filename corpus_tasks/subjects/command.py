@@ -12,12 +12,13 @@ from corpus_tasks.engine.runner import Step, View
 from corpus_tasks.errors import BadFile, Incomplete
 from corpus_tasks.model.observation import Findings, Observation
 from corpus_tasks.model.reading import MAX_BYTES, Handwritten, validated
-from corpus_tasks.model.settings import FILE_WORD, CommandSettings
+from corpus_tasks.model.settings import FILE_WORD, OUT_WORD, CommandSettings
 from corpus_tasks.subjects.patterns import matches
 from corpus_tasks.subjects.subject import NoAnswer
 
 _STEP = "command"
 _STDOUT, _STDERR = f"{_STEP}.stdout", f"{_STEP}.stderr"
+_PLACEHOLDER = re.compile(f"{re.escape(FILE_WORD)}|{re.escape(OUT_WORD)}")
 # What a shell or the dynamic loader exits with when the real program cannot be started.
 _NOT_STARTED = re.compile(r"(command )?not found$|error while loading shared libraries")
 
@@ -39,7 +40,9 @@ class Command:
     config: Mapping[str, bytes] = field(default_factory=dict)
 
     def steps(self, view: View) -> list[Step]:
-        words = (word.replace(FILE_WORD, str(view.file)) for word in self.settings.command)
+        paths = {FILE_WORD: str(view.file), OUT_WORD: str(view.out)}
+        # In one pass, since a sample's name may hold a placeholder.
+        words = (_PLACEHOLDER.sub(lambda at: paths[at[0]], word) for word in self.settings.command)
         return [Step(_STEP, tuple(words))]
 
     def read(self, raw: RawOutput) -> Observation:

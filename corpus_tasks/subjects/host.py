@@ -2,13 +2,15 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpus_tasks.engine import process
-from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.hashing import key_of, signature
 from corpus_tasks.engine.memory import Memory
 from corpus_tasks.errors import Unavailable
+from corpus_tasks.messages import Message
 
 _VERSION = re.compile(r"(?:version |\bv|HandBrake )(\S+)")
 # Rewritten whenever a shared library is installed, which can change a program that stays the same.
@@ -54,3 +56,24 @@ def describe_tool(path: Path, memory: Memory) -> Tool:
     text = memory.remember(ask, "version", digest, libraries).decode()
     version = _VERSION.search(text)
     return Tool(version[1] if version else "", key_of(digest, text))
+
+
+def require_same_programs(signatures: Mapping[Path, str]) -> None:
+    """Raise if a file of the build is not as it was when the build was identified."""
+    for path, before in signatures.items():
+        try:
+            now = signature(path.stat())
+        except OSError:
+            now = ""
+        if now != before:
+            raise changed_meanwhile(path)
+
+
+def changed_meanwhile(path: Path) -> Unavailable:
+    """Return the error for a build that changed under a run, whose result is then nobody's."""
+    return Unavailable(
+        Message(
+            f"{path} is part of the build, and changed during the run. Run again once it is "
+            "complete. If the subject itself writes to it, give the subject a path in {out}."
+        )
+    )

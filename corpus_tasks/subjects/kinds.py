@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from corpus_tasks.engine.hashing import hash_bytes
 from corpus_tasks.engine.memory import Memory
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import Runner, View
@@ -13,13 +14,20 @@ from corpus_tasks.errors import BadFile
 from corpus_tasks.media.tools import require_tools
 from corpus_tasks.model.settings import (
     FILE_WORD,
+    OUT_WORD,
     CommandSettings,
     PlexCleanerSettings,
     ProbeSettings,
     SubjectSettings,
 )
 from corpus_tasks.subjects.command import Command
-from corpus_tasks.subjects.host import describe_tool, find_program, require_program
+from corpus_tasks.subjects.host import (
+    changed_meanwhile,
+    describe_tool,
+    find_program,
+    require_program,
+)
+from corpus_tasks.subjects.outputs import OutputRecorder
 from corpus_tasks.subjects.subject import Subject
 
 # A command line as it would be for any file, for keys.
@@ -31,10 +39,13 @@ _PLEXCLEANER_HELPERS = ("ffmpeg", "ffprobe", "mkvmerge", "mkvpropedit", "mediain
 class Setup:
     identity: object  # all that decides the raw output, the image aside
     subject: Callable[[Runner, Path], Subject]  # given where to run, and a scratch folder
+    reading_code: tuple[str, ...]  # the kind's own modules that read that output
     reading: object = None  # the settings that decide only how that output is read
     version: str = ""
     mode: str | None = None
     tools: dict[str, str] = field(default_factory=dict)
+    programs: Collection[Path] = ()  # the host's files behind `identity`
+    recorder: OutputRecorder | None = None  # for a subject that writes
     copies_needed: int = 1
     states: Collection[str] = ()
     detections: Collection[str] = ()
@@ -50,6 +61,20 @@ def image_named(settings: SubjectSettings) -> str | None:
     return settings.image
 
 
+def vocabulary_of(kind: str) -> set[str]:
+    """Return the states and detections that are this kind's own words, whatever its build."""
+    if kind == "probe":
+        from corpus_tasks.subjects.probe.detections import Detection
+        from corpus_tasks.subjects.probe.subject import State
+
+        return {*State, *Detection}
+    if kind == "plexcleaner":
+        from corpus_tasks.subjects.plexcleaner import setup
+
+        return {*setup.STATES, *setup.DETECTIONS}
+    return set()
+
+
 def _probe(settings: ProbeSettings, image_id: str | None, memory: Memory) -> Setup:
     from corpus_tasks.subjects.probe.detections import NAMING, Detection
     from corpus_tasks.subjects.probe.subject import Probe
@@ -58,11 +83,14 @@ def _probe(settings: ProbeSettings, image_id: str | None, memory: Memory) -> Set
     commands = probe.identifying_commands(_ANYWHERE)
     names = [] if image_id else sorted({argv[0] for argv in commands})
     require_tools(*names)
-    tools = {name: describe_tool(require_program(name, memory), memory) for name in names}
+    paths = {name: require_program(name, memory) for name in names}
+    tools = {name: describe_tool(path, memory) for name, path in paths.items()}
     return Setup(
         identity=(commands, [tool.identity for tool in tools.values()]),
         subject=lambda *_: probe,
+        reading_code=("subjects/probe", "media/scan", "media/matroska/ebml.py", "model/windows.py"),
         reading=settings.max_bitrate,
+        programs=[*paths.values()],
         detections=set(Detection) - NAMING,
         version=f"ffmpeg {tools['ffmpeg'].version}" if tools else "",
         tools={name: tool.version for name, tool in tools.items()},
@@ -76,11 +104,19 @@ def _command(settings: CommandSettings, image_id: str | None, memory: Memory) ->
     def subject(*_: object) -> Subject:
         """A container sees no workspace, so it gets copies of these files where it starts."""
         copies = {name: path.read_bytes() for name, path in files.items()} if image_id else {}
+        for name, content in copies.items():
+            if hash_bytes(content) != digests[name]:
+                raise changed_meanwhile(files[name])
         return Command(settings, copies)
 
+    has_out = any(OUT_WORD in word for word in settings.command)
     return Setup(
         identity=(settings.command, digests),
         subject=subject,
+        reading_code=("subjects/command.py", "subjects/patterns.py", "model/reading.py"),
+        programs=[] if image_id else [*files.values()],
+        recorder=OutputRecorder(settings.ignore_outputs, measures_out=True, clears_out=has_out),
+        copies_needed=1 + has_out,
         reading=(settings.detections, settings.warnings, settings.errors, settings.output),
         version="" if image_id else Path(settings.command[0]).name,
     )
@@ -125,14 +161,17 @@ def _plexcleaner(settings: PlexCleanerSettings, image_id: str | None, memory: Me
 
     executable, quick = settings.executable or IMAGE_EXECUTABLE, settings.mode == "quick"
     parts: dict[str, str | None] = {"image": image_id}
+    programs: list[Path] = []
     if not image_id:
         program = require_program(executable, memory).resolve()
         # The executable only starts .NET. The program is in the libraries beside it.
         for file in (program, *sorted(program.parent.glob("*.dll"))):
             parts[file.name] = memory.digest(file)
+            programs.append(file)
         for name in _PLEXCLEANER_HELPERS:
             if helper := find_program(name, memory):
                 parts[name] = describe_tool(helper, memory).identity
+                programs.append(helper)
     own = setup.users_settings(settings.settings, memory) if settings.settings else None
 
     def subject(runner: Runner, scratch: Path) -> Subject:
@@ -145,6 +184,9 @@ def _plexcleaner(settings: PlexCleanerSettings, image_id: str | None, memory: Me
     return Setup(
         identity=(parts, executable if image_id else "", command, own and own.decode()),
         subject=subject,
+        reading_code=("subjects/plexcleaner",),
+        programs=programs,
+        recorder=OutputRecorder(settings.ignore_outputs),
         mode=settings.mode,
         copies_needed=3,  # The file, its remux and its re-encode may exist at once.
         states=setup.STATES,

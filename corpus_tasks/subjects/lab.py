@@ -24,7 +24,9 @@ from corpus_tasks.errors import SlowPattern, Unavailable
 from corpus_tasks.media.inventory import Inventory, inventory_argv, take_inventory
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.observation import Observation, Track
+from corpus_tasks.subjects.host import require_same_programs
 from corpus_tasks.subjects.outdated import Outdated
+from corpus_tasks.subjects.outputs import OutputRecorder, signature_before_run
 from corpus_tasks.subjects.subject import Subject
 
 # Every run gets this long. Beyond it, a subject may be ten times slower than playback at 1080p.
@@ -113,6 +115,8 @@ class Lab:
     timeout: float | None = None
     # A subject that rewrites its file needs room for both versions.
     copies_needed: int = 1
+    recorder: OutputRecorder | None = None
+    programs: Mapping[Path, str] = field(default_factory=dict)  # see `Blueprint.programs`
 
     def observe(self, file: Specimen, *, fresh: bool = False) -> Observation:
         """What the build does to this content under this name. It runs once, unless `fresh`."""
@@ -120,19 +124,34 @@ class Lab:
         with _exclusively(key):
             if not fresh and (cached := self.cache.get(key)):
                 return self._read_cached(cached, file)
-            with self.run(self.subject, file) as raw:
+            with self._run_subject(file) as raw:
                 try:
-                    observation = self.subject.read(raw)  # First: nonsense must not be cached.
+                    observation = self.read(raw)  # First: nonsense must not be cached.
                 except SlowPattern:
                     self.cache.put(key, raw)
                     raise
                 self.cache.put(key, raw)
                 return observation
 
+    def cached(self, file: Specimen) -> Observation | None:
+        """Return what the cache says of this file, if it says anything. The subject is not run."""
+        with _exclusively(raw_key(file, self.build)):
+            raw = self.raw(file)
+            return self._read_cached(raw, file) if raw else None
+
+    def read(self, raw: RawOutput) -> Observation:
+        """Return what the subject said and wrote in this run."""
+        seen = self.subject.read(raw)
+        return self.recorder.read(seen, raw) if self.recorder else seen
+
+    def in_generation(self, generation: str) -> Self:
+        """Return the same lab, with the cached runs of another generation."""
+        return replace(self, build=self.build.model_copy(update={"generation": generation}))
+
     def _read_cached(self, cached: RawOutput, file: Specimen) -> Observation:
         """Returns what a cached output says. An earlier version's is completed first."""
         try:
-            return self.subject.read(cached)
+            return self.read(cached)
         except Outdated as outdated:
             addition = outdated.addition
         on_host = replace(self, runner=HostRunner(self.scratch), timeout=None)
@@ -141,14 +160,14 @@ class Lab:
             shutil.copytree(cached.folder, added.folder, dirs_exist_ok=True)
             exit_codes = {**cached.exit_codes, **added.exit_codes}
             whole = replace(cached, folder=added.folder, exit_codes=exit_codes)
-            observation = self.subject.read(whole)
+            observation = self.read(whole)
             self.cache.put(raw_key(file, self.build), whole)
             return observation
 
     def replay(self, file: Specimen) -> Observation:
         """Run again past the cache, and leave the cache as it is."""
-        with self.run(self.subject, file) as raw:
-            return self.subject.read(raw)
+        with self._run_subject(file) as raw:
+            return self.read(raw)
 
     def raw(self, file: Specimen) -> RawOutput | None:
         """The output behind the observation of this file, if it is in the cache."""
@@ -174,20 +193,50 @@ class Lab:
         self, program: Program, file: Specimen, provide: Callable[[Path], None] | None = None
     ) -> Iterator[RawOutput]:
         """Run on a disposable copy, or on whatever `provide` puts at the path that it is given."""
-        spare = None if provide else file.ready_spare
-        scratch = spare.scratch if spare else self.scratch
+        with self._room_for(None if provide else file) as scratch:
+            provide, limits = provide or file.hand_over, self.limits(file)
+            with run_on_copy(
+                program, self.runner, provide, name=file.name, scratch=scratch, limits=limits
+            ) as raw:
+                yield raw
+
+    def conclude(self, file: Specimen, on_host: View, copy_signature: str) -> None:
+        """End a run of the subject: see that it was this build's, and record what it wrote."""
+        require_same_programs(self.programs)
+        if self.recorder:
+            self.recorder.record(file.path, on_host, copy_signature)
+            file.require_unchanged()
+
+    @contextmanager
+    def _run_subject(self, file: Specimen) -> Iterator[RawOutput]:
+        copy_signature = ""
+
+        def provide(copy: Path) -> None:
+            nonlocal copy_signature
+            file.hand_over(copy)
+            copy_signature = signature_before_run(copy) if self.recorder else ""
+
         with (
-            reserve(scratch, 0 if provide else file.size * (self.copies_needed - bool(spare))),
+            self._room_for(file) as scratch,
             run_on_copy(
-                program,
+                self.subject,
                 self.runner,
-                provide or file.hand_over,
+                provide,
                 name=file.name,
                 scratch=scratch,
                 limits=self.limits(file),
+                after=lambda on_host: self.conclude(file, on_host, copy_signature),
             ) as raw,
         ):
             yield raw
+
+    @contextmanager
+    def _room_for(self, copied: Specimen | None) -> Iterator[Path]:
+        """Yield the scratch folder, with space reserved for the copies of this file."""
+        spare = copied and copied.ready_spare
+        scratch = spare.scratch if spare else self.scratch
+        with reserve(scratch, copied.size * (self.copies_needed - bool(spare)) if copied else 0):
+            yield scratch
 
     def limits(self, file: Specimen) -> Limits:
         def by_length() -> float:
@@ -200,7 +249,7 @@ class Lab:
 
 
 def raw_key(file: Specimen, build: Build) -> str:
-    return key_of(file.digest, file.name, build.id)
+    return key_of(file.digest, file.name, build.id, *filter(None, [build.generation]))
 
 
 def tracks_key(file: Specimen) -> str:

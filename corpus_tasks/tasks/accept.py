@@ -4,9 +4,11 @@ from collections.abc import Collection, Generator
 from dataclasses import dataclass
 
 from corpus_tasks.corpus.jobs import Batch, Work
+from corpus_tasks.corpus.old_clips import OldClips
 from corpus_tasks.errors import CorpusError, WrongCall, did_you_mean
 from corpus_tasks.model.baseline import Generation
-from corpus_tasks.report.comparison import in_short, show_comparison
+from corpus_tasks.model.catalog import render
+from corpus_tasks.report.comparison import in_short, show_comparison, show_leaving
 from corpus_tasks.report.words import counted
 from corpus_tasks.subjects.blueprint import Blueprint
 from corpus_tasks.tasks.choice import BuildOptions
@@ -59,34 +61,44 @@ def accept(
         )
         session.verdict_failed = True
         return False
-    if holdings.baselines.move_to(proposal.generation):
-        _show(session, old, proposal.generation, f"Accepted {blueprint.build.label}")
-    else:
+    if render(proposal.generation) == render(old):
         session.note("The baseline says this already.")
+        return True
+    show_leaving(session.terminal, proposal.on_leaving)
+    _show_difference(session, old, proposal.generation)
+    if (anchors := holdings.anchors) != [*holdings.baselines.private.anchors]:
+        holdings.baselines.set_anchors(anchors)
+    holdings.baselines.move_to(proposal.generation)
+    _conclude(session, old, proposal.generation, f"Accepted {blueprint.build.label}")
+    OldClips(session.workspace).release()
     return True
 
 
 def roll_back(session: Session, holdings: Holdings) -> None:
     old = holdings.baselines.current
     holdings.baselines.roll_back()
-    _show(session, old, holdings.baselines.current, "Rolled the baseline back")
+    _show_difference(session, old, holdings.baselines.current)
+    _conclude(session, old, holdings.baselines.current, "Rolled the baseline back")
 
 
-def _show(session: Session, old: Generation, new: Generation, done: str) -> None:
+def _show_difference(session: Session, old: Generation, new: Generation) -> None:
     if old.clips.files or old.fixtures.files:
-        comparison = difference(old, new)
+        comparison = difference(old, new, session.workspace.settings.check.classes)
         show_comparison(session.terminal, comparison)
         session.note(f"\n{in_short(comparison)}")
+
+
+def _conclude(session: Session, old: Generation, new: Generation, done: str) -> None:
     clips, fixtures = len(new.clips.files), len(new.fixtures.files)
     session.note(f"{done}. It pins {counted(clips, 'clip')} and {counted(fixtures, 'fixture')}.")
-    if new.fixtures != old.fixtures:
+    if render(new.fixtures) != render(old.fixtures):
         session.note("Commit synthetic/baseline.json. Keep baseline.json as private as the media.")
 
 
 def _selection(holdings: Holdings, options: Options) -> Selection:
     if not (options.sample or options.fixture or options.drop_fixture):
         return everything(holdings)
-    pinned = holdings.baselines.current
+    pinned = holdings.accepted
     clips = [*{*holdings.clip_names, *(entry.file for entry in pinned.clips.files)}]
     accepted = [entry.file for entry in pinned.fixtures.files]
     dropped = {_among(typed, accepted, "in the baseline") for typed in options.drop_fixture}

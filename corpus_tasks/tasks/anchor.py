@@ -14,7 +14,8 @@ from corpus_tasks.subjects.blueprint import Blueprint
 from corpus_tasks.subjects.kinds import image_named
 from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.verdicts.anchors import Claim, Unproven, prove
+from corpus_tasks.verdicts.anchors import Unproven, prove
+from corpus_tasks.verdicts.claims import Claim
 from corpus_tasks.verdicts.holdings import Holdings
 from corpus_tasks.verdicts.witness import Witness
 
@@ -43,7 +44,7 @@ def run(session: Session, options: Options) -> Work:
         case "remove", True, False:
             _remove(session, holdings, options.sample)
         case "list", False, False:
-            anchors = holdings.baselines.private.anchors
+            anchors = holdings.anchors
             session.note("\n".join(map(_described, anchors)) or "There are no anchors.")
         case _:
             raise WrongCall(
@@ -53,7 +54,7 @@ def run(session: Session, options: Options) -> Work:
 
 def _add(session: Session, holdings: Holdings, options: Options) -> Work:
     workspace, baselines = session.workspace, holdings.baselines
-    others = baselines.private.anchors
+    others = holdings.anchors
     claim = Claim(workspace.find(options.sample), options.expect, options.forbid, options.note)
     broken, fixed = (
         Witness(workspace, _build(workspace, word, options.no_pull))
@@ -70,7 +71,7 @@ def _add(session: Session, holdings: Holdings, options: Options) -> Work:
 
 
 def _remove(session: Session, holdings: Holdings, typed: str) -> None:
-    anchors = holdings.baselines.private.anchors
+    anchors = holdings.anchors
     name = session.workspace.find(
         typed, [*session.workspace.all_samples, *(a.file for a in anchors)]
     )
@@ -103,6 +104,10 @@ def _described(anchor: Anchor) -> str:
         f"{anchor.file}, enforced on its {'clip' if anchor.clip_blake3 else 'full sample'}",
         *(f"  expects {word}" for word in anchor.expect),
         *(f"  forbids {word}" for word in anchor.forbid),
+        *(
+            f"  forbids {words}"
+            for words in (anchor.on_sample.forbidden if anchor.on_sample else ())
+        ),
         f"  broken in {anchor.broken}, fixed in {anchor.fixed}",
     ]
     return "\n".join([*lines, f"  {anchor.note}"] if anchor.note else lines)

@@ -1,20 +1,30 @@
 """How `check` and `doctor` end: the verdict is shown, written, and turned into the exit code."""
 
 from dataclasses import dataclass
+from functools import partial
 from os.path import realpath
 from pathlib import Path
 
 from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.gitignore import keep_out_of_git
 from corpus_tasks.errors import CorpusError, WrongCall
+from corpus_tasks.messages import Message
 from corpus_tasks.model.catalog import render
 from corpus_tasks.model.layout import BASELINE, CATALOG, RULES
 from corpus_tasks.model.verdict import Outcome, Verdict
 from corpus_tasks.report.markdown import markdown
+from corpus_tasks.report.redaction import Redactor
+from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.report.verdict import conclusion, verdict_lines
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 
 _ALSO_KEPT = (BASELINE, CATALOG, RULES, "dodo.py", "recipes.py", "snapshots")
+_HIDDEN = "(a line that may name a private file is hidden)"
+_ABOUT_IDS = Message(
+    "With CI set, private words are shown as ids. Where the samples are, `doit status ID` gives "
+    "the name, and the same call without CI gives every word."
+)
 
 
 @dataclass(frozen=True)
@@ -39,28 +49,49 @@ def clear_verdict_files(session: Session, options: VerdictOptions) -> None:
             path.unlink(missing_ok=True)
 
 
-def announce(session: Session, verdict: Verdict, options: VerdictOptions) -> None:
-    """A failed check exits 1. Otherwise one that could not tell exits 2, by raising."""
+def announce(
+    session: Session, verdict: Verdict, options: VerdictOptions, *, names_files: bool
+) -> None:
+    """Show and write a verdict. A failed check exits 1, and else one that could not tell exits 2.
+
+    `names_files` says that the workspace has private files, which the verdict may name.
+    """
     session.summary = session.next_step = ""
-    for line in verdict_lines(verdict):
-        session.note(line)
-    public = verdict.reworded(session.terminal.censor)
+    shown = verdict.reworded(partial(_shown, session.terminal))
+    for line in verdict_lines(shown):
+        session.note(Message(line))
+    is_private = not hides_names(session) and names_files
     if options.json:
-        _write(options.json, render(public))
+        _write(options.json, render(shown), is_private)
     if options.junit:
         from corpus_tasks.report.junit import junit
 
-        _write(options.junit, junit(public))
+        _write(options.junit, junit(shown), is_private)
     if options.markdown:
-        _write(options.markdown, markdown(public))
-    session.note(conclusion(verdict))
+        _write(options.markdown, markdown(shown), is_private)
+    if hides_names(session) and verdict.checks_failed:
+        session.note(_ABOUT_IDS)
+    session.note(Message(conclusion(verdict)))
     if verdict.named(Outcome.FAIL):
         session.verdict_failed = True
     elif verdict.checks_failed:
-        raise CorpusError(f"{verdict.task} could not tell. Mend what it names, and run it again.")
+        raise CorpusError(
+            Message(f"{verdict.task} could not tell. Mend what it names, and run it again.")
+        )
 
 
-def _write(path: Path, content: bytes) -> None:
+def hides_names(session: Session) -> bool:
+    return isinstance(session.terminal.redact, Redactor)
+
+
+def _shown(terminal: Terminal, text: str) -> str:
+    shown = terminal.redact(text)
+    return _HIDDEN if shown is None else shown
+
+
+def _write(path: Path, content: bytes, is_private: bool) -> None:
+    if is_private and (_is_plain(path) or path.is_file()):
+        keep_out_of_git(path)
     if _is_plain(path):
         write_atomically(path, content)
     else:

@@ -11,6 +11,7 @@ import doit
 from doit.loader import load_tasks
 
 from corpus_tasks.errors import CorpusError, Exit, StoreDamaged, WrongCall, exit_code_of, explained
+from corpus_tasks.messages import Message
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.tasks.doit_commands import without_loader_options
@@ -58,10 +59,10 @@ def main(root: Path, argv: Sequence[str], namespace: Mapping[str, object], start
             terminal.warn(f"{damage} What it held is being worked out again.")
             return _dispatch(context, without_loader_options(argv))
     except (CorpusError, OSError) as error:
-        terminal.warn(f"error: {explained(error)}")
+        terminal.warn(Message("error: {why}", why=explained(error)))
         return exit_code_of(error)
     except _Signalled as interruption:
-        terminal.warn("Interrupted. What had finished is kept: run again to go on.")
+        terminal.warn(Message("Interrupted. What had finished is kept: run again to go on."))
         return 128 + interruption.number
 
 

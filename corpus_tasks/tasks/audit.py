@@ -11,6 +11,8 @@ def run(session: Session, options: object) -> None:
         if "audit" in session.named:
             session.problem("full/", "it holds no sample, so there is nothing to audit.")
         return
+    if session.catalog.is_refused:
+        return
     coverage = session.coverage = audit_clips(session.clips)
     # On the way to another task, only what needs attention is shown.
     asked = "audit" in session.named

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from corpus_tasks.corpus.jobs import Work
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.errors import BadFile
-from corpus_tasks.report.redaction import censor_for
+from corpus_tasks.report.redaction import has_private_files, redactor_for
 from corpus_tasks.tasks.announcing import VerdictOptions, announce, clear_verdict_files
 from corpus_tasks.tasks.choice import BuildOptions
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 from corpus_tasks.verdicts.checks.case import Case
 from corpus_tasks.verdicts.checks.table import run_checks
+from corpus_tasks.verdicts.last_check import record_check
 from corpus_tasks.verdicts.policies import POLICIES
 
 TIDIES_ITSELF = True
@@ -30,13 +31,20 @@ def before_lock(session: Session, options: Options) -> None:
 
 
 def prepare(session: Session, options: Options) -> None:
-    if os.environ.get("CI") and not (options.show_names or _shows_names(session.workspace)):
-        session.terminal.censor = censor_for(session.workspace)
+    workspace = session.workspace
+    is_public = os.environ.get("CI") and not (options.show_names or _shows_names(workspace))
+    if is_public and has_private_files(workspace):
+        session.terminal.redact = redactor_for(workspace)
 
 
 def run(session: Session, options: Options) -> Work:
     case = Case(session.workspace, options.choice(), options.policy, options.confirm)
-    announce(session, (yield from run_checks(case)), options)
+    verdict = yield from run_checks(case)
+    record_check(case, verdict)
+    is_written = bool(options.json or options.junit or options.markdown)
+    announce(
+        session, verdict, options, names_files=is_written and has_private_files(case.workspace)
+    )
 
 
 def _shows_names(workspace: Workspace) -> bool:

@@ -30,7 +30,7 @@ def run(session: Session, options: Options) -> None:
         runs = [_newest(session)]
     sides = named if len(named) == 2 and any(named) else [None, runs[0]]
     before, after = (side or _baseline(session, runs[0]) for side in sides)
-    comparison = compare(before, after)
+    comparison = compare(before, after, session.workspace.settings.check.classes)
     session.note(f"Before: {before.label}\nAfter:  {after.label}")
     show_comparison(session.terminal, comparison, whole=options.all)
     session.note(f"\n{in_short(comparison)}")

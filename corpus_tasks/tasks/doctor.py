@@ -1,16 +1,18 @@
 """`doit doctor`"""
 
 import os
+import secrets
 from dataclasses import dataclass
 from functools import partial
 
-from corpus_tasks.errors import CorpusError, TimedOut
-from corpus_tasks.report.redaction import censor_for
+from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.errors import TimedOut
+from corpus_tasks.report.redaction import Redactor, has_private_files, redactor_for
 from corpus_tasks.tasks.announcing import VerdictOptions, announce, clear_verdict_files
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 from corpus_tasks.verdicts.doctor.patient import Patient, within
-from corpus_tasks.verdicts.doctor.table import STORAGE_ANSWERS, examine
+from corpus_tasks.verdicts.doctor.table import examine
 
 TIDIES_ITSELF = True
 
@@ -32,15 +34,14 @@ def before_lock(session: Session, options: Options) -> None:
 def run(session: Session, options: Options) -> None:
     patient = Patient.of(session.workspace, options.deadline)
     verdict = examine(patient)
-    if os.environ.get("CI") and not patient.workspace.settings.check.show_names:
-        try:
-            censor = partial(censor_for, patient.workspace)
-            session.terminal.censor = within(options.deadline, censor)
-        except TimedOut as silence:
-            # Storage that never answered has given no name away.
-            if STORAGE_ANSWERS not in verdict.checks_failed:
-                raise CorpusError(
-                    f"the private names could not be listed ({silence}), so with CI set the "
-                    "verdict is not shown. Check the mounts, or raise --deadline."
-                ) from None
-    announce(session, verdict, options)
+    try:
+        redactor = within(options.deadline, partial(_redactor, patient.workspace))
+    except TimedOut:
+        redactor = Redactor(secrets.token_hex(16))  # The storage hangs, so nothing is known safe.
+    if redactor and os.environ.get("CI") and not patient.workspace.settings.check.show_names:
+        session.terminal.redact = redactor
+    announce(session, verdict, options, names_files=bool(redactor))
+
+
+def _redactor(workspace: Workspace) -> Redactor | None:
+    return redactor_for(workspace) if has_private_files(workspace) else None

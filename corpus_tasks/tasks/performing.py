@@ -71,7 +71,9 @@ def _conclude(session: Session, seconds: float) -> None:
         terminal.say(f"Up to date: {session.summary}")
     if session.problems:
         count = counted(session.files_failed, "file")
-        terminal.warn(f"{count} could not be done. The next run redoes only what is missing.")
+        terminal.warn(
+            Message(f"{count} could not be done. The next run redoes only what is missing.")
+        )
     elif session.jobs_run and session.next_step and not session.not_run:
         terminal.say(f"Next: {session.next_step}")
     if session.exit_code and (left := ", ".join([*session.not_run, *session.users_tasks])):
@@ -92,4 +94,4 @@ def _notify(session: Session, calls: Sequence[Call], code: int | None, seconds: 
         if reason := send_notice(
             settings, Ending(tasks, code, seconds, done, session.files_failed)
         ):
-            session.terminal.warn(f"The notice was not sent: {reason}")
+            session.terminal.warn(Message(f"The notice was not sent: {reason}"))

@@ -6,7 +6,8 @@ from pathlib import Path
 from corpus_tasks.corpus.auditing import audit_clips
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.report.html.evidence import gather
-from corpus_tasks.report.html.voice import Voice, redacting
+from corpus_tasks.report.html.voice import Redacting, Voice
+from corpus_tasks.report.redaction import redactor_for
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 
@@ -17,8 +18,8 @@ class Options:
 
 
 def prepare(session: Session, options: Options) -> None:
-    if options.redact:
-        clean(session)  # If this run dies, no page with names may be taken for its result.
+    # If this run dies, no old page may be taken for its result: it may be green, or hold names.
+    clean(session)
 
 
 def run(session: Session, options: Options) -> None:
@@ -28,7 +29,7 @@ def run(session: Session, options: Options) -> None:
     if not session.coverage and session.catalog.has_samples():  # `doit -s` leaves the audit out.
         session.coverage = audit_clips(session.clips)
     evidence = gather(session.clips, session.coverage, session.problems)
-    page = render_page(evidence, redacting(workspace) if options.redact else Voice())
+    page = render_page(evidence, Redacting(redactor_for(workspace)) if options.redact else Voice())
     if not workspace.dry:
         write_atomically(_target(session), page)
         session.note(f"Wrote {_target(session)}{', redacted' if options.redact else ''}")

@@ -20,6 +20,7 @@ from corpus_tasks.errors import (
     Unavailable,
     explained,
 )
+from corpus_tasks.messages import Message, PrivateText
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.report.terminal import Terminal
 
@@ -96,7 +97,7 @@ class Session:
     def problem(self, name: str, text: str) -> None:
         if (name, text) not in self.problems:
             self.problems.append((name, text))
-            self.terminal.warn(f"error: {name}: {text}")
+            self.terminal.warn(Message("error: {name}: {text}", name=name, text=text))
 
     def perform(self, job: Job) -> None:
         """A worker's whole part. It never raises, since the other files go on."""
@@ -132,4 +133,7 @@ class Session:
     def _report_bug(self, error: Exception) -> str:
         log = self.layout.private / "bug.txt"
         write_atomically(log, traceback.format_exc().encode(errors="backslashreplace"))
-        return f"a bug in corpus-tasks ({error!r}). Please report it with {self.layout.shown(log)}."
+        words = (
+            "a bug in corpus-tasks ({error}). Please report it with " + self.layout.shown(log) + "."
+        )
+        return Message(words, error=PrivateText(repr(error), instead=type(error).__name__))

@@ -65,7 +65,10 @@ def _reduce_rows(session: Session) -> list[Row]:
     clips = session.clips
     rows = [("reduce", stale.name, "after its entry") for stale in session.catalog.stale()]
     rows += [("reduce", stale.name, stale.why) for stale in clips.stale()]
-    rows += [("set aside", f"reduced/{name}", "its sample is gone") for name in clips.orphans()]
+    moves = clips.moves()
+    rows += [("move", f"reduced/{old}", f"its sample is now {new}") for old, new in moves.items()]
+    orphans = (name for name in clips.orphans() if name not in moves)
+    rows += [("set aside", f"reduced/{name}", "its sample is gone") for name in orphans]
     return rows or _lost(session, session.workspace.reduced_catalog)
 
 

@@ -1,19 +1,22 @@
 """Regression anchors: proving a new one, and holding a build to those that there are.
 
-A proof holds for the bytes that it was made on. So an anchor is enforced on its clip only while
-that is the very clip which told the two builds apart, and on its sample otherwise.
+A proof holds for the bytes that it was made on. So an anchor is enforced on the very clip which
+told the two builds apart, wherever that is by now, and on its sample otherwise.
 """
 
-from collections.abc import Generator, Iterable, Sequence
+import os
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 
 from corpus_tasks.corpus.jobs import Batch
+from corpus_tasks.engine.survey import DANGLING
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.model.baseline import Anchor
+from corpus_tasks.messages import Message, PrivateText, joined
+from corpus_tasks.model.baseline import Anchor, OutputClaim
+from corpus_tasks.model.differences import Classes, changes_between
 from corpus_tasks.model.observation import Observation
-from corpus_tasks.model.shapes import shape_of
 from corpus_tasks.subjects.lab import Specimen
-from corpus_tasks.verdicts.compare import change_between, decisions_in, findings_in
+from corpus_tasks.verdicts.claims import Claim, breaches, never_shown, same_claim_on
 from corpus_tasks.verdicts.holdings import Holdings
 from corpus_tasks.verdicts.witness import Witness
 
@@ -24,111 +27,151 @@ class Unproven(CorpusError):
     """The sample does not tell the two builds apart in the way that was claimed."""
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
-    """With no findings named, it claims every decision in which the two builds differ."""
-
-    file: str
-    expect: tuple[str, ...]
-    forbid: tuple[str, ...]
-    note: str
-
-
 @dataclass(slots=True)
 class Enforcement:
     held: int = 0
-    broken: list[str] = field(default_factory=list)
-    unprovable: list[str] = field(default_factory=list)  # what they were proved on is gone
-    unfinished: list[str] = field(default_factory=list)
-    absent: list[str] = field(default_factory=list)  # they need a collection that is not here
+    broken: list[Message] = field(default_factory=list)
+    unprovable: list[Message] = field(default_factory=list)  # what they were proved on is gone
+    unfinished: list[Message] = field(default_factory=list)  # which is never a pass
+    absent: list[Message] = field(default_factory=list)  # this machine has no samples at all
 
 
-def breaches(anchor: Anchor, seen: Observation) -> list[str]:
-    missing = [f"lacks '{word}'" for word in anchor.expect if not _holds(seen, word)]
-    return missing + [f"shows '{word}'" for word in anchor.forbid if _holds(seen, word)]
+@dataclass(frozen=True, slots=True)
+class _Evidence:
+    """The file on which an anchor is enforced."""
+
+    anchor: Anchor
+    place: Message
+    file: Specimen
+    written: OutputClaim | None
 
 
 def prove(
     holdings: Holdings, claim: Claim, broken: Witness, fixed: Witness
 ) -> Generator[Batch, None, Anchor]:
-    name = claim.file
+    """Return the anchor for this claim, or raise `Unproven`."""
+    name, classes = claim.file, holdings.workspace.settings.check.classes
     if not (sample := holdings.sample(name)):
         raise CorpusError(f"full/{name} is a link that leads nowhere. Mount its disk.")
     files = {_SAMPLE + name: sample}
     if name in holdings.clip_digests.of:
         files[_CLIP + name] = holdings.clip(name)
-    before, after = (yield from broken.observe(files)), (yield from fixed.observe(files))
-    for testimony in (before, after):
-        testimony.require_complete("A run that does not finish proves nothing.")
-    was, now = before.seen[_SAMPLE + name], after.seen[_SAMPLE + name]
-    change = change_between(decisions_in(was), decisions_in(now))
-    named = bool(claim.expect or claim.forbid)
+    before = yield from _observe_for_proof(broken, files, "broken")
+    after = yield from _observe_for_proof(fixed, files, "fixed")
+    was, now = before[_SAMPLE + name], after[_SAMPLE + name]
+    expect, forbid, written = claim.drawn(was, now, classes)
     anchor = Anchor(
         file=name,
-        expect=claim.expect if named else tuple(map(str, change.gained)),
-        forbid=claim.forbid if named else tuple(map(str, change.lost)),
+        expect=tuple(expect),
+        forbid=tuple(forbid),
+        on_sample=written,
         sample_blake3=sample.digest,
         broken=broken.blueprint.build.label,
         fixed=fixed.blueprint.build.label,
         note=claim.note,
     )
-    if flaw := _flaw(anchor, was, now):
-        raise Unproven(f"{name}: {flaw}. From the broken to the fixed: {change or 'no change'}.")
-    clip = files.get(_CLIP + name)
-    if clip and not _flaw(anchor, before.seen[_CLIP + name], after.seen[_CLIP + name]):
-        return anchor.model_copy(update={"clip_blake3": clip.digest})
+    if flaw := _flaw(anchor, written, was, now, classes):
+        change = changes_between(now, was, classes).decisions
+        raise Unproven(f"{name}: {flaw}. From the fixed to the broken: {change or 'no change'}.")
+    if clip := files.get(_CLIP + name):
+        was, now = before[_CLIP + name], after[_CLIP + name]
+        on_clip = same_claim_on(written, now)
+        if not _flaw(anchor, on_clip, was, now, classes):
+            return anchor.model_copy(update={"clip_blake3": clip.digest, "on_clip": on_clip})
     return anchor
 
 
 def enforce(
-    holdings: Holdings, anchors: Iterable[Anchor], witness: Witness
+    holdings: Holdings, anchors: Sequence[Anchor], witness: Witness
 ) -> Generator[Batch, None, Enforcement]:
-    result, files, placed = Enforcement(), dict[str, Specimen](), []
+    """Return how the build fares against these anchors."""
+    result, classes = Enforcement(), holdings.workspace.settings.check.classes
+    placed: dict[str, _Evidence] = {}
     for anchor in anchors:
         if evidence := _evidence(holdings, anchor):
-            place, files[place] = evidence
-            placed.append((place, anchor))
-        elif holdings.workspace.all_samples or (anchor.clip_blake3 and holdings.clip_names):
-            result.unprovable.append(f"{anchor.file}: what it was proved on is changed or gone")
+            # Several anchors may rest on one name, each on other bytes.
+            number = sum(other.place == evidence.place for other in placed.values())
+            key = Message("{place} ({number})", place=evidence.place, number=number + 1)
+            placed[key if number else evidence.place] = evidence
         else:
-            result.absent.append(f"{anchor.file}: not enforced, since its sample is not here")
-    testimony = yield from witness.observe(files)
-    for place, anchor in placed:
-        if place in testimony.failed:
-            result.unfinished.append(f"{place}: {testimony.failed[place]}")
-        elif found := breaches(anchor, testimony.seen[place]):
-            result.broken.append(f"{place}: {_listed(found)}{anchor.note and f' ({anchor.note})'}")
+            _excuse(holdings, anchor, result)
+
+    def faults(key: str, seen: Observation) -> list[Message]:
+        return breaches(placed[key].anchor, placed[key].written, seen, classes)
+
+    files = {key: evidence.file for key, evidence in placed.items()}
+    testimony = yield from witness.observe(files, lambda key, seen: not faults(key, seen))
+    for name, evidence in placed.items():
+        place, note = evidence.place, evidence.anchor.note
+        if why := testimony.failed.get(name):
+            result.unfinished.append(Message("{place}: {why}", place=place, why=why))
+        elif found := faults(name, testimony.seen[name]):
+            remark = PrivateText(note and f" ({note})", instead="")
+            what = joined(" and ", found)
+            result.broken.append(
+                Message("{place}: {what}{remark}", place=place, what=what, remark=remark)
+            )
         else:
             result.held += 1
     return result
 
 
-def _evidence(holdings: Holdings, anchor: Anchor) -> tuple[str, Specimen] | None:
-    name = anchor.file
-    if anchor.clip_blake3 and holdings.clip_digests.of.get(name) == anchor.clip_blake3:
-        return _CLIP + name, holdings.clip(name)
+def _observe_for_proof(
+    witness: Witness, files: dict[str, Specimen], role: str
+) -> Generator[Batch, None, dict[str, Observation]]:
+    testimony = yield from witness.observe(files, lambda *_: False)
+    testimony.require_complete("A run that does not finish proves nothing.")
+    if refusal := (yield from witness.refusal(files, testimony)):
+        raise Unproven(f"The {role} build: {refusal}")
+    return testimony.seen
+
+
+def _evidence(holdings: Holdings, anchor: Anchor) -> _Evidence | None:
+    name, workspace = anchor.file, holdings.workspace
+    if anchor.clip_blake3 and (clip := holdings.clips_with({name: anchor.clip_blake3}).get(name)):
+        return _Evidence(anchor, Message(_CLIP + "{name}", name=name), clip, anchor.on_clip)
     sample = holdings.sample(name)
-    return (_SAMPLE + name, sample) if sample and sample.digest == anchor.sample_blake3 else None
+    if not (sample and sample.digest == anchor.sample_blake3):
+        digests = workspace.sample_digests.of
+        name = min((each for each in digests if digests[each] == anchor.sample_blake3), default="")
+        sample = workspace.sample(name) if name else None
+    place = Message(_SAMPLE + "{name}", name=name)
+    return _Evidence(anchor, place, sample, anchor.on_sample) if sample else None
 
 
-def _flaw(anchor: Anchor, on_broken: Observation, on_fixed: Observation) -> str | None:
-    if found := breaches(anchor, on_fixed):
-        return f"the fixed build fails the anchor: it {_listed(found)}"
-    if not breaches(anchor, on_broken):
+def _excuse(holdings: Holdings, anchor: Anchor, result: Enforcement) -> None:
+    """Record why an anchor has nothing to be enforced on."""
+    workspace, full = holdings.workspace, holdings.workspace.layout.full
+    files = workspace.memory.survey.tree(full).files
+    way = ["/".join(anchor.file.split("/")[: n + 1]) for n in range(anchor.file.count("/") + 1)]
+    # A failed mount leaves a link that leads nowhere, or an empty folder.
+    unmounted = any(files.get(part) == DANGLING for part in way) or (
+        os.path.lexists(full) and not workspace.all_samples
+    )
+    if unmounted:
+        why = "{name}: its sample is not in full/. Mount its disk. "
+        why += "On a machine that has no samples, remove the empty full/."
+        result.unfinished.append(Message(why, name=anchor.file))
+    elif workspace.all_samples or (anchor.clip_blake3 and holdings.clip_names):
+        why = "{name}: what it was proved on is changed or gone"
+        result.unprovable.append(Message(why, name=anchor.file))
+    else:
+        why = "{name}: not enforced, since its sample is not here"
+        result.absent.append(Message(why, name=anchor.file))
+
+
+def _flaw(
+    anchor: Anchor,
+    written: OutputClaim | None,
+    on_broken: Observation,
+    on_fixed: Observation,
+    classes: Classes,
+) -> str | None:
+    if found := breaches(anchor, written, on_fixed, classes):
+        return f"the fixed build fails the anchor: it {' and '.join(found)}"
+    if not breaches(anchor, written, on_broken, classes):
         return "the broken build passes the anchor too"
     # A misspelt word would be absent for ever, and guard nothing.
-    if idle := [f"'{word}'" for word in anchor.forbid if not _holds(on_broken, word)]:
-        return f"the broken build never shows {_listed(idle)}"
+    if idle := [f"'{word}'" for word in never_shown(anchor, on_broken, classes)]:
+        return f"the broken build never shows {' and '.join(idle)}"
     return None
-
-
-def _holds(seen: Observation, word: str) -> bool:
-    """A finding may be named with its kind or without, and a message with its numbers."""
-    return any(
-        {word, shape_of(word) if finding.kind.is_wording else word} & {finding.word, str(finding)}
-        for finding in findings_in(seen)
-    )
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(parts)

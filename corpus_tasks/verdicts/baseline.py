@@ -11,7 +11,9 @@ from pathlib import Path
 
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.gitignore import keep_out_of_git
 from corpus_tasks.errors import CorpusError
+from corpus_tasks.messages import Message
 from corpus_tasks.model.baseline import Anchor, Baseline, FixtureBaseline, Generation, Pinned
 from corpus_tasks.model.catalog import parse, render
 from corpus_tasks.model.comparison import Side
@@ -45,15 +47,14 @@ class Baselines:
     def current(self) -> Generation:
         return Generation(clips=self.clips, fixtures=self.fixtures)
 
-    def move_to(self, new: Generation) -> bool:
-        """False if that is the baseline already, and so the previous one stays."""
+    def move_to(self, new: Generation) -> None:
+        """Make `new` the baseline. If it is that already, the previous one stays."""
         old = self.current
         if render(new) == render(old):
-            return False
+            return
         if render(new) != render(self.private.current):
             self._save(current=new, previous=old if old != Generation() else None)
         self._publish(new.fixtures)
-        return True
 
     def roll_back(self) -> None:
         """The two generations trade places, so a second rollback undoes the first."""
@@ -69,6 +70,7 @@ class Baselines:
 
     def _save(self, **changes: object) -> None:
         self.private = self.private.model_copy(update=changes)
+        keep_out_of_git(self._private_file)
         self._write(self._private_file, render(self.private))
 
     def _publish(self, fixtures: Pinned) -> None:
@@ -82,7 +84,7 @@ class Baselines:
         for place in (path, path.parent):
             if place.is_symlink() and not place.exists():
                 shown = self.workspace.layout.shown(place)
-                raise CorpusError(f"{shown} is a link that leads nowhere. Mount its disk.")
+                raise CorpusError(Message(f"{shown} is a link that leads nowhere. Mount its disk."))
         return self.workspace.memory.read(path)
 
     def _write(self, path: Path, content: bytes) -> None:
@@ -111,6 +113,7 @@ def side_of(pinned: Pinned, corpus: str = "") -> Side:
         corpus=corpus,
         mode=(build and build.mode) or "",
         digests={entry.file: entry.key for entry in pinned.files},
+        sources={entry.file: entry.source for entry in pinned.files if entry.source},
     )
 
 

@@ -1,57 +1,40 @@
-"""Compares two sets of observations. Pure, and the one definition of "behaves differently"."""
+"""Compares two sets of observations, file by file. It reads and runs nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TypeVar
 
 from corpus_tasks.model.catalog import Absent
-from corpus_tasks.model.comparison import Change, Comparison, Count, Finding, Group, Kind, Side
-from corpus_tasks.model.observation import Observation
-from corpus_tasks.model.shapes import signatures_of
+from corpus_tasks.model.comparison import Change, Comparison, Count, Finding, Group, Side, in_order
+from corpus_tasks.model.differences import NO_CLASSES, Classes, changes_between, findings_in
+from corpus_tasks.model.renames import Contents, known_by, renames
 
-UNCLASSIFIED = "Unclassified"
-_ORDER = {kind: place for place, kind in enumerate(Kind)}
-
-
-def findings_in(seen: Observation) -> frozenset[Finding]:
-    results = {"failed": not seen.result, "ignored": seen.ignored}
-    words = {
-        Kind.RESULT: [word for word, holds in results.items() if holds],
-        Kind.FAILED_OPERATION: [seen.failed_operation] if seen.failed_operation else [],
-        Kind.STATE: seen.state,
-        Kind.DETECTION: seen.detections,
-        # From the shapes, so that both sides are classed alike, whichever version stored them.
-        Kind.CLASS: _classes_of(seen.error_shapes),
-        Kind.WARNING: seen.warnings,
-        Kind.ERROR: seen.error_shapes,
-    }
-    return frozenset(Finding(kind, word) for kind, held in words.items() for word in held)
+_Item = TypeVar("_Item")
+_Files = defaultdict[Change, list[str]]
 
 
-def decisions_in(seen: Observation) -> frozenset[Finding]:
-    return frozenset(finding for finding in findings_in(seen) if not finding.kind.is_wording)
-
-
-def change_between(before: frozenset[Finding], after: frozenset[Finding]) -> Change:
-    return Change(
-        gained=tuple(sorted(after - before, key=_place)),
-        lost=tuple(sorted(before - after, key=_place)),
-    )
-
-
-def compare(before: Side, after: Side) -> Comparison:
+def compare(before: Side, after: Side, classes: Classes = NO_CLASSES) -> Comparison:
+    """Return how `after` departs from `before`. A file that was renamed is held against itself."""
+    moves = renames(_contents(before), _contents(after))
+    before = _renamed(before, moves)
     both = before.observations.keys() & after.observations.keys()
     replaced = {name for name in both if _has_other_bytes(name, before, after)}
-    decisions: defaultdict[Change, list[str]] = defaultdict(list)
-    wording: defaultdict[Change, list[str]] = defaultdict(list)
+    # A clip is meant to differ from its sample.
+    same_corpus = before.corpus == after.corpus or not (before.corpus and after.corpus)
+    decisions, wording, replacements = _Files(list), _Files(list), _Files(list)
     earlier, later = Counter[Finding](), Counter[Finding]()
-    for name in sorted(both - replaced):
-        was, now = findings_in(before.observations[name]), findings_in(after.observations[name])
-        earlier.update(was)
-        later.update(now)
-        if was != now:
-            messages = {finding for finding in was | now if finding.kind.is_wording}
-            decisions[change_between(was - messages, now - messages)].append(name)
-            wording[change_between(was & messages, now & messages)].append(name)
+    for name in sorted(both):
+        was, now = before.observations[name], after.observations[name]
+        same_input = same_corpus and name not in replaced
+        changes = changes_between(was, now, classes, same_input=same_input)
+        if name in replaced:
+            replacements[changes.decisions].append(name)
+            continue
+        decisions[changes.decisions].append(name)
+        wording[changes.wording].append(name)
+        earlier.update(findings_in(was, classes))
+        later.update(findings_in(now, classes))
     old, new = ({*side.observations, *side.incomplete} for side in (before, after))
     return Comparison(
         before=before.label,
@@ -62,8 +45,8 @@ def compare(before: Side, after: Side) -> Comparison:
         wording=_groups(wording),
         counts=tuple(
             Count(finding, earlier[finding], later[finding])
-            for finding in sorted(earlier | later, key=_place)
-            if not finding.kind.is_wording
+            for finding in in_order(earlier | later)
+            if not finding.kind.is_message
         ),
         incomplete=tuple(
             Absent(file=name, reason=f"{why} ({side.label})")
@@ -73,16 +56,32 @@ def compare(before: Side, after: Side) -> Comparison:
         added=tuple(sorted(new - old)),
         removed=tuple(sorted(old - new)),
         replaced=tuple(sorted(replaced)),
+        replacements=_groups(replacements),
+        renamed=tuple(moves.items()),
     )
 
 
-def _classes_of(shapes: Sequence[str]) -> set[str]:
-    """Errors where there were none are no rewording, even if no known class fits them."""
-    return signatures_of(shapes) or ({UNCLASSIFIED} if shapes else set())
+def _contents(side: Side) -> Contents:
+    return {
+        name: known_by(side.digests.get(name), side.sources.get(name))
+        for name in (*side.observations, *side.incomplete)
+    }
+
+
+def _renamed(side: Side, moves: Mapping[str, str]) -> Side:
+    def moved(by_name: Mapping[str, _Item]) -> dict[str, _Item]:
+        return {moves.get(name, name): item for name, item in by_name.items()}
+
+    return replace(
+        side,
+        observations=moved(side.observations),
+        digests=moved(side.digests),
+        sources=moved(side.sources),
+    )
 
 
 def _has_other_bytes(name: str, before: Side, after: Side) -> bool:
-    """A clip is meant to differ from its sample, so only files of one corpus count."""
+    """Return whether a name stands for other bytes. Only files of one corpus can be the same."""
     old, new = before.digests.get(name), after.digests.get(name)
     return bool(old and new and old != new and before.corpus == after.corpus)
 
@@ -99,7 +98,3 @@ def _warnings(before: Side, after: Side) -> Iterator[str]:
 def _groups(files: Mapping[Change, list[str]]) -> tuple[Group, ...]:
     groups = (Group(change, tuple(names)) for change, names in files.items() if change)
     return tuple(sorted(groups, key=lambda group: (-len(group.files), group.files)))
-
-
-def _place(finding: Finding) -> tuple[int, str]:
-    return _ORDER[finding.kind], finding.word

@@ -9,9 +9,10 @@ from pathlib import Path
 from corpus_tasks.corpus.synthesis.fixtures import Fixtures
 from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.errors import BadFile
+from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import parse
 from corpus_tasks.model.comparison import Comparison, Side
-from corpus_tasks.model.layout import Layout
+from corpus_tasks.model.layout import BASELINE, Layout
 from corpus_tasks.model.runs import OBSERVATIONS, Run
 from corpus_tasks.subjects.plexcleaner.run_folder import BUILD_INFO_NAME, RESULTS_NAME, read_run
 from corpus_tasks.verdicts.baseline import Baselines, side_of
@@ -48,6 +49,7 @@ def read_side(folder: Path) -> Side:
             mode=run.build.mode or "",
             digests={entry.file: entry.blake3 for entry in run.files},
             incomplete={absent.file: absent.reason for absent in run.incomplete},
+            build=run.build,
         )
     if not is_run(folder):
         raise BadFile(f"{folder} is not a run: it holds neither {OBSERVATIONS} nor {RESULTS_NAME}.")
@@ -71,13 +73,23 @@ def baseline_for(workspace: Workspace, run: Side) -> Side | None:
     return replace(side, observations=by_file, digests={}) if by_file else None
 
 
-def latest_comparison(workspace: Workspace) -> Comparison | None:
-    """The baseline against the newest run, if there are both."""
+def latest_comparison(workspace: Workspace, reference: Build | None) -> Comparison | None:
+    """Return the baseline against the newest run, unless that run is out of date.
+
+    It is once the baseline has moved after it, or once its build has left the host.
+    """
     if not (runs := list_runs(workspace.layout)):
         return None
-    newest = read_side(runs[-1].path)
-    baseline = baseline_for(workspace, newest)
-    return compare(baseline, newest) if baseline else None
+    newest, folder = read_side(runs[-1].path), runs[-1].path
+    build, layout = newest.build, workspace.layout
+    if reference and build and not build.image and build.id != reference.id:
+        return None
+    accepted = (layout.synthetic if newest.corpus == "synthetic" else layout.root) / BASELINE
+    if not (baseline := baseline_for(workspace, newest)):
+        return None
+    if folder.stat().st_mtime < accepted.stat().st_mtime:
+        return None
+    return compare(baseline, newest, workspace.settings.check.classes)
 
 
 def _started(folder: Path) -> datetime:

@@ -125,7 +125,7 @@ class Exporting:
         """Holds this package's source, so that a mended leak is mended in every export."""
         blueprint = self.workspace.builds.reference
         code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-        reading = (blueprint.classifier, hash_bytes(code), sorted(self._words))
+        reading = (blueprint.key_parts, hash_bytes(code), sorted(self._words))
         return key_of(self.toolbox.identity, blueprint.build.id, reading)
 
 

@@ -96,8 +96,7 @@ class SyntheticCollection:
         }
 
     def _key(self, file: Specimen) -> str:
-        blueprint = self._workspace.builds.reference
-        return key_from(file.digest, blueprint.build.id, blueprint.classifier)
+        return key_from(file.digest, *self._workspace.builds.reference.key_parts)
 
     @cached_property
     def _results(self) -> dict[str, Result]:

@@ -10,6 +10,7 @@ from corpus_tasks.report.coverage import percent
 from corpus_tasks.report.html.evidence import Evidence
 from corpus_tasks.report.html.groups import Group, Item, Tone
 from corpus_tasks.report.html.samples import OUTCOMES, outcome_of, why
+from corpus_tasks.report.html.standing import Statement, failures, of_check, of_run
 from corpus_tasks.report.html.voice import Voice
 from corpus_tasks.report.words import counted, ratio, size
 
@@ -41,17 +42,18 @@ class Figure:
     more: str
 
 
-def headline(evidence: Evidence) -> Headline:
-    """The worst that is true leads, and the rest follows it."""
-    (tone, title), *others = _statements(evidence)
+def headline(evidence: Evidence, voice: Voice) -> Headline:
+    """Return the top of the page. The verdict of `check` leads, unless something else is bad."""
+    (tone, title), *others = _statements(evidence, voice)
     more = " ".join(f"{text}." for _, text in others)
     if not evidence.samples:
         more += " Put media files into `full/`, and run `doit report` again."
-    return Headline(tone, title, more.strip())
+    return Headline(tone, title.replace("`", ""), more.strip())
 
 
-def _statements(evidence: Evidence) -> list[tuple[Tone, str]]:
-    statements = [_of_samples(evidence), *_of_comparison(evidence)]
+def _statements(evidence: Evidence, voice: Voice) -> list[Statement]:
+    verdict = filter(None, [of_check(evidence.standing, voice)])
+    statements = [*verdict, _of_samples(evidence), *of_run(evidence.standing)]
     if evidence.problems:
         statements.append(("bad", f"{counted(len(evidence.problems), 'problem')} came up"))
     return sorted(statements, key=lambda statement: statement[0] != "bad")
@@ -71,18 +73,6 @@ def _of_samples(evidence: Evidence) -> tuple[Tone, str]:
     return "good", f"{total} reduced and proven" + (f", {skipped:,} skipped" if skipped else "")
 
 
-def _of_comparison(evidence: Evidence) -> Iterator[tuple[Tone, str]]:
-    if not (comparison := evidence.comparison):
-        return
-    if changed := sum(len(group.files) for group in comparison.decisions):
-        yield "bad", f"The newest run differs from the baseline on {counted(changed, 'file')}"
-    elif comparison.compared:
-        files = counted(comparison.compared, "file")
-        yield "good", f"The newest run decides as the baseline does on {files}"
-    if unfinished := len(comparison.incomplete):
-        yield "bad", f"{counted(unfinished, 'file')} could not be compared"
-
-
 def figures(evidence: Evidence) -> list[Figure]:
     if not (coverage := evidence.coverage):
         return []
@@ -91,6 +81,7 @@ def figures(evidence: Evidence) -> list[Figure]:
     median = median_low([clip.source_bytes / (clip.clip_bytes or 1) for clip in clips] or [1])
     total = size(sum(sample.size for sample in evidence.samples))
     shapes = f"{coverage.shapes_covered:,} of {counted(coverage.shapes, 'error shape')}"
+    measurable = coverage.shapes or coverage.shape_coverage is None
     if coverage.shape_coverage is None:
         shapes = "until every sample has a clip"
     return [
@@ -101,7 +92,7 @@ def figures(evidence: Evidence) -> list[Figure]:
             ratio(before, after) if clips else "none",
             f"median {median:,.0f}x" if clips else "",
         ),
-        Figure("Coverage", percent(coverage.shape_coverage), shapes),
+        *([Figure("Coverage", percent(coverage.shape_coverage), shapes)] if measurable else []),
     ]
 
 
@@ -126,10 +117,7 @@ def _by_outcome(evidence: Evidence, voice: Voice) -> Iterator[Group]:
 
 
 def _others(evidence: Evidence, voice: Voice) -> Iterator[Group]:
-    decisions = evidence.comparison.decisions if evidence.comparison else ()
-    changed = [Item(voice.name(name)) for group in decisions for name in group.files]
-    title = f"{counted(len(changed), 'file')} on which the newest run differs from the baseline"
-    yield Group("bad", title, changed, "The changes are below. `doit accept` pins them, if meant.")
+    yield from failures(evidence.standing, voice)
     problems = [Item(voice.name(name), voice.remark(text)) for name, text in evidence.problems]
     yield Group("bad", counted(len(problems), "problem"), problems)
     names = [

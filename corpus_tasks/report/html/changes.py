@@ -1,9 +1,10 @@
-"""The baseline against the newest run: decisions first, and wording last."""
+"""The baseline against the newest check and the newest run: decisions first, and wording last."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from corpus_tasks.model.comparison import Change, Comparison, Finding
+from corpus_tasks.report.html.evidence import Standing
 from corpus_tasks.report.html.groups import Group, Item
 from corpus_tasks.report.html.voice import Voice
 from corpus_tasks.report.words import counted
@@ -26,10 +27,21 @@ class Changes:
     counts: Sequence[Tally]  # those that moved; the most striking first
 
 
-def changes_of(comparison: Comparison, voice: Voice) -> Changes:
-    run, baseline = voice.name(comparison.after), voice.remark(comparison.before) or "the baseline"
+def changes_of(standing: Standing, voice: Voice) -> list[Changes]:
+    """Return how the newest check and the newest run depart from the baseline."""
+    found = []
+    if standing.check and (checked := standing.check.comparison):
+        # A file that the check did not run is the business of its `baseline` line.
+        found.append(_changes("The check", replace(checked, removed=()), voice))
+    if run := standing.run:
+        found.append(_changes(f"The run {voice.name(run.after)}", run, voice))
+    return found
+
+
+def _changes(what: str, comparison: Comparison, voice: Voice) -> Changes:
+    baseline = voice.remark(comparison.before) or "the baseline"
     sentences = [
-        f"The run {run} against {baseline}: {counted(comparison.compared, 'file')} compared.",
+        f"{what} against {baseline}: {counted(comparison.compared, 'file')} compared.",
         *(
             f"Beware: {voice.remark(warning) or 'their corpus or their mode differs.'}"
             for warning in comparison.warnings
@@ -63,7 +75,8 @@ def _groups(comparison: Comparison, voice: Voice) -> Iterator[Group]:
     for what, names in (
         ("not in the baseline", comparison.added),
         ("not in the run", comparison.removed),
-        ("with other bytes, so not compared", comparison.replaced),
+        ("replaced by other bytes", comparison.replaced),
+        ("renamed", [new for _, new in comparison.renamed]),
     ):
         yield Group("plain", f"{counted(len(names), 'file')} {what}", named(names))
     for group in comparison.wording:
@@ -73,7 +86,8 @@ def _groups(comparison: Comparison, voice: Voice) -> Iterator[Group]:
 
 def _lines(change: Change, voice: Voice) -> list[str]:
     parts = (("gains", change.gained), ("loses", change.lost))
-    return [f"{verb} {_worded(each, voice)}" for verb, findings in parts for each in findings]
+    found = (f"{verb} {_worded(each, voice)}" for verb, findings in parts for each in findings)
+    return [*found, *map(voice.sentence, change.output_sentences())]
 
 
 def _worded(finding: Finding, voice: Voice) -> str:

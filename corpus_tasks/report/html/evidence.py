@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from corpus_tasks.corpus.clips import Clips
+from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.errors import CorpusError, explained
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.comparison import Comparison
 from corpus_tasks.model.coverage import Coverage
 from corpus_tasks.verdicts.history import RunFolder, latest_comparison, list_runs, read_side
+from corpus_tasks.verdicts.holdings import Holdings
+from corpus_tasks.verdicts.last_check import LastCheck, last_check
+from corpus_tasks.verdicts.policies import POLICIES
 
 # Each is read whole, and a run of a large corpus takes a second.
 RUNS_SHOWN = 12
@@ -43,13 +47,24 @@ class PastRun:
 
 
 @dataclass(frozen=True, slots=True)
+class Standing:
+    """Where the build stands against the baseline."""
+
+    has_baseline: bool = False
+    is_accepted: bool = False  # the baseline was made with this very build
+    check: LastCheck | None = None
+    run: Comparison | None = None  # the newest run against the baseline, while that is current
+    run_regresses: bool = False  # under the policy in force
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     build: Build | None
     samples: Sequence[Sample]
     coverage: Coverage | None
     problems: Sequence[Problem]  # other than a sample's trouble
     unused_rules: Sequence[str]
-    comparison: Comparison | None
+    standing: Standing
     runs: Sequence[PastRun]  # the newest first
     older_runs: int
 
@@ -64,25 +79,38 @@ def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem])
     failed = {sample.name for sample in samples if sample.trouble}
     others = [each for each in problems if each[0].removeprefix("full/") not in failed]
 
-    folders, runs, comparison = list_runs(workspace.layout), [], None
+    build = workspace.builds.reference.build if coverage else None
+    folders, runs, standing = list_runs(workspace.layout), [], Standing()
     for folder in reversed(folders[-RUNS_SHOWN:]):
         try:
             runs.append(_past_run(folder))
         except (CorpusError, OSError) as error:
             others.append((workspace.layout.shown(folder.path), explained(error)))
     try:
-        comparison = latest_comparison(workspace)
+        standing = _standing(workspace, build)
     except (CorpusError, OSError) as error:
         others.append(("the comparison with the baseline", explained(error)))
     return Evidence(
-        build=workspace.builds.reference.build if coverage else None,
+        build=build,
         samples=samples,
         coverage=coverage,
         problems=others,
         unused_rules=workspace.rules.absent,
-        comparison=comparison,
+        standing=standing,
         runs=runs,
         older_runs=len(folders[:-RUNS_SHOWN]),
+    )
+
+
+def _standing(workspace: Workspace, build: Build | None) -> Standing:
+    holdings = Holdings(workspace)
+    accepted, run = holdings.baselines.current, latest_comparison(workspace, build)
+    return Standing(
+        has_baseline=bool(accepted.clips.files or accepted.fixtures.files),
+        is_accepted=bool(build and accepted.is_by(build)),
+        check=last_check(holdings, build),
+        run=run,
+        run_regresses=bool(run and any(POLICIES[workspace.settings.check.policy](run))),
     )
 
 

@@ -3,19 +3,20 @@
 import os
 from collections.abc import Iterator, Mapping
 
+from corpus_tasks.messages import Message
 from corpus_tasks.model.baseline import Pinned
 from corpus_tasks.model.verdict import Check
 from corpus_tasks.verdicts.accepting import departs_from
 from corpus_tasks.verdicts.checks.case import Case, judged, tally
-from corpus_tasks.verdicts.holdings import FIXTURE
+from corpus_tasks.verdicts.holdings import FIXTURE, about
 
 _CURE = "Run `doit`, then `doit accept`, and read what that changes."
 
 
 def baseline(case: Case) -> Check:
-    workspace, pinned = case.workspace, case.baselines.current
+    workspace, pinned = case.workspace, case.accepted
     if not (pinned.clips.files or pinned.fixtures.files):
-        return judged("there is none", ["nothing has been accepted yet"], cure=_CURE)
+        return judged("there is none", [Message("nothing has been accepted yet")], cure=_CURE)
     # An empty reduced/ is what a failed mount leaves, so it does not count as having no clips.
     has_clips = bool(workspace.all_samples) or os.path.lexists(workspace.layout.reduced)
     clips = pinned.clips if has_clips else Pinned()
@@ -29,13 +30,13 @@ def baseline(case: Case) -> Check:
     departures = {departs_from(part, build) for part in (clips, pinned.fixtures)}
     findings += sorted(filter(None, departures))
     if not (keys or recipes):
-        findings.append("there is nothing to check: no clip and no fixture is here")
+        findings.append(Message("there is nothing to check: no clip and no fixture is here"))
     unchecked = len(pinned.clips.files) - len(clips.files)
     return judged(
         tally(clip=len(clips.files), fixture=len(pinned.fixtures.files)),
         findings,
         cure=_CURE,
-        notes=[f"there is no reduced/, so this leaves out {tally(clip=unchecked)}"]
+        notes=[Message(f"there is no reduced/, so this leaves out {tally(clip=unchecked)}")]
         * bool(unchecked),
     )
 
@@ -47,8 +48,8 @@ def _mismatches(
     accepted = {entry.file: entry.key for entry in pinned.files}
     for name in sorted({*accepted, *keys}):
         if name not in accepted:
-            yield f"{mark}{name}: it has not been accepted"
+            yield about(mark + name, Message("it has not been accepted"))
         elif not keys.get(name):
-            yield f"{mark}{name}: it is in the baseline, and its {what} is not here"
+            yield about(mark + name, Message(f"it is in the baseline, and its {what} is not here"))
         elif keys[name] != accepted[name]:
-            yield f"{mark}{name}: its {what} has changed since it was accepted"
+            yield about(mark + name, Message(f"its {what} has changed since it was accepted"))

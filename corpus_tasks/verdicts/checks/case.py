@@ -1,13 +1,15 @@
 """What every check is given, and the ways in which one can end."""
 
 from collections.abc import Callable, Generator, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from corpus_tasks.corpus.builds import Choice
 from corpus_tasks.corpus.cataloguing import Cataloguing
 from corpus_tasks.corpus.clips import Clips
 from corpus_tasks.corpus.jobs import Batch
+from corpus_tasks.messages import public
+from corpus_tasks.model.baseline import Pinned
 from corpus_tasks.model.verdict import Check, Outcome
 from corpus_tasks.verdicts.holdings import Holdings
 from corpus_tasks.verdicts.witness import Witness
@@ -21,6 +23,9 @@ class Case(Holdings):
     choice: Choice
     policy: str | None  # in place of the one in the settings
     confirm: bool
+    # For the report: what `behaviour` saw, and its outcome before any policy.
+    seen: Pinned = field(default_factory=Pinned)
+    unwaived: Check | None = None
 
     @cached_property
     def rules_key(self) -> Callable[[str], str]:
@@ -41,21 +46,25 @@ def judged(
     notes: Iterable[str] = (),
     unfinished: Iterable[str] = (),
 ) -> Check:
-    """Any finding fails the check. With none, any `unfinished` work keeps it from passing."""
+    """Return a check that any finding fails, and that any `unfinished` work keeps from passing.
+
+    The summary and the cure must hold nothing private. Other lines are shown in CI as far as they
+    are messages.
+    """
     findings, unfinished = tuple(findings), tuple(unfinished)
     outcome = Outcome.FAIL if findings else Outcome.COULD_NOT_TELL if unfinished else Outcome.PASS
     return Check(
         name="",
         outcome=outcome,
-        summary=summary,
+        summary=public(summary),
         findings=findings + unfinished,
         notes=tuple(notes),
-        cure=cure if findings else "",
+        cure=public(cure if findings else ""),
     )
 
 
 def skipped(why: str, notes: Iterable[str] = ()) -> Check:
-    return Check(name="", outcome=Outcome.SKIPPED, summary=why, notes=tuple(notes))
+    return Check(name="", outcome=Outcome.SKIPPED, summary=public(why), notes=tuple(notes))
 
 
 def tally(**counts: int) -> str:

@@ -8,12 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from corpus_tasks.corpus import cataloguing, clip_job
 from corpus_tasks.corpus.staleness import key_from
+from corpus_tasks.corpus.workspace import skip_notice
 from corpus_tasks.engine.memory import Digests
-from corpus_tasks.model.catalog import Catalog, ClipEntry, Entry, EntryType, parse
+from corpus_tasks.messages import Message, PrivateText
+from corpus_tasks.model.catalog import Absent, Catalog, ClipEntry, Entry, EntryType, parse
 from corpus_tasks.model.rules import Accept
 from corpus_tasks.model.verdict import Check
 from corpus_tasks.reduce.gate import Difference, gate
 from corpus_tasks.verdicts.checks.case import Case, judged, skipped, tally
+from corpus_tasks.verdicts.holdings import about
 
 _REBUILD = "Run `doit` where the samples are."
 _NO_SAMPLES = "there are no samples here"
@@ -24,9 +27,9 @@ def catalog(case: Case) -> Check:
     if not workspace.all_samples:
         return skipped(_NO_SAMPLES)
     if not (stored := case.full_catalog):
-        return judged("it is missing", ["the samples have no catalog"], cure=_REBUILD)
+        return judged("it is missing", [Message("the samples have no catalog")], cure=_REBUILD)
     digests = workspace.sample_digests
-    findings = [*_disagreements(stored, {e.file: e.blake3 for e in stored.files}, digests, "full")]
+    findings = [*_disagreements(stored, {e.file: e.blake3 for e in stored.files}, digests, "full/")]
     if not workspace.outputs.is_ours(workspace.full_catalog):
         keys = {entry.file: key_from(entry.blake3, stored.build.id) for entry in stored.files}
         findings += _edits(case, cataloguing.STAGE, stored.files, keys)
@@ -34,10 +37,8 @@ def catalog(case: Case) -> Check:
         f"{tally(sample=len(workspace.samples))}, by {stored.build.label}",
         findings,
         cure=_REBUILD,
-        notes=(
-            f"{absent.file}: skipped by a rule: {absent.reason}" for absent in workspace.skipped
-        ),
-        unfinished=(f"full/{name}: {why}" for name, why in sorted(digests.unreadable.items())),
+        notes=map(_skip_note, workspace.skipped),
+        unfinished=_unreadable(digests, "full/"),
     )
 
 
@@ -46,14 +47,14 @@ def clips(case: Case) -> Check:
     if not (case.clip_names or (stored and stored.files)):
         return skipped("there are no clips here")
     if not stored:
-        return judged("it is missing", ["the clips have no catalog"], cure=_REBUILD)
+        return judged("it is missing", [Message("the clips have no catalog")], cure=_REBUILD)
     recorded = {entry.file: entry.clip_blake3 for entry in stored.files}
-    findings = [*_disagreements(stored, recorded, digests, "reduced")]
+    findings = [*_disagreements(stored, recorded, digests, "reduced/")]
     for entry in stored.files:
         if entry.build != stored.build.id:
-            findings.append(f"reduced/{entry.file}: it was proved with another build")
+            findings.append(_line(entry.file, "it was proved with another build", "reduced/"))
         elif entry.gate == "failed":
-            findings.append(f"reduced/{entry.file}: it does not behave as its sample does")
+            findings.append(_line(entry.file, "it does not behave as its sample does", "reduced/"))
     if not workspace.outputs.is_ours(workspace.reduced_catalog):
         keys = dict.fromkeys(recorded, key_from(stored.build.id))
         findings += _edits(case, clip_job.STAGE, stored.files, keys)
@@ -61,10 +62,8 @@ def clips(case: Case) -> Check:
         f"{tally(clip=len(case.clip_names))}, by {stored.build.label}",
         findings,
         cure=_REBUILD,
-        notes=(f"{each.file}: skipped by a rule: {each.reason}" for each in stored.skipped)
-        if not workspace.all_samples
-        else (),
-        unfinished=(f"reduced/{name}: {why}" for name, why in sorted(digests.unreadable.items())),
+        notes=() if workspace.all_samples else map(_skip_note, stored.skipped),
+        unfinished=_unreadable(digests, "reduced/"),
     )
 
 
@@ -78,31 +77,33 @@ def coverage(case: Case) -> Check:
         return skipped("it takes the catalogs of both the samples and the clips")
     if full.build.id != reduced.build.id:
         fault = f"the samples are by {full.build.label}, and the clips by {reduced.build.label}"
-        return judged("the catalogs name two builds", [fault], cure=_REBUILD)
+        return judged("the catalogs name two builds", [Message(fault)], cure=_REBUILD)
     proven = {entry.file: entry for entry in reduced.files}
     findings, notes = [], []
     for sample in full.files:
         name, clip = sample.file, proven.get(sample.file)
         if not clip:
-            findings.append(f"{name}: it has no clip")
+            findings.append(_line(name, "it has no clip"))
         elif gap := _gap(sample, clip, workspace.rules.of(name).accept):
-            findings.append(f"{name}: {gap}")
+            findings.append(about(name, gap))
         elif clip.rules_key != case.rules_key(name):
-            findings.append(f"{name}: its clip was made under other rules or reduce settings")
+            findings.append(_line(name, "its clip was made under other rules or reduce settings"))
         elif difference := Difference.between(sample, clip):
-            notes.append(f"{name}: its clip is {clip.gate}: {difference}")
+            grade = f"its clip is {clip.gate}"
+            notes.append(about(name, PrivateText(f"{grade}: {difference}", instead=grade)))
     summary = f"{len(full.files) - len(findings):,} of {tally(sample=len(full.files))} covered"
     return judged(summary, findings, cure=_REBUILD, notes=notes)
 
 
-def _gap(sample: Entry, clip: ClipEntry, accept: Accept | None) -> str | None:
+def _gap(sample: Entry, clip: ClipEntry, accept: Accept | None) -> Message | None:
     if clip.source_blake3 != sample.blake3:
-        return "its clip was cut from other bytes"
+        return Message("its clip was cut from other bytes")
     verdict = gate(sample, clip, accept, clip.method)
     if not verdict.grade:
-        return f"its clip fails the gate: {verdict.blocking}"
+        fails = "its clip fails the gate"
+        return PrivateText(f"{fails}: {verdict.blocking}", instead=fails)
     if (grade := verdict.grade.name.lower()) != clip.gate:
-        return f"its clip is recorded as {clip.gate}, and the two entries make it {grade}"
+        return Message(f"its clip is recorded as {clip.gate}, and the two entries make it {grade}")
     return None
 
 
@@ -110,16 +111,19 @@ def _disagreements(
     stored: Catalog[EntryType], recorded: Mapping[str, str], found: Digests, folder: str
 ) -> Iterator[str]:
     if not stored.file_count == len(stored.files) == len(recorded):
-        yield f"the catalog counts {stored.file_count:,} files, and lists {len(recorded):,}"
-    yield from (f"{absent.file}: {absent.reason}" for absent in stored.unfinished)
+        yield Message(
+            f"the catalog counts {stored.file_count:,} files, and lists {len(recorded):,}"
+        )
+    for absent in stored.unfinished:
+        yield about(absent.file, PrivateText(absent.reason, instead="it is not finished"))
     excused = {*found.unreadable, *(absent.file for absent in stored.unfinished)}
     for name in sorted({*recorded, *found.of} - excused):
         if name not in recorded:
-            yield f"{folder}/{name}: it is not in the catalog"
+            yield _line(name, "it is not in the catalog", folder)
         elif name not in found.of:
-            yield f"{folder}/{name}: it is in the catalog, and is gone or skipped"
+            yield _line(name, "it is in the catalog, and is gone or skipped", folder)
         elif recorded[name] != found.of[name]:
-            yield f"{folder}/{name}: it is not the file that the catalog describes"
+            yield _line(name, "it is not the file that the catalog describes", folder)
 
 
 def _edits(
@@ -132,4 +136,17 @@ def _edits(
         if not (made and made.key.startswith(keys[entry.file])):
             continue
         if parse(type(entry), made.value, entry.file) != entry:
-            yield f"{entry.file}: its catalog entry is not the one that was made here"
+            yield _line(entry.file, "its catalog entry is not the one that was made here")
+
+
+def _line(name: str, own_words: str, folder: str = "") -> Message:
+    return about(name, Message(own_words), folder)
+
+
+def _skip_note(absent: Absent) -> Message:
+    return skip_notice(absent.file, absent.reason)
+
+
+def _unreadable(digests: Digests, folder: str) -> Iterator[Message]:
+    for name, why in sorted(digests.unreadable.items()):
+        yield about(name, PrivateText(why, instead="it cannot be read"), folder)

@@ -3,20 +3,23 @@
 from collections.abc import Iterator
 
 from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.messages import Message, PrivateText
 from corpus_tasks.model.catalog import Catalog, Entry, parse
 from corpus_tasks.model.layout import CATALOG
+from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.verdict import Check
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot
 from corpus_tasks.snapshots.shelf import open_shelf
 from corpus_tasks.verdicts.anchors import enforce
 from corpus_tasks.verdicts.checks.case import Case, Checking, judged, skipped, tally
-from corpus_tasks.verdicts.holdings import FIXTURE
+from corpus_tasks.verdicts.holdings import FIXTURE, about
 
 # People check many times a day. `doit snapshots` is there to verify all of a snapshot.
 _RESTORED_BYTES = 64 << 20
 _RESTORED_FILES = 100
 # A ZFS snapshot that the user made has no manifest to give the sizes.
 _RESTORED_BLIND = 3
+_DAMAGED = "its stored copy is missing or damaged"
 
 
 def snapshot(case: Case) -> Check:
@@ -29,8 +32,11 @@ def snapshot(case: Case) -> Check:
     count = len(chosen) or _RESTORED_BLIND
     faults = {*shelf.verify(part, count), *shelf.portable.missing(newest)}
     return judged(
-        f"{newest.name}: tried {tally(file=count)}",
-        (f"{fault.file}: {fault.reason}" for fault in sorted(faults)),
+        Message("{name}: tried " + tally(file=count), name=newest.name),
+        (
+            about(fault.file, PrivateText(fault.reason, instead=_DAMAGED))
+            for fault in sorted(faults)
+        ),
         cure="`doit snapshot` stores the files again, where the workspace still has them.",
     )
 
@@ -38,25 +44,26 @@ def snapshot(case: Case) -> Check:
 def fixtures(case: Case) -> Checking:
     if not (names := case.fixture_names):
         return skipped("there are no fixtures here")
-    testimony = yield from case.witness.observe((yield from case.build_fixtures(names)))
     kind = case.witness.blueprint.build.kind
+
+    def mismatch(marked: str, seen: Observation) -> str | None:
+        return case.fixtures.mismatch(marked.removeprefix(FIXTURE), kind, seen)
+
+    files = yield from case.build_fixtures(names)
+    testimony = yield from case.witness.observe(files, lambda name, seen: not mismatch(name, seen))
     claiming = [name for name in names if case.fixtures.has_expectation(name, kind)]
-    disproved = [
-        f"{FIXTURE}{name}: {mismatch}"
-        for name in claiming
-        if (seen := testimony.seen.get(FIXTURE + name))
-        and (mismatch := case.fixtures.mismatch(name, kind, seen))
-    ]
+    observed = testimony.seen.items()
+    disproved = [about(name, how) for name, seen in observed if (how := mismatch(name, seen))]
     return judged(
         f"{tally(fixture=len(names))}, {len(claiming):,} with findings that {kind} must give",
         [*disproved, *_altered_fixtures(case)],
         cure="Mend the build, or the fixture's claim in recipes.py. `doit synth` restores files.",
-        unfinished=(f"{name}: {why}" for name, why in testimony.failed.items()),
+        unfinished=(about(name, why) for name, why in testimony.failed.items()),
     )
 
 
 def anchors(case: Case) -> Checking:
-    if not (known := case.baselines.private.anchors):
+    if not (known := case.anchors):
         return skipped("there are no anchors")
     enforced = yield from enforce(case, known, case.witness)
     if len(enforced.absent) == len(known):
@@ -93,4 +100,4 @@ def _altered_fixtures(case: Case) -> Iterator[str]:
         digest = workspace.memory.digest(place)
         vouched = (place.name, digest) in recorded or workspace.outputs.is_ours(place)
         if digest != case.fixtures.specimen(name).digest and not vouched:
-            yield f"{workspace.layout.shown(place)}: it is not what its recipe builds"
+            yield Message(f"{workspace.layout.shown(place)}: it is not what its recipe builds")

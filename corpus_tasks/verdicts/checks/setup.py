@@ -1,5 +1,7 @@
 """What all other checks rest on: the settings, the rules, and a build to test."""
 
+from corpus_tasks.errors import public_errors
+from corpus_tasks.messages import PrivateText
 from corpus_tasks.model.verdict import Check
 from corpus_tasks.verdicts.checks.case import Case, judged, skipped
 
@@ -19,8 +21,10 @@ def rules(case: Case) -> Check:
         return skipped("there is no rules file")
     for name in resolved.by_sample:
         case.rules_key(name)  # It refuses a substitute that is no fixture.
-    return judged(f"samples with rules: {len(resolved.by_sample):,}", notes=resolved.absent)
+    notes = (PrivateText(each, instead="a rule is for no sample") for each in resolved.absent)
+    return judged(f"samples with rules: {len(resolved.by_sample):,}", notes=notes)
 
 
 def build(case: Case) -> Check:
-    return judged(case.witness.blueprint.build.described())
+    with public_errors():
+        return judged(case.witness.blueprint.build.described())

@@ -55,6 +55,6 @@ def _attempt(line: _Line, case: Case) -> Checking:
     except (WrongCall, Stopped, StoreDamaged):
         raise
     except BadFile as error:
-        return judged("a file cannot be used as it is", str(error).splitlines())
+        return judged("a file cannot be used as it is", [explained(error)])
     except (CorpusError, OSError) as error:
         return judged("the work could not be done", unfinished=[explained(error)])

@@ -2,6 +2,7 @@
 
 import os
 
+from corpus_tasks.messages import Message
 from corpus_tasks.verdicts.doctor.patient import Patient, Result
 
 
@@ -17,8 +18,12 @@ def rules(patient: Patient) -> Result:
 def samples(patient: Patient) -> Result:
     full, names = patient.workspace.layout.full, patient.workspace.all_samples
     if full.is_symlink() and not full.exists():
-        return Result.failing(f"full/ is a link to {full.readlink()}, which is not there")
+        words = "full/ is a link to {target}, which is not there"
+        return Result.failing(Message(words, target=str(full.readlink())))
     if not names:
         return Result("full/ holds none", skipped=True)
     unreadable = (name for name in names if not os.access(full / name, os.R_OK))
-    return Result(f"{len(names):,} in full/", [f"full/{n} cannot be read" for n in unreadable])
+    return Result(
+        f"{len(names):,} in full/",
+        [Message("full/{name} cannot be read", name=n) for n in unreadable],
+    )

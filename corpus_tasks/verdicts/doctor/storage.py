@@ -11,6 +11,7 @@ from pathlib import Path
 from corpus_tasks.corpus.separation import require_separate_files, require_separate_folders
 from corpus_tasks.engine.files import clone, scratch_folder
 from corpus_tasks.errors import TimedOut
+from corpus_tasks.messages import Message
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.verdicts.doctor.patient import Patient, Result, existing, within
 
@@ -65,7 +66,7 @@ def room(patient: Patient) -> Result:
     needs[patient.scratch] += largest * patient.copies_needed
     free = {folder: shutil.disk_usage(folder).free for folder in needs}
     faults = [
-        f"{_shown(patient, folder)} has {_against(free[folder], need)}"
+        Message(f"{_shown(patient, folder)} has {_against(free[folder], need)}")
         for folder, need in needs.items()
         if free[folder] < need
     ]

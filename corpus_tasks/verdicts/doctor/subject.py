@@ -7,6 +7,7 @@ from pathlib import Path
 from corpus_tasks.corpus.builds import Choice, owner_of
 from corpus_tasks.corpus.cataloguing import Cataloguing
 from corpus_tasks.corpus.clips import Clips
+from corpus_tasks.corpus.control import all_fail_alike, healthy_file, refusal_after_trying
 from corpus_tasks.engine.docker import connection
 from corpus_tasks.engine.docker.runner import DockerRunner
 from corpus_tasks.engine.files import scratch_folder
@@ -14,11 +15,12 @@ from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.engine.runner import HostRunner, Runner
 from corpus_tasks.errors import CorpusError, Unavailable
 from corpus_tasks.media.tools import run_for_builder
+from corpus_tasks.messages import Message
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.settings import PlexCleanerSettings
 from corpus_tasks.subjects.blueprint import Blueprint
 from corpus_tasks.subjects.kinds import image_named
-from corpus_tasks.subjects.lab import Specimen
+from corpus_tasks.subjects.lab import Lab, Specimen
 from corpus_tasks.verdicts.doctor.patient import Patient, Result
 from synthetic import FIXTURES, Builder, SyntheticError
 
@@ -27,6 +29,7 @@ _FIXTURE = FIXTURES["broken-slice"]
 _ERROR_CLASS = "Decode-Generic"
 _RUN_SECONDS = 120
 _SMALL_CLIP_BYTES = 20_000_000
+_SAMPLES_TRIED = 5
 
 _ON_THE_HOST = Result("the subject runs on the host", skipped=True)
 
@@ -74,13 +77,16 @@ def round_trip(patient: Patient) -> Result:
         fixture = built.rename(folder / _FIXTURE.file_name)
         for blueprint in blueprints:
             judge = _JUDGES[blueprint.settings.kind]
-            found = judge(patient, _observer(patient, blueprint, folder), fixture)
-            faults += [f"{blueprint.build.label}: {fault}" for fault in found]
+            lab = _lab(patient, blueprint, folder)
+            found = [*map(Message, judge(patient, partial(_observe, lab), fixture))]
+            found += filter(None, [_refusal(patient, blueprint, lab)])
+            label = Message(blueprint.build.label)
+            faults += [Message("{label}: {fault}", label=label, fault=each) for each in found]
     unproven = blueprints[0].settings.kind == "command" and not _telling_clip(patient)
     return Result(
         f"{blueprints[0].build.label} ran, and its output was read",
         faults,
-        ["there is no small clip with a finding yet, to try the patterns on."] if unproven else [],
+        [Message("there is no small clip with a finding yet, to try the patterns on.")] * unproven,
     )
 
 
@@ -111,14 +117,36 @@ def _judge_command(patient: Patient, observe: Observe, fixture: Path) -> Iterato
 _JUDGES = {"probe": _judge_probe, "plexcleaner": _judge_plexcleaner, "command": _judge_command}
 
 
-def _observer(patient: Patient, blueprint: Blueprint, folder: Path) -> Observe:
+def _refusal(patient: Patient, blueprint: Blueprint, lab: Lab) -> Message | None:
+    """Return why a command proves nothing, if it fails alike on samples and a healthy file."""
+    workspace = patient.workspace
+    full = workspace.memory.survey.tree(workspace.layout.full)
+    small = [name for name in workspace.all_samples if 0 < full.size(name) <= _SMALL_CLIP_BYTES]
+    # A catalog is written only for a subject that was not refused.
+    if blueprint.settings.kind != "command" or workspace.outputs.is_ours(workspace.full_catalog):
+        return None
+    seen: dict[Specimen, Observation] = {}
+    for name in sorted(small, key=full.size)[:_SAMPLES_TRIED]:
+        file = Specimen.of(full.folder / name, Path(name).name, lab.timeout or _RUN_SECONDS)
+        seen[file] = lab.observe(file)
+        if not all_fail_alike(seen):
+            return None
+    control = healthy_file(workspace, blueprint, [*seen], lab.scratch) if seen else None
+    return refusal_after_trying(lab, seen, control) if control else None
+
+
+def _observe(lab: Lab, path: Path) -> Observation:
+    return lab.replay(Specimen.of(path, path.name, lab.timeout or _RUN_SECONDS))
+
+
+def _lab(patient: Patient, blueprint: Blueprint, folder: Path) -> Lab:
     layout = patient.workspace.layout
     runner: Runner = HostRunner(layout.root)
     if blueprint.image:
         runner = DockerRunner(blueprint.image.id, owner_of(layout))
-    lab = blueprint.lab(runner, RawCache(folder / "unused"), folder)
+    lab = blueprint.lab(runner, RawCache(folder / "raw"), folder)
     patient.copies_needed = lab.copies_needed
-    return lambda path: lab.replay(Specimen.of(path, path.name, lab.timeout or _RUN_SECONDS))
+    return lab
 
 
 def _telling_clip(patient: Patient) -> Path | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from corpus_tasks.errors import CorpusError, explained
+from corpus_tasks.messages import Message
 from corpus_tasks.model.verdict import Check, Outcome, Verdict
 from corpus_tasks.verdicts.doctor import cloning, inputs, storage, subject, tools
 from corpus_tasks.verdicts.doctor.patient import Patient, Result, within
@@ -19,8 +20,8 @@ class Examination:
     hurried: bool = True  # False if it keeps its own time
 
 
-STORAGE_ANSWERS = "storage-answers"
-_ALIVE, _SAFE, _WRITABLE = (STORAGE_ANSWERS,), ("storage-separate",), ("storage-writable",)
+_TOUCHING_SAMPLES = ("samples", "rules", "storage-separate", "round-trip", "storage-room")
+_ALIVE, _SAFE, _WRITABLE = ("storage-answers",), ("storage-separate",), ("storage-writable",)
 
 _TABLE = (
     Examination("settings", inputs.settings, "Correct corpus.toml."),
@@ -38,7 +39,7 @@ _TABLE = (
         hurried=False,
     ),
     Examination(
-        STORAGE_ANSWERS,
+        "storage-answers",
         storage.answers,
         "Check its server and its mount. If the disk is only slow to wake, raise --deadline.",
         hurried=False,
@@ -115,7 +116,7 @@ def examine(patient: Patient) -> Verdict:
         if culprit := next((culprits[name] for name in each.needs if name in culprits), None):
             culprits[each.name] = culprit
             checks.append(
-                Check(name=each.name, outcome=Outcome.SKIPPED, summary=f"needs {culprit}")
+                Check(name=each.name, outcome=Outcome.SKIPPED, summary=Message(f"needs {culprit}"))
             )
             continue
         checks.append(_check(each, patient))
@@ -131,11 +132,17 @@ def _check(examination: Examination, patient: Patient) -> Check:
     except (CorpusError, OSError) as error:
         result = Result.failing(explained(error))
     unless_failed = Outcome.SKIPPED if result.skipped else Outcome.PASS
+    # The others never touch a sample, so nothing that they say is private.
+    marked = str if examination.name in _TOUCHING_SAMPLES else _wholly_public
     return Check(
         name=examination.name,
         outcome=Outcome.FAIL if result.faults else unless_failed,
-        summary="" if result.faults else result.summary,
-        findings=tuple(result.faults),
-        notes=tuple(result.notes),
-        cure=examination.cure if result.faults else "",
+        summary=Message("" if result.faults else result.summary),
+        findings=tuple(map(marked, result.faults)),
+        notes=tuple(map(marked, result.notes)),
+        cure=Message(examination.cure if result.faults else ""),
     )
+
+
+def _wholly_public(text: str) -> str:
+    return Message(text[:])

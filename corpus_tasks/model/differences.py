@@ -1,0 +1,114 @@
+"""The one definition of how what two runs did to a file differs."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from types import MappingProxyType
+from typing import NamedTuple
+
+from corpus_tasks.model.comparison import Change, Finding, Kind
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.output_changes import output_changes
+from corpus_tasks.model.outputs import shared_facts
+from corpus_tasks.model.rewording import closeness
+from corpus_tasks.model.shapes import shape_of, signatures_of
+
+UNCLASSIFIED = "Unclassified"
+# Pairing messages costs the product of their numbers, and so many never differ by rewording alone.
+_MOST_PAIRS = 10_000
+
+# The user's own classes of messages, each with the phrases that put a message into it.
+Classes = Mapping[str, Sequence[str]]
+NO_CLASSES: Classes = MappingProxyType({})
+
+
+class Changes(NamedTuple):
+    decisions: Change
+    wording: Change  # the messages that were replaced by close ones
+
+
+def findings_in(seen: Observation, classes: Classes = NO_CLASSES) -> frozenset[Finding]:
+    """Return all that a run reported. What it wrote is in its outputs."""
+    results = {"failed": not seen.result, "ignored": seen.ignored}
+    words = {
+        Kind.RESULT: [word for word, holds in results.items() if holds],
+        Kind.FAILED_OPERATION: [seen.failed_operation] if seen.failed_operation else [],
+        Kind.STATE: seen.state,
+        Kind.DETECTION: seen.detections,
+        # From the shapes, so that both sides are classed alike, whichever version stored them.
+        Kind.CLASS: _classes_of(seen, classes),
+        Kind.WARNING: seen.warnings,
+        Kind.ERROR: seen.error_shapes,
+    }
+    return frozenset(Finding(kind, word) for kind, held in words.items() for word in held)
+
+
+def changes_between(
+    before: Observation,
+    after: Observation,
+    classes: Classes = NO_CLASSES,
+    *,
+    same_input: bool = True,
+) -> Changes:
+    """Return how `after` departs from `before`. Outputs count only if both are known.
+
+    The outputs of other bytes, such as a clip's and its sample's, differ in length and content by
+    nature. So without `same_input`, only the facts that a clip shares with its sample are compared.
+    """
+    was, now = findings_in(before, classes), findings_in(after, classes)
+    outputs = []
+    if before.outputs is not None and after.outputs is not None and before.outputs != after.outputs:
+        if same_input:
+            outputs = output_changes(before.outputs, after.outputs)
+        else:
+            was |= {Finding(Kind.OUTPUT, fact) for fact in shared_facts(before.outputs)}
+            now |= {Finding(Kind.OUTPUT, fact) for fact in shared_facts(after.outputs)}
+    lost, gained = was - now, now - was
+    reworded = {finding for pair in _rewordings(lost, gained, classes) for finding in pair}
+    return Changes(
+        Change.of(gained - reworded, lost - reworded, outputs),
+        Change.of(gained & reworded, lost & reworded),
+    )
+
+
+def behave_alike(one: Observation, other: Observation) -> bool:
+    """Return whether two runs on the same bytes did the same, to the word."""
+    return not any(changes_between(one, other))
+
+
+def _rewordings(
+    lost: Set[Finding], gained: Set[Finding], classes: Classes
+) -> Iterator[tuple[Finding, Finding]]:
+    """Yield each lost message with the gained one that takes its place, the closest first."""
+    old, new = ([each for each in side if each.kind.is_message] for side in (lost, gained))
+    if len(old) * len(new) > _MOST_PAIRS:
+        return
+    scored = [(_score(was, now, classes), was, now) for was in old for now in new]
+    paired: set[Finding] = set()
+    for score, was, now in sorted(scored, reverse=True):
+        if score and paired.isdisjoint((was, now)):
+            paired.update((was, now))
+            yield was, now
+
+
+def _score(was: Finding, now: Finding, classes: Classes) -> float:
+    if was.kind is not now.kind:
+        return 0
+    own = _own_classes([was.word], classes), _own_classes([now.word], classes)
+    if any(own):
+        return 1 + closeness(was.word, now.word) if own[0] == own[1] else 0
+    return closeness(was.word, now.word)
+
+
+def _classes_of(seen: Observation, classes: Classes) -> set[str]:
+    """Return the classes of a run's messages. Errors that fit none have one too, to be counted."""
+    of_errors = signatures_of(seen.error_shapes) | _own_classes(seen.error_shapes, classes)
+    unclassified = {UNCLASSIFIED} if seen.error_shapes and not of_errors else set()
+    return of_errors | unclassified | _own_classes(seen.warnings, classes)
+
+
+def _own_classes(shapes: Iterable[str], classes: Classes) -> set[str]:
+    text = "\n".join(shapes).lower()
+    return {
+        name
+        for name, phrases in classes.items()
+        if any(shape_of(phrase).lower() in text for phrase in phrases)
+    }

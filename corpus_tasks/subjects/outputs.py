@@ -1,0 +1,77 @@
+"""Records what a subject leaves behind before it is thrown away, as a part of its raw output."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pydantic import RootModel
+
+from corpus_tasks.engine.files import remove_tree
+from corpus_tasks.engine.hashing import settle, signature
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.engine.runner import View
+from corpus_tasks.model.catalog import parse, render
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.outputs import Outputs, is_rewritten
+
+_RECORD = "outputs.json"
+# A smaller copy is compared with its sample sooner than the file system's clock ticks.
+_WORTH_A_TICK_BYTES = 16 << 20
+
+_Record = RootModel[Outputs]
+
+
+@dataclass(frozen=True, slots=True)
+class OutputRecorder:
+    """Fingerprints the outputs of one kind of subject, and joins them to its observations."""
+
+    ignored: tuple[str, ...] = ()  # globs over the outputs' names
+    measures_out: bool = False  # whether `View.out` holds outputs, and not only logs
+    clears_out: bool = False  # media there would fill the cache
+
+    def record(self, source: Path, on_host: View, copy_signature: str) -> None:
+        """Write the fingerprints beside the logs. `copy_signature` is from before the run."""
+        from corpus_tasks.media.fingerprint import fingerprint_outputs
+
+        outputs = fingerprint_outputs(
+            source,
+            on_host.name,
+            copy_folder=on_host.media,
+            out_folder=on_host.out if self.measures_out else None,
+            untouched=is_untouched(on_host.file, copy_signature),
+        )
+        if self.clears_out:
+            remove_tree(on_host.out)
+        (on_host.out.parent / _RECORD).write_bytes(render(_Record(outputs)))
+
+    def read(self, seen: Observation, raw: RawOutput) -> Observation:
+        """Return the observation with its outputs, unless an earlier version made that run."""
+        if not (record := raw.folder / _RECORD).exists():
+            return seen
+        return self.joined(seen, parse(_Record, record.read_bytes(), str(record)).root)
+
+    def joined(self, seen: Observation, outputs: Outputs) -> Observation:
+        """Return the observation with those of these outputs that the settings do not ignore."""
+        counting = tuple(output for output in outputs if not self._ignores(output.name))
+        modified = seen.modified or is_rewritten(outputs)
+        return seen.model_copy(update={"outputs": counting, "modified": modified})
+
+    def _ignores(self, name: str) -> bool:
+        return any(fnmatchcase(name.lower(), glob.lower()) for glob in self.ignored)
+
+
+def signature_before_run(copy: Path) -> str:
+    """Return what tells later that a large copy was not written to. A small one gets nothing."""
+    if (found := copy.lstat()).st_size < _WORTH_A_TICK_BYTES:
+        return ""
+    settle(found)
+    return signature(found)
+
+
+def is_untouched(copy: Path, before: str) -> bool:
+    """Return whether the copy still has the signature that `signature_before_run` gave."""
+    with suppress(OSError):
+        return signature(os.lstat(copy)) == before
+    return False

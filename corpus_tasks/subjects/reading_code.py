@@ -1,0 +1,37 @@
+"""Hashes the source that turns raw output into an observation.
+
+A change to it rereads the cached outputs. The source itself is the key, since a version number is
+easily forgotten. A test holds these lists against the code that really runs.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import corpus_tasks
+from corpus_tasks.engine.hashing import hash_bytes
+
+# What every kind of subject is read with. A name without `.py` is a package.
+SHARED = (
+    "engine/raw.py",
+    "engine/runner.py",
+    "media/inventory.py",
+    "model/catalog.py",
+    "model/observation.py",
+    "model/outputs.py",
+    "model/shapes.py",
+    "model/value.py",
+    "subjects/lab.py",
+    "subjects/outputs.py",
+)
+
+
+def source_files(*names: str) -> list[Path]:
+    """Return the modules that these names stand for."""
+    places = (Path(corpus_tasks.__file__).parent / name for name in names)
+    return [file for at in places for file in (sorted(at.rglob("*.py")) if at.is_dir() else [at])]
+
+
+@cache
+def source_key(*names: str) -> str:
+    """Return one hash of these modules and packages."""
+    return hash_bytes(b"".join(file.read_bytes() for file in source_files(*names)))

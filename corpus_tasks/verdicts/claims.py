@@ -1,0 +1,94 @@
+"""What an anchor claims of a run: drawing it from two builds, and holding a run against it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corpus_tasks.messages import Message
+from corpus_tasks.model.baseline import Anchor, OutputClaim
+from corpus_tasks.model.comparison import Change, Finding
+from corpus_tasks.model.differences import Classes, changes_between, findings_in
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.output_changes import OutputChange, output_changes
+from corpus_tasks.model.shapes import shape_of
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """With nothing named, it claims every decision and output in which the two builds differ."""
+
+    file: str
+    expect: tuple[str, ...]
+    forbid: tuple[str, ...]  # findings, or changes of an output such as "audio 1 is now silent"
+    note: str
+
+    def drawn(
+        self, broken: Observation, fixed: Observation, classes: Classes
+    ) -> tuple[Sequence[str], Sequence[str], OutputClaim | None]:
+        """Return the findings to expect, those to forbid, and what is claimed of the outputs."""
+        regression = changes_between(fixed, broken, classes).decisions
+        if self.expect or self.forbid:
+            named = [change for change in regression.outputs if str(change) in self.forbid]
+            forbid = [word for word in self.forbid if word not in map(str, named)]
+            return self.expect, forbid, _output_claim(fixed, named)
+        # An anchor outlives many versions, each of which may reword a message.
+        lasting = [
+            each for each in (*regression.lost, *regression.gained) if not each.kind.is_message
+        ]
+        claimed = (
+            lasting if lasting or regression.outputs else [*regression.lost, *regression.gained]
+        )
+        expect = [str(finding) for finding in regression.lost if finding in claimed]
+        forbid = [str(finding) for finding in regression.gained if finding in claimed]
+        return expect, forbid, _output_claim(fixed, regression.outputs)
+
+
+def same_claim_on(claim: OutputClaim | None, fixed: Observation) -> OutputClaim | None:
+    """Return the claim for another file, on which the fixed build did this."""
+    return claim and claim.model_copy(update={"outputs": fixed.outputs or ()})
+
+
+def breaches(
+    anchor: Anchor, written: OutputClaim | None, seen: Observation, classes: Classes
+) -> list[Message]:
+    """Return each way in which a run fails the anchor. `written` is its claim for that file."""
+    findings = findings_in(seen, classes)
+    lacking = (word for word in anchor.expect if not _holds(findings, word))
+    shown = (word for word in anchor.forbid if _holds(findings, word))
+    found = [Message("lacks '{word}'", word=word) for word in lacking]
+    found += [Message("shows '{word}'", word=word) for word in shown]
+    if written:
+        changes = output_changes(written.outputs, seen.outputs or ())
+        wrong = [each for each in changes if _concerns(each, written)]
+        found += Change(outputs=tuple(wrong)).output_sentences()
+    return found
+
+
+def never_shown(anchor: Anchor, seen: Observation, classes: Classes) -> list[str]:
+    """Return the forbidden words that this run does not have."""
+    return [word for word in anchor.forbid if not _holds(findings_in(seen, classes), word)]
+
+
+def _output_claim(fixed: Observation, changes: Sequence[OutputChange]) -> OutputClaim | None:
+    if not changes:
+        return None
+    return OutputClaim(
+        outputs=fixed.outputs or (),
+        facts=tuple((change.file, change.fact) for change in changes),
+        forbidden=tuple(Change(outputs=tuple(changes)).output_sentences()),
+    )
+
+
+def _concerns(change: OutputChange, claim: OutputClaim) -> bool:
+    """Return whether a claimed fact has changed, or is gone with its track or its file."""
+    return any(
+        change.file == file and (change.fact == "file" or f"{fact} ".startswith(f"{change.fact} "))
+        for file, fact in claim.facts
+    )
+
+
+def _holds(findings: frozenset[Finding], word: str) -> bool:
+    """A finding may be named with its kind or without, and a message with its numbers."""
+    return any(
+        {word, shape_of(word) if finding.kind.is_message else word} & {finding.word, str(finding)}
+        for finding in findings
+    )
