@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.media.fingerprint_helpers import ffmpeg, fingerprint, make_recording, sentences
+from tests.media.fingerprint_helpers import ENCODE, ffmpeg, fingerprint, make_recording, sentences
 from tests.needs import need_tools, other_ffmpeg
 
 COPY = "-map 0 -c copy"
@@ -42,7 +42,21 @@ def test_silence_in_its_later_part_is_found(source, before, tmp_path):
 def test_an_end_that_is_cut_off_is_found(source, before, tmp_path):
     output = shutil.copy(source.with_name("a.mkv"), tmp_path / "a.mkv")
     os.truncate(output, output.stat().st_size * 4 // 5)
-    assert "video 1 now has an early end" in sentences(before, fingerprint(source, output))
+    said = sentences(before, fingerprint(source, output))
+    assert any(sentence.startswith("video 1 lasts 4") for sentence in said), said
+
+
+def test_sound_that_stops_early_is_found(source, before, tmp_path):
+    output = ffmpeg(source, f"{COPY} -c:a ac3 -af atrim=end=50", tmp_path / "a.mkv")
+    assert "audio 1 now has an early end" in sentences(before, fingerprint(source, output))
+
+
+def test_other_keyframes_are_no_change(source, tmp_path):
+    near, far = (
+        fingerprint(source, ffmpeg(source, f"{ENCODE} -g {frames}", tmp_path / f"{frames}.mkv"))
+        for frames in (10, 500)
+    )
+    assert sentences(near, far) == []
 
 
 def test_another_ffmpeg_on_the_host_is_no_change(source, before, monkeypatch):

@@ -29,8 +29,6 @@ _COMBED_RUN = 8
 
 def picture_facts(excerpts: Sequence[Sequence[Frame]]) -> Facts:
     """The measures of a video track, from the frames of each excerpt."""
-    # A seek lands on a keyframe before the excerpt, and where those are is the encoder's choice.
-    excerpts = [[frame for frame in frames if frame.time > -BIN_SECONDS] for frames in excerpts]
     pictures = b"".join(frame.picture for frames in excerpts for frame in frames)
     if not pictures:
         return {"decodes": False}

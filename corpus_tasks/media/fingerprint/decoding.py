@@ -20,6 +20,7 @@ from corpus_tasks.engine import process
 from corpus_tasks.errors import Incomplete, Unavailable
 from corpus_tasks.media.fingerprint.header import kind_of
 from corpus_tasks.media.fingerprint.probing import Report, contained_input
+from corpus_tasks.model.series import BIN_SECONDS
 
 SIDE = 8  # of a tiny picture, whose Y, U and V all have this size
 CELLS = SIDE * SIDE
@@ -147,9 +148,11 @@ def _video_arguments(stream: Report, excerpt: Excerpt | None) -> list[str]:
     near, far = "-1 2 -1", "-1 0 2 0 -1"
     gain = f"0rdiv={COMB_GAIN}:1rdiv={COMB_GAIN}"
     graph = (
-        f"[0:{index}]scale={columns}:{lines}:flags=neighbor+accurate_rnd:out_range=tv,format=yuv444p,"
-        + (f"trim=end={excerpt.seconds}," if excerpt else "")
-        + f"settb=1/1000,metadata=delete,metadata=add:seen:1,metadata=print:file={index}.times,"
+        f"[0:{index}]"
+        # A seek lands on a keyframe before the excerpt, wherever the encoder put it.
+        + (f"trim=start=-{BIN_SECONDS}:end={excerpt.seconds}," if excerpt else "")
+        + f"scale={columns}:{lines}:flags=neighbor+accurate_rnd:out_range=tv,format=yuv444p,"
+        f"settb=1/1000,metadata=delete,metadata=add:seen:1,metadata=print:file={index}.times,"
         "split=3[picture][lines][marks];"
         f"[picture]{shrink}[p{index}];"
         f"[lines]shuffleplanes=0:0:0:0,convolution=0m={near}:1m={far}:0mode=column:1mode=column:{gain},"

@@ -191,10 +191,10 @@ def _read_excerpts(
         ends = _ends(packets_by_stream(report))
         lasting = list(streams)
     elif seconds:
-        tail = origin + max(seconds - _TAIL_SECONDS, 0)
-        found = _ends(packets_by_stream(probe(file, f"{tail:.3f}%+#{_TAIL_PACKETS}")))
-        early = _End(tail, is_early=True)
-        ends = {s["index"]: max(found.get(s["index"], early), early) for s in streams}
+        ends, last = _read_tail(file, streams, origin + seconds)
+        if last is not None and all(end.is_early for end in ends.values()):
+            # The header claims more than there is, or counts a subtitle that outlasts the film.
+            ends, seconds = _read_tail(file, streams, last)[0], last - origin
         # ffmpeg would read on to the end of the file in search of a track that is over.
         lasting = [stream for stream in streams if not ends[stream["index"]].is_early]
     else:
@@ -202,6 +202,18 @@ def _read_excerpts(
     if seconds > _EXCERPT_SECONDS:
         decodes.append(decode(file, lasting, Excerpt(_LATER_EXCERPT * seconds, _EXCERPT_SECONDS)))
     return ends, decodes
+
+
+def _read_tail(
+    file: Path, streams: Sequence[Report], end: float
+) -> tuple[dict[int, _End], float | None]:
+    """When each track ends, as the seconds before `end` show, and the last time that was met."""
+    early = _End(max(end - _TAIL_SECONDS, 0), is_early=True)
+    found = _ends(packets_by_stream(probe(file, f"{early.time:.3f}%+#{_TAIL_PACKETS}")))
+    indexes = [stream["index"] for stream in streams]
+    # How much earlier the reading began depends on the keyframes, so nothing earlier counts.
+    ends = {index: max(found.get(index, early), early) for index in indexes}
+    return ends, max((found[index].time for index in indexes if index in found), default=None)
 
 
 def _timing_facts(kind: str, packets: Sequence[Packet], origin: float, end: _End | None) -> Facts:
