@@ -82,6 +82,19 @@ def test_a_missing_encoder_and_output_that_no_longer_parses(workspace):
     assert "without Decode-Generic" in checks["round-trip"]["findings"][0]
 
 
+def test_an_ffmpeg_that_crashes_on_captioned_hevc(workspace):
+    """The stand-in does what 6.1.2 does. A/53 captions are marked GA94."""
+    stand_in(
+        workspace,
+        "ffmpeg",
+        'for word; do case "$word" in file:*.hevc)\n'
+        'grep -qs GA94 "${word#file:}" && kill -SEGV $$;; esac; done; exec "$REAL" "$@"',
+    )
+    assert doctor(workspace, "decoders")["decoders"]["findings"] == [
+        "ffmpeg itself crashes (signal 11) on HEVC video with closed captions"
+    ]
+
+
 def test_a_command_whose_patterns_no_longer_match(workspace):
     workspace.use_tool().add("a.mkv", "FAULT-one")
     workspace.doit()

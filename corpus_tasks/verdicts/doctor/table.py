@@ -73,6 +73,13 @@ _TABLE = (
     ),
     Examination("reflink", storage.reflink, "Check the scratch folder's disk.", _WRITABLE),
     Examination(
+        "decoders",
+        tools.decoders,
+        "Put another ffmpeg first on PATH. 6.1.2 has this fault; 5.1 and 8.1 do not.",
+        ("encoders", *_WRITABLE),
+        hurried=False,
+    ),
+    Examination(
         "zfs",
         cloning.clones,
         "Name the dataset that holds full/ under [snapshots], and run as root: on Linux, "

@@ -2,11 +2,14 @@
 
 import re
 import shutil
+from functools import partial
 
+from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.process import capture
 from corpus_tasks.errors import CorpusError, Unavailable
-from corpus_tasks.media.tools import PACKAGES
+from corpus_tasks.media.tools import PACKAGES, ffmpeg_input, run_for_builder
 from corpus_tasks.verdicts.doctor.patient import Patient, Result
+from synthetic import Builder, Options, Span, SyntheticError, Video
 
 _SECONDS = 60
 _OLDEST = {"ffmpeg": "5.1"}
@@ -16,6 +19,7 @@ _VERSION = re.compile(r"(?:version n?|\bv)(\d+\.\d+)")
 
 _VIDEO_ENCODERS = ("libx264", "libx265")
 _OTHER_ENCODERS = ("aac", "ac3", "eac3", "flac", "libmp3lame", "libopus", "mpeg4")
+_TINY = Options((64, 64), seconds=1)
 
 
 def tools(patient: Patient) -> Result:
@@ -45,6 +49,29 @@ def encoders(patient: Patient) -> Result:
         [f"ffmpeg has no {name} encoder" for name in _VIDEO_ENCODERS if name not in present],
         [f"a few fixtures need {name}" for name in _OTHER_ENCODERS if name not in present],
     )
+
+
+def decoders(patient: Patient) -> Result:
+    """Reads captioned HEVC, on which ffmpeg 6.1.2 crashes. A version does not tell its patches."""
+    with scratch_folder(patient.scratch) as folder:
+        builder = Builder(folder, partial(run_for_builder, seconds=_SECONDS))
+        try:
+            file = builder.build(Video("hevc", captions=Span()), _TINY)
+        except SyntheticError as error:
+            raise CorpusError(f"cannot build a file to try: {error}") from error
+        commands = (
+            ["ffmpeg", "-nostdin", "-v", "error", *ffmpeg_input(file), "-f", "null", "-"],
+            ["ffprobe", "-v", "error", *ffmpeg_input(file)],
+        )
+        # In the folder, so that a core dump is removed with it.
+        codes = {argv[0]: capture(argv, seconds=_SECONDS, cwd=folder).code for argv in commands}
+    faults = [
+        f"{name} itself {f'crashes (signal {-code})' if code < 0 else f'fails (exit code {code})'} "
+        "on HEVC video with closed captions"
+        for name, code in codes.items()
+        if code
+    ]
+    return Result("HEVC video with closed captions is decoded", faults)
 
 
 def _version_of(name: str) -> str:
