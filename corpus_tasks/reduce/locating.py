@@ -15,6 +15,7 @@ from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import HostRunner, Step, View
 from corpus_tasks.errors import NoSuchProgram
+from corpus_tasks.media.scan.combing import IDET
 from corpus_tasks.media.scan.locators import decoded_seconds, locate, scanned_seconds
 from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
 from corpus_tasks.model.windows import Site, Window
@@ -38,7 +39,8 @@ class Scan:
     _next_look: float = 0.0
 
     def steps(self, view: View) -> list[Step]:
-        decode = decode_step(view.alias, combing=self.depth is Depth.COMBING)
+        # Unchecked, since another subject that reports combing may itself be misled by idet.
+        decode = decode_step(view.alias, IDET if self.depth is Depth.COMBING else None)
         if self.until:
             decode = replace(decode, enough=partial(self._has_met, self.until, view))
         return [packet_step(view.alias), *([decode] if self.depth else [])]

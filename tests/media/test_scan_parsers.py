@@ -12,11 +12,11 @@ from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import View
 from corpus_tasks.errors import Incomplete
 from corpus_tasks.media.scan.frames import Frames
+from corpus_tasks.media.scan.idet_checks import FIELD_ORDER
 from corpus_tasks.media.scan.locators import locate
 from corpus_tasks.media.scan.logs import Tick, decode_log
 from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.spans import MAX_SITES, Spans
-from corpus_tasks.media.scan.steps import FIELD_ORDER
 
 HEADER = [
     "stream,0,h264,video,1/1000,0",
@@ -109,7 +109,7 @@ def test_the_longest_spans_are_kept(lengths):
 def test_only_a_solid_run_of_combed_frames_counts(verdicts, spans, mostly):
     records = ((stamp(n * 400), f"{FIELD_ORDER}={each}") for n, each in enumerate(verdicts))
     frames = Frames.parse([line for record in records for line in record], start=0)
-    assert (len(frames.combed), frames.mostly_combed) == (spans, mostly)
+    assert (len(frames.combing.spans), frames.combing.is_mostly_combed) == (spans, mostly)
 
 
 def test_a_damaged_timestamp_elsewhere_does_not_widen_an_error():

@@ -51,7 +51,7 @@ def _captions(scan: Scan) -> Iterator[Found]:
 
 def _interlacing(scan: Scan) -> Iterator[Found]:
     yield from (("flagged", span) for span in scan.frames.marked[Mark.INTERLACED])
-    yield from (("measured", span) for span in scan.frames.combed)
+    yield from (("measured", span) for span in scan.frames.combing.spans)
 
 
 def _timestamp_faults(scan: Scan) -> Iterator[Found]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from corpus_tasks.media.scan.frames import STAMP, split_stamp
+from corpus_tasks.media.scan.printing import STAMP, split_stamp
 from corpus_tasks.media.scan.steps import AUDIO_CLOCKS, TICK
 
 _LEVELLED = re.compile(r"(?P<context>(?:\[[^\]]+ @ \w+\] )*)\[(?P<level>[a-z]+)\] (?P<text>.*)")

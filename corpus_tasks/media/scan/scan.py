@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.media.scan.frames import Frames
 from corpus_tasks.media.scan.logs import Message, Tick, decode_log, packet_log
 from corpus_tasks.media.scan.packets import Kind, PacketTable
+from corpus_tasks.media.scan.spot_checks import with_spot_checks
 from corpus_tasks.media.scan.steps import DECODE, PACKETS
 from corpus_tasks.media.scan.timeline import Timeline, timelines_of
 
@@ -41,7 +42,8 @@ class Scan:
 
     @cached_property
     def frames(self) -> Frames:
-        return Frames.parse(self.raw.lines(f"{DECODE}.stdout"), self.table.start)
+        lines, start = self.raw.lines(f"{DECODE}.stdout"), self.table.start
+        return Frames.parse(lines, start, partial(with_spot_checks, self.raw, start))
 
     @cached_property
     def is_cut_off(self) -> bool:

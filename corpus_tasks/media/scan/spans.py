@@ -6,6 +6,8 @@ from corpus_tasks.model.windows import Window
 
 # For one topic and label. A cutter needs one good site, and a few to fall back on.
 MAX_SITES = 20
+# Frames of one kind that are further apart than this many seconds belong to different spans.
+MAX_GAP = 0.5
 
 
 class Spans:

@@ -9,18 +9,22 @@ from enum import StrEnum
 from pathlib import Path
 
 from corpus_tasks.engine.runner import Step
+from corpus_tasks.media.scan.combing import IDET
+from corpus_tasks.media.scan.printing import CLOCKS, printing, stamping
 from corpus_tasks.media.tools import ffmpeg_input
 
 PACKETS = "packets"
 DECODE = "decode"
 
-# A tick must say in one line whose it is, because another thread's may come next. So its
-# timestamp is in milliseconds, with one more digit for the clock.
-CLOCKS = 10
 VIDEO_CLOCKS = range(2)
 AUDIO_CLOCKS = range(2, CLOCKS)
 TICK = "tick"
-FIELD_ORDER = "lavfi.idet.single.current_frame"
+
+DECODING = (
+    *("-nostdin", "-nostats", "-v", "repeat+error"),
+    # By default a high share of errors is a failure, which a clip may have and its sample not.
+    *("-max_error_rate", "1", "-copyts", "-filter_threads", "1", "-threads", "1"),
+)
 
 
 class Mark(StrEnum):
@@ -62,23 +66,18 @@ def packet_step(file: Path) -> Step:
     return Step(PACKETS, ("ffprobe", *log, *report, *ffmpeg_input(file)))
 
 
-def decode_step(file: Path, *, combing: bool = True) -> Step:
+def decode_step(file: Path, combing: str | None = IDET) -> Step:
     """Decode all video and audio once, with one thread to each.
 
-    Measuring how combed each frame is can cost as much as decoding it.
+    `combing` names the filters that measure it. They can cost as much as the decoding.
     """
-    log = ("-nostdin", "-nostats", "-v", "repeat+error")
-    # By default a high share of errors is a failure, which a clip may have and its sample not.
-    decoding = ("-max_error_rate", "1", "-copyts", "-filter_threads", "1", "-threads", "1")
     tracks = ("-map", "0:V?", "-map", "0:a?")
     filters = (word for pair in _filters(combing).items() for word in pair)
     output = ("-threads", "1", "-f", "null", "-")
-    return Step(
-        DECODE, ("ffmpeg", *log, *decoding, *ffmpeg_input(file), *tracks, *filters, *output)
-    )
+    return Step(DECODE, ("ffmpeg", *DECODING, *ffmpeg_input(file), *tracks, *filters, *output))
 
 
-def _filters(combing: bool) -> dict[str, str]:
+def _filters(combing: str | None) -> dict[str, str]:
     """By option. Of those that fit a track, the last wins.
 
     Every graph ends by dropping its frames, or ffmpeg would hold them until each track has begun.
@@ -93,15 +92,14 @@ def _filters(combing: bool) -> dict[str, str]:
     }
 
 
-def _inspection(combing: bool) -> str:
+def _inspection(combing: str | None) -> str:
     """Branches come before idet, which overwrites the frames' interlace flags."""
     fork = f"split={len(Mark) + 1}{''.join(f'[{mark}]' for mark in Mark)}[all]"
     branches = (
         f"[{mark}]{frames},{_announce(mark, pipe=1)},nullsink"
         for mark, frames in _MARKED_FRAMES.items()
     )
-    measure = f"idet,{_print(FIELD_ORDER, pipe=1)}" if combing else "null"
-    return ";".join((fork, *branches, f"[all]{measure}"))
+    return ";".join((fork, *branches, f"[all]{combing or 'null'}"))
 
 
 def _audio_clock(clock: int) -> str:
@@ -111,13 +109,8 @@ def _audio_clock(clock: int) -> str:
 
 def _clock(clock: int, a: str = "") -> str:
     """`a` is the prefix of audio filters' names."""
-    stamp = f"{a}settb=1/1000,{a}settb=1/{1000 * CLOCKS},{a}setpts=PTS+{clock}"
-    return f"{stamp},{_announce(TICK, pipe=2, a=a)}"
+    return f"{stamping(clock, a)},{_announce(TICK, pipe=2, a=a)}"
 
 
 def _announce(key: str, *, pipe: int, a: str = "") -> str:
-    return f"{a}metadata=add:{key}:1,{a}{_print(key, pipe=pipe)}"
-
-
-def _print(key: str, *, pipe: int) -> str:
-    return rf"metadata=print:{key}:direct=1:file=pipe\\:{pipe}"
+    return f"{a}metadata=add:{key}:1,{a}{printing(key, pipe=pipe)}"

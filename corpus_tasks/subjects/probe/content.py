@@ -28,9 +28,9 @@ def content_findings(header: Header, scan: Scan, max_bitrate: int) -> Iterator[s
     yield from (detection for mark, detection in _MARKS.items() if scan.frames.marked[mark])
     yield from _dynamic_range(header, scan)
     yield from _timing(scan)
-    if scan.frames.mostly_combed:
+    if scan.frames.combing.is_mostly_combed:
         yield Detection.INTERLACED_FRAMES
-    elif scan.frames.combed:
+    elif scan.frames.combing.spans:
         yield Detection.PARTLY_INTERLACED
     if any(timeline.peak.bits > max_bitrate for timeline in scan.timelines):
         yield Detection.BITRATE_PEAK

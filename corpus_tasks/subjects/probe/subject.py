@@ -9,11 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import chain
+from pathlib import Path
 
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import Step, View
 from corpus_tasks.media.inventory import Inventory, inventory_argv
+from corpus_tasks.media.scan.combing import CHECKED_IDET, IDET
 from corpus_tasks.media.scan.scan import Scan
+from corpus_tasks.media.scan.spot_checks import SPOT, SpotChecks
 from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
 from corpus_tasks.model.observation import (
     EXAMPLES_PER_SHAPE,
@@ -23,6 +26,7 @@ from corpus_tasks.model.observation import (
     Track,
 )
 from corpus_tasks.model.shapes import shape_of, without_addresses
+from corpus_tasks.subjects.outdated import Outdated
 from corpus_tasks.subjects.probe.content import content_findings, timestamp_errors
 from corpus_tasks.subjects.probe.detections import Detection, buckets_of
 from corpus_tasks.subjects.probe.header import Header
@@ -55,21 +59,23 @@ class Probe:
         return {}
 
     def steps(self, view: View) -> Sequence[Step]:
-        file = view.alias
-        inventory = Step(_INVENTORY, inventory_argv(file))
-        return (inventory, *matroska_steps(file), packet_step(file), decode_step(file))
+        return _steps(view.alias, CHECKED_IDET)
 
     def identifying_commands(self, view: View) -> list[tuple[str, ...]]:
-        """Returns the commands in a build's id. A change to them runs every sample again."""
-        return [step.argv for step in self.steps(view)]
+        """Returns the commands in a build's id. A change to them runs every sample again.
+
+        They leave out the checks on idet, since `SpotChecks` adds those to an output without them.
+        """
+        return [step.argv for step in _steps(view.alias, IDET)]
 
     def read(self, raw: RawOutput) -> Observation:
         scan = Scan(raw)
         require_sound_run(scan)
-        # The other findings outlast a crash of the decode, and of mkvextract, which aborts on
+        # The other findings outlast a crash of a decode, and of mkvextract, which aborts on
         # cues that are cut off.
         for step in raw.exit_codes:
-            if step not in (CUES, DECODE) and (crash := _crash(raw, step)):
+            is_needed = step not in (CUES, DECODE) and not step.startswith(SPOT)
+            if is_needed and (crash := _crash(raw, step)):
                 return _observation(crash, failed=step)
         if bool(raw.exit_codes[_INVENTORY]) == bool(scan.table.container):
             raise nonsense(raw, "ffprobe opened the file in only one of two tries, or said nothing")
@@ -78,6 +84,8 @@ class Probe:
         if not scan.table.streams:
             errors = scan.packet_errors()
             return _observation(State.UNREADABLE, _why_unreadable(scan), errors, failed=_INVENTORY)
+        if (combing := scan.frames.combing).spans and not combing.is_checked:
+            raise Outdated(SpotChecks(combing, scan.table))
         return self._inspect(scan)
 
     def _inspect(self, scan: Scan) -> Observation:
@@ -101,6 +109,11 @@ class Probe:
         else:
             state = State.DECODE_ERRORS if errors else State.FINDINGS if detections else State.CLEAN
         return _observation(state, detections, errors, failed=failed, tracks=tracks)
+
+
+def _steps(file: Path, combing: str) -> tuple[Step, ...]:
+    inventory = Step(_INVENTORY, inventory_argv(file))
+    return (inventory, *matroska_steps(file), packet_step(file), decode_step(file, combing))
 
 
 def _crash(raw: RawOutput, step: str) -> str | None:

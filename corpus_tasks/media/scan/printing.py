@@ -1,0 +1,58 @@
+"""How ffmpeg's filters are made to print, and how their lines are read back."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+# A line must say whose it is, because another filter's may come next. So its timestamp has one
+# more digit, for the clock.
+CLOCKS = 10
+# The metadata filter prints this line, and then one with a key and its value.
+STAMP = re.compile(r"frame:(?P<frame>\d+) +pts:(?P<pts>-?\d{1,20}|NOPTS) +pts_time:\S+$")
+
+
+class Record(NamedTuple):
+    """One printed key and its value."""
+
+    second: float
+    stamp: int  # the timestamp without its clock, for filters that count rather than time
+    clock: int
+    is_first: bool  # ffmpeg starts its filters again when the picture changes size or format
+    key: str
+    value: str
+
+
+def stamping(clock: int, a: str = "") -> str:
+    """Returns the filters that stamp frames with milliseconds and a clock.
+
+    `a` is the prefix of audio filters' names.
+    """
+    return f"{a}settb=1/1000,{a}settb=1/{1000 * CLOCKS},{a}setpts=PTS+{clock}"
+
+
+def printing(key: str, *, pipe: int) -> str:
+    """Returns the filter that prints a key of each frame that has it."""
+    return rf"metadata=print:{key}:direct=1:file=pipe\\:{pipe}"
+
+
+def split_stamp(pts: str, start: float) -> tuple[float, int]:
+    """Returns the time in a printed timestamp, and the clock that printed it."""
+    milliseconds, clock = divmod(int(pts), CLOCKS)
+    return milliseconds / 1000 - start, clock
+
+
+def records(lines: Iterable[str], start: float) -> Iterator[Record]:
+    """Yields what was printed. `start` is the file's first timestamp.
+
+    Only clock 0 tells the time. A frame without a timestamp has the time of the one before it.
+    """
+    second, stamp, clock, is_first = 0.0, 0, 0, False
+    for line in lines:
+        if not (found := STAMP.match(line)):
+            key, _, value = line.partition("=")
+            yield Record(second, stamp, clock, is_first, key, value)
+            continue
+        is_first, clock = found["frame"] == "0", 0
+        if found["pts"] != "NOPTS":
+            stamp, clock = divmod(int(found["pts"]), CLOCKS)
+            second = second if clock else stamp / 1000 - start
