@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from synthetic.builder import DEFAULTS, Builder
-from synthetic.command import CommandLine
+from synthetic.command_line import CommandLine
 from synthetic.errors import BadRecipe
 from synthetic.fixture import Fixture
 from synthetic.library import FIXTURES

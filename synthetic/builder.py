@@ -7,13 +7,15 @@ a cache. A node only ever waits for its descendants, so the locks cannot deadloc
 """
 
 import hashlib
+import os
 import shutil
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass, replace
 from pathlib import Path
 
 from synthetic.errors import BadRecipe
-from synthetic.files import replacing
 from synthetic.options import Options
 from synthetic.tools import Run, Tools, run_on_host
 
@@ -109,3 +111,15 @@ class Builder:
         with replacing(target) as draft:
             shutil.copyfile(cached, draft)
         return target
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write, which becomes `target` if the block succeeds."""
+    # Not derived from the target's name, which may leave no room for a suffix.
+    draft = target.with_name(f".draft-{os.urandom(8).hex()}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media import stretches
+from corpus_tasks.media import generic_splice
 from corpus_tasks.media.inventory import Inventory
-from corpus_tasks.media.ladder.rungs import RUNGS
-from corpus_tasks.media.ladder.survey import MATROSKA, MP4
 from corpus_tasks.media.matroska import splice as matroska
 from corpus_tasks.media.mp4 import splice as mp4
+from corpus_tasks.media.remux.remux_input import MATROSKA, MP4
+from corpus_tasks.media.remux.remuxers import REMUXERS
 from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window
@@ -24,7 +24,7 @@ SPLICERS: dict[str, Splicer] = {
     MATROSKA: matroska.splice,
     "mpegts": transport.splice,
     MP4: mp4.splice,
-    **dict.fromkeys(stretches.CONTAINERS, stretches.splice),
+    **dict.fromkeys(generic_splice.CONTAINERS, generic_splice.splice),
 }
 
 _BY_MKVMERGE = (Method.MKVMERGE, Method.MKVMERGE_NOIETF)
@@ -42,12 +42,12 @@ def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") ->
     splicing = (Method.SPLICE,) if inventory.container in SPLICERS else ()
     if inventory.container == MATROSKA:
         # mkvmerge keeps the timestamp faults that ffmpeg mends, but rewrites damaged frames.
-        ladder = _BY_FFMPEG + _BY_MKVMERGE if decode_errors else _BY_MKVMERGE + _BY_FFMPEG
-        return splicing + ladder
+        remuxing = _BY_FFMPEG + _BY_MKVMERGE if decode_errors else _BY_MKVMERGE + _BY_FFMPEG
+        return splicing + remuxing
     if inventory.container == MP4 and name and Path(name).suffix.lower() not in _MP4_SUFFIXES:
         # The same remux as `ffmpeg`, by the name that tells a catalog's reader what the sample is.
         return (Method.ARTIFICIAL_CONTAINER, *splicing)
-    if inventory.container in stretches.CONTAINERS:
+    if inventory.container in generic_splice.CONTAINERS:
         return (Method.FFMPEG, *splicing)  # Only the remux gives a clip a true header and clock.
     return (*splicing, Method.FFMPEG)
 
@@ -64,7 +64,7 @@ def cut(
         raise CannotCut("there is no window to cut")
     if method is Method.SPLICE and inventory.container in SPLICERS:
         return SPLICERS[inventory.container](source, windows, target)
-    rung = RUNGS.get(method.at_head)
-    if rung is None or not rung.suits(inventory.container):
+    remuxer = REMUXERS.get(method.at_head)
+    if remuxer is None or not remuxer.suits(inventory.container):
         raise CannotCut(f"{method} does not cut {inventory.container or 'what is not media'}")
-    return rung.cut(source, windows, target)
+    return remuxer.cut(source, windows, target)

@@ -11,9 +11,9 @@ from synthetic.bitstream.captions import captions
 from synthetic.bitstream.hdr10plus import hdr10plus
 from synthetic.bitstream.inject import PARSERS, inject
 from synthetic.bitstream.sei import Messages
-from synthetic.command import CommandLine
+from synthetic.builder import replacing
+from synthetic.command_line import CommandLine
 from synthetic.errors import BadBitstream
-from synthetic.files import replacing
 
 _PIPE = Path("-")
 

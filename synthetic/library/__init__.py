@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from synthetic.fixture import Fixture
-from synthetic.library import containers, deep, faults, names, pictures, tracks
+from synthetic.library import containers, deep, faults, file_names, pictures, tracks
 
 FIXTURES: Mapping[str, Fixture] = MappingProxyType(
     {
         fixture.name: fixture
-        for topic in (containers, pictures, tracks, faults, deep, names)
+        for topic in (containers, pictures, tracks, faults, deep, file_names)
         for fixture in topic.FIXTURES
     }
 )

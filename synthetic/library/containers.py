@@ -1,7 +1,7 @@
 """The clean control, other containers, and what Matroska holds beside its tracks."""
 
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import CLEAN, plexcleaner, probe, probe_errors, sounding
+from synthetic.library.shorthand import CLEAN, plexcleaner, probe, probe_errors, with_tracks
 from synthetic.mux import Attachment, Matroska, Remux
 from synthetic.options import FRAME_RATE
 from synthetic.streams import Audio, Picture, Subtitles, Verbatim
@@ -107,7 +107,7 @@ FIXTURES = (
     Fixture(
         "renamed-mp4-mov-text",
         "MP4 named .mkv, with subtitles that Matroska cannot hold",
-        Remux(sounding(Audio(), Subtitles()), "mp4", subtitles="mov_text"),
+        Remux(with_tracks(Audio(), Subtitles()), "mp4", subtitles="mov_text"),
         probe("Container: mp4", "Extension mismatch"),
         plexcleaner(
             "ReMuxed Verified ClearedDefaultFlags",

@@ -12,7 +12,7 @@ from synthetic.damage import (
     Truncated,
 )
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import BAD_DTS, CLEAN, plexcleaner, probe_errors, showing
+from synthetic.library.shorthand import BAD_DTS, CLEAN, plexcleaner, probe_errors, with_video
 from synthetic.video import Video
 
 FIXTURES = (
@@ -57,7 +57,7 @@ FIXTURES = (
     Fixture(
         "repeated-video-timestamps",
         "two video packets with one timestamp",
-        Damaged(showing(Video(b_frames=0)), (RepeatedVideoTimestamps(),)),
+        Damaged(with_video(Video(b_frames=0)), (RepeatedVideoTimestamps(),)),
         probe_errors("Video timestamp fault", signature="DTS-NonMonotonic"),
         plexcleaner("Repaired Verified", BAD_DTS),
     ),

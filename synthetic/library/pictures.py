@@ -2,7 +2,7 @@
 
 from synthetic.builder import AtLeast
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import plexcleaner, probe, showing
+from synthetic.library.shorthand import plexcleaner, probe, with_video
 from synthetic.mux import Matroska, Track
 from synthetic.options import MIDDLE, Share, Span
 from synthetic.streams import Audio, Subtitles
@@ -24,7 +24,7 @@ FIXTURES = (
     Fixture(
         "hdr10-base",
         "HEVC with ST 2086 mastering metadata",
-        showing(_HDR10),
+        with_video(_HDR10),
         probe("HDR10"),
         plexcleaner("Verified"),
     ),
@@ -54,35 +54,35 @@ FIXTURES = (
     Fixture(
         "hdr10-cc",
         "HDR10 with closed captions",
-        showing(Video("hevc", "hdr10", captions=Span())),
+        with_video(Video("hevc", "hdr10", captions=Span())),
         probe("HDR10", "Closed captions"),
         plexcleaner("", "Closed Captions", failed="RemoveClosedCaptions"),
     ),
     Fixture(
         "hdr10plus-cc",
         "HDR10+ (ST 2094-40) with closed captions",
-        showing(Video("hevc", "hdr10+", captions=Span())),
+        with_video(Video("hevc", "hdr10+", captions=Span())),
         probe("HDR10", "HDR10+", "Closed captions"),
         plexcleaner("", "Closed Captions", failed="RemoveClosedCaptions"),
     ),
     Fixture(
         "hlg",
         "hybrid log-gamma",
-        showing(Video("hevc", "hlg")),
+        with_video(Video("hevc", "hlg")),
         probe("HLG"),
         plexcleaner("Verified"),
     ),
     Fixture(
         "sdr-10-bit",
         "10-bit H.264 that is not HDR",
-        showing(Video(color="sdr-10-bit")),
+        with_video(Video(color="sdr-10-bit")),
         probe("10-bit SDR"),
         plexcleaner("Verified"),
     ),
     Fixture(
         "interlaced-flagged",
         "combed pictures, coded as interlaced",
-        showing(Video(combed=(Span(),), interlaced_flag=True)),
+        with_video(Video(combed=(Span(),), interlaced_flag=True)),
         probe("Interlaced flag", "Interlaced frames"),
         plexcleaner(
             "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
@@ -94,7 +94,7 @@ FIXTURES = (
     Fixture(
         "interlaced-unflagged",
         "combed pictures, coded as progressive",
-        showing(Video(combed=(Span(),))),
+        with_video(Video(combed=(Span(),))),
         probe("Interlaced frames"),
         plexcleaner(
             "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
@@ -106,21 +106,21 @@ FIXTURES = (
     Fixture(
         "partly-interlaced",
         "progressive video with a tenth of it combed",
-        AtLeast(20, showing(Video(combed=(Span(MIDDLE, Share(0.6)),)))),
+        AtLeast(20, with_video(Video(combed=(Span(MIDDLE, Share(0.6)),)))),
         probe("Partly interlaced"),
         plexcleaner("Verified"),
     ),
     Fixture(
         "late-captions",
         "closed captions in the second half only",
-        AtLeast(2, showing(Video(captions=Span(MIDDLE)))),
+        AtLeast(2, with_video(Video(captions=Span(MIDDLE)))),
         probe("Closed captions"),
         plexcleaner("ReMuxed Verified ClearedCaptions", "Closed Captions"),
     ),
     Fixture(
         "bitrate-peak",
         "one second at 120 Mbit/s",
-        AtLeast(3, showing(Video(bitrate_peak=Span(1, 2)))),
+        AtLeast(3, with_video(Video(bitrate_peak=Span(1, 2)))),
         probe("Bitrate peak"),
         plexcleaner("Verified BitrateExceeded"),
     ),

@@ -10,12 +10,12 @@ CLEAN = Matroska()
 BAD_DTS = "Verify detected non-monotonic DTS timestamps"  # One of PlexCleaner's detections.
 
 
-def showing(video: Video) -> Matroska:
+def with_video(video: Video) -> Matroska:
     """The clean file with other video."""
     return Matroska((video, Audio()))
 
 
-def sounding(*tracks: Track | Recipe) -> Matroska:
+def with_tracks(*tracks: Track | Recipe) -> Matroska:
     """The clean file's video with other tracks."""
     return Matroska((Video(), *tracks))
 

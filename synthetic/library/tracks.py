@@ -3,14 +3,14 @@
 from synthetic.builder import AtLeast
 from synthetic.damage import Damaged, HeaderEdit
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import plexcleaner, probe, sounding
+from synthetic.library.shorthand import plexcleaner, probe, with_tracks
 from synthetic.mux import Matroska, Track
 from synthetic.options import Share
 from synthetic.streams import Audio, Subtitles
 from synthetic.video import Video
 
 FIXTURES = (
-    Fixture("no-audio", "video alone", sounding(), probe("No audio"), plexcleaner("Verified")),
+    Fixture("no-audio", "video alone", with_tracks(), probe("No audio"), plexcleaner("Verified")),
     Fixture(
         "no-video",
         "audio alone",
@@ -21,70 +21,70 @@ FIXTURES = (
     Fixture(
         "extra-video",
         "a second video track",
-        sounding(Video(b_frames=0), Audio()),
+        with_tracks(Video(b_frames=0), Audio()),
         probe("Extra video"),
         plexcleaner("ReMuxed Verified", "Extra video tracks"),
     ),
     Fixture(
         "flac",
         "FLAC audio",
-        sounding(Audio("flac")),
+        with_tracks(Audio("flac")),
         probe("Audio codec: flac"),
         plexcleaner("ReMuxed ReEncoded Verified", "Tracks requiring re-encode"),
     ),
     Fixture(
         "short-audio",
         "audio that ends a quarter of the way through",
-        AtLeast(8, sounding(Audio(until=Share(0.25)))),
+        AtLeast(8, with_tracks(Audio(until=Share(0.25)))),
         probe("Audio shorter than video"),
         plexcleaner("Verified"),
     ),
     Fixture(
         "duplicate-tracks",
         "two unflagged audio tracks, alike in every way",
-        sounding(Audio(), Audio()),
+        with_tracks(Audio(), Audio()),
         probe("Duplicate tracks"),
         plexcleaner("ReMuxed Verified", "Duplicate tracks"),
     ),
     Fixture(
         "redundant-defaults",
         "two default audio tracks",
-        sounding(Track(Audio(), default=True), Track(Audio("eac3"), default=True)),
+        with_tracks(Track(Audio(), default=True), Track(Audio("eac3"), default=True)),
         probe("Redundant default flags"),
         plexcleaner("Verified ClearedDefaultFlags", "Redundant Default flags"),
     ),
     Fixture(
         "implied-flag",
         'subtitles named "Forced", without the flag',
-        sounding(Audio(), Track(Subtitles(), name="Forced")),
+        with_tracks(Audio(), Track(Subtitles(), name="Forced")),
         probe("Implied flag"),
         plexcleaner("Verified SetFlags", "Track flags to be set"),
     ),
     Fixture(
         "unwanted-language",
         "German audio beside the English",
-        sounding(Audio(), Track(Audio(), "de")),
+        with_tracks(Audio(), Track(Audio(), "de")),
         probe("Several audio languages"),
         plexcleaner("ReMuxed Verified", "Unwanted language tracks"),
     ),
     Fixture(
         "missing-language",
         "audio in the language und",
-        sounding(Track(Audio(), "und")),
+        with_tracks(Track(Audio(), "und")),
         probe("Missing language"),
         plexcleaner("SetLanguage Verified", "Unknown language tracks"),
     ),
     Fixture(
         "unknown-language",
         "the well-formed IETF tag enc, which maps to no ISO 639-2 code",
-        Damaged(sounding(Track(Audio(), "en-GB")), (HeaderEdit(b"en-GB", b"enc\0\0"),)),
+        Damaged(with_tracks(Track(Audio(), "en-GB")), (HeaderEdit(b"en-GB", b"enc\0\0"),)),
         probe("Unknown language"),
         plexcleaner("SetLanguage Verified", "Invalid language tags"),
     ),
     Fixture(
         "invalid-language",
         "the malformed IETF tag en_GB",
-        Damaged(sounding(Track(Audio(), "en-GB")), (HeaderEdit(b"en-GB", b"en_GB"),)),
+        Damaged(with_tracks(Track(Audio(), "en-GB")), (HeaderEdit(b"en-GB", b"en_GB"),)),
         probe("Invalid language"),
         plexcleaner("ReMuxed Verified", "Metadata errors"),
     ),

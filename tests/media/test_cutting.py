@@ -5,7 +5,7 @@ import pytest
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.cutting import cut, methods_for
 from corpus_tasks.media.inventory import Inventory, take_inventory
-from corpus_tasks.media.ladder.survey import AVI, MATROSKA, MP4
+from corpus_tasks.media.remux.remux_input import AVI, MATROSKA, MP4
 from corpus_tasks.model.methods import Method
 from tests.media.cutting_helpers import H264, HEAD, TWO, clip_of, encoded
 from tests.observing import observe_with_probe

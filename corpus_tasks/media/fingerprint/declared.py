@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.matroska.ebml import Element, Id, Source
+from corpus_tasks.media.matroska.ebml import EbmlFile, Element, Id
 from corpus_tasks.media.matroska.segment import Segment, seek_target
 from corpus_tasks.media.mp4.boxes import Box, top_level
 
@@ -58,7 +58,7 @@ def _colours(codes: Iterable[int | None]) -> Declared:
 
 def _in_matroska(path: Path) -> list[Declared]:
     with path.open("rb") as file:
-        source = Source(file)
+        source = EbmlFile(file)
         tracks = _tracks_section(Segment.find(source))
         return [
             _in_track_entry(source, entry)
@@ -67,7 +67,7 @@ def _in_matroska(path: Path) -> list[Declared]:
         ]
 
 
-def _in_track_entry(source: Source, entry: Element) -> Declared:
+def _in_track_entry(source: EbmlFile, entry: Element) -> Declared:
     def inside(parents: Sequence[Element], wanted: int) -> list[Element]:
         return [each for parent in parents for each in source.children(parent) if each.id == wanted]
 
@@ -98,7 +98,7 @@ def _in_mp4(path: Path) -> list[Declared]:
     if not place:
         return []
     with path.open("rb") as file:
-        body = Source(file).read(place.body, min(place.end - place.body, _LARGEST_MOOV))
+        body = EbmlFile(file).read(place.body, min(place.end - place.body, _LARGEST_MOOV))
     return [_in_trak(box) for box in Box.parse(b"moov", body).children if box.kind == b"trak"]
 
 

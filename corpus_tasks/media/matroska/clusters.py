@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.matroska.ebml import SECTIONS, Element, Id, Source
+from corpus_tasks.media.matroska.ebml import SECTIONS, EbmlFile, Element, Id
 
 # Far above any real cluster, and low enough that a list of this many stays small.
 MOST_BLOCKS = 100_000
@@ -17,7 +17,7 @@ _FIELDS = frozenset({Id.TIMESTAMP, Id.POSITION, Id.PREV_SIZE, Id.CRC, Id.VOID})
 
 
 @dataclass(frozen=True, slots=True)
-class Cluster:
+class MatroskaCluster:
     element: Element  # ends where the cluster really does
     time: int
     missing: int  # bytes that its size claims beyond that
@@ -42,13 +42,13 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Contents:
+class ClusterChildren:
     blocks: tuple[Block, ...]
     others: tuple[Element, ...]  # the timestamp, Voids and whatever else is not a block
     damage: range  # from the first child that cannot be read to the end
 
 
-def cluster_time(source: Source, header: Element) -> int | None:
+def cluster_time(source: EbmlFile, header: Element) -> int | None:
     """None if `header` does not open a cluster."""
     if header.id != Id.CLUSTER:
         return None
@@ -61,7 +61,7 @@ def cluster_time(source: Source, header: Element) -> int | None:
     return None
 
 
-def readable_end(source: Source, header: Element, limit: int) -> int:
+def readable_end(source: EbmlFile, header: Element, limit: int) -> int:
     """Where a cluster's children stop: at the next section, at damage or at `limit`."""
     end = header.body
     for child in source.elements(end, limit):
@@ -71,7 +71,7 @@ def readable_end(source: Source, header: Element, limit: int) -> int:
     return end
 
 
-def read_contents(source: Source, cluster: Cluster) -> Contents:
+def read_contents(source: EbmlFile, cluster: MatroskaCluster) -> ClusterChildren:
     blocks: list[Block] = []
     others: list[Element] = []
     end = source.content_start(cluster.element)
@@ -85,7 +85,7 @@ def read_contents(source: Source, cluster: Cluster) -> Contents:
         else:
             others.append(child)
         end = child.end
-    return Contents(tuple(blocks), tuple(others), range(end, cluster.element.end))
+    return ClusterChildren(tuple(blocks), tuple(others), range(end, cluster.element.end))
 
 
 def is_padding_or_field(element: Element) -> bool:
@@ -97,7 +97,7 @@ def _belongs_in_cluster(child: Element) -> bool:
     return child.id not in SECTIONS and child.id != Id.EBML
 
 
-def _block(source: Source, element: Element, cluster_time: int) -> Block | None:
+def _block(source: EbmlFile, element: Element, cluster_time: int) -> Block | None:
     if element.id == Id.SIMPLE_BLOCK:
         inner, independent = element, None
     elif element.id == Id.BLOCK_GROUP and (found := source.child(element, Id.BLOCK)):

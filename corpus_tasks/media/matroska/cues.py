@@ -16,7 +16,7 @@ from corpus_tasks.media.matroska.segment import Segment
 
 _POINT_START = re.compile(re.escape(bytes([Id.CUE_POINT])))
 # Halving stops at this many bytes, which hold a few points.
-_STRETCH = 256
+_SEARCH_BYTES = 256
 _POINTS_TRIED = 16
 
 
@@ -39,7 +39,7 @@ class Cues:
     def around(self, time: float) -> Iterator[CuePoint]:
         """The points from a little before `time` on."""
         low, high = self.element.body, self.element.end
-        while high - low > _STRETCH:
+        while high - low > _SEARCH_BYTES:
             middle = (low + high) // 2
             point = self._point_after(middle, high)
             if point and point.time < time:
@@ -60,7 +60,7 @@ class Cues:
 
     def _point_after(self, start: int, end: int) -> CuePoint | None:
         source = self.segment.source
-        for match in _POINT_START.finditer(source.read(start, min(_STRETCH, end - start))):
+        for match in _POINT_START.finditer(source.read(start, min(_SEARCH_BYTES, end - start))):
             found = source.element(start + match.start())
             if found and found.end <= self.element.end and (point := self._point(found)):
                 return point

@@ -12,9 +12,8 @@ from itertools import islice, pairwise, takewhile
 from statistics import median
 
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.matroska.block_index import BlockIndex, TrackKind
 from corpus_tasks.media.matroska.clusters import MOST_BLOCKS, Block
-from corpus_tasks.media.matroska.timeline import Timeline
-from corpus_tasks.media.matroska.tracks import Kind
 
 # Twice as many as an H.264 or HEVC decoder can hold.
 PICTURES_AT_EDGE = 32
@@ -23,7 +22,7 @@ _ROUNDING_TICKS = 1.5
 
 
 @dataclass(frozen=True, slots=True)
-class Opening:
+class CutStart:
     time: int  # of the earliest keyframe, if there is video
     first: Mapping[int, Block]  # by track
     dropped: frozenset[int] = frozenset()  # offsets of the pictures that need an earlier GOP
@@ -42,7 +41,7 @@ class Opening:
 
 
 @dataclass(frozen=True, slots=True)
-class Closing:
+class CutEnd:
     time: int  # up to here every track is whole
     last: Mapping[int, Sequence[Block]]  # by track, its final few blocks
     ends: Mapping[int, int]  # by track, when those are over
@@ -64,8 +63,8 @@ class Closing:
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    opening: Opening
-    closing: Closing
+    opening: CutStart
+    closing: CutEnd
 
     def keeps(self, block: Block) -> bool:
         return self.opening.admits(block) and self.closing.admits(block)
@@ -74,63 +73,63 @@ class Cut:
         return self.opening.offset <= offset < self.closing.offset
 
 
-def has_packets(timeline: Timeline, start: int, end: int) -> bool:
+def has_packets(index: BlockIndex, start: int, end: int) -> bool:
     def last_frame(block: Block) -> float:
-        return block.time + (block.frames - 1) * timeline.track(block.track).frame_ticks
+        return block.time + (block.frames - 1) * index.track(block.track).frame_ticks
 
-    return any(b.time < end and last_frame(b) >= start for b in timeline.blocks(start, end))
+    return any(b.time < end and last_frame(b) >= start for b in index.blocks(start, end))
 
 
-def open_at(timeline: Timeline, start: int) -> Opening:
-    keyframes = _keyframes(timeline, start) if start > timeline.origin else None
+def open_at(index: BlockIndex, start: int) -> CutStart:
+    keyframes = _keyframes(index, start) if start > index.origin else None
     if keyframes is None:
-        return Opening(timeline.origin, first={})
+        return CutStart(index.origin, first={})
     time = min((key.time for key in keyframes.values()), default=start)
     latest = max((key.time for key in keyframes.values()), default=start)
-    nearby = _by_track(timeline.blocks(time, time))
-    first = _lead_in(timeline, nearby, keyframes, time) | keyframes
+    nearby = _by_track(index.blocks(time, time))
+    first = _lead_in(index, nearby, keyframes, time) | keyframes
     if latest > time:
-        nearby = _by_track(timeline.blocks(time, latest))
+        nearby = _by_track(index.blocks(time, latest))
     leading = (b for key in keyframes.values() for b in _leading(key, nearby.get(key.track, [])))
     following = (b for blocks in nearby.values() for b in blocks if b.time >= time)
     offset = min((b.position for b in first.values() or following), default=None)
-    return Opening(
+    return CutStart(
         time,
         first,
         frozenset(block.position for block in leading),
-        offset or timeline.offset_before(time),
+        offset or index.offset_before(time),
     )
 
 
-def close_at(timeline: Timeline, end: int) -> Closing:
-    nearby = _by_track(timeline.blocks(end, end))
-    video = {number: found for number, found in nearby.items() if timeline.is_video(found[0])}
-    counts = {n: _count_pictures(blocks, end, timeline.slack) for n, blocks in video.items()}
+def close_at(index: BlockIndex, end: int) -> CutEnd:
+    nearby = _by_track(index.blocks(end, end))
+    video = {number: found for number, found in nearby.items() if index.is_video(found[0])}
+    counts = {n: _count_pictures(blocks, end, index.slack) for n, blocks in video.items()}
     # Reordering may carry the video past the window's end, and the other tracks must keep up.
-    reaches = [max(_end_of(timeline, video[n], c, end), end) for n, c in counts.items() if c]
+    reaches = [max(_end_of(index, video[n], c, end), end) for n, c in counts.items() if c]
     reach = max(reaches, default=end)
     counts |= {n: _count(blocks, reach) for n, blocks in nearby.items() if n not in video}
     counts = {number: count for number, count in counts.items() if count}
     last = {n: nearby[n][:count][-PICTURES_AT_EDGE:] for n, count in counts.items()}
-    ends = {n: _end_of(timeline, nearby[n], count, reach) for n, count in counts.items()}
-    closing = Closing(min(reaches, default=end), last, ends, offset=math.inf)
+    ends = {n: _end_of(index, nearby[n], count, reach) for n, count in counts.items()}
+    closing = CutEnd(min(reaches, default=end), last, ends, offset=math.inf)
 
-    played = max(ends.values(), default=timeline.origin)
+    played = max(ends.values(), default=index.origin)
     if played >= end:
         return replace(closing, offset=closing.last_position + 1)
     # The packets stop short of the window's end, so whatever stops them is inside it.
     positions = (block.position for blocks in nearby.values() for block in blocks)
     if beyond := [position for position in positions if position > closing.last_position]:
         return replace(closing, offset=min(beyond))
-    later = (part for part in timeline.clusters(timeline.offset_before(end)) if part.time >= end)
+    later = (part for part in index.clusters(index.offset_before(end)) if part.time >= end)
     if resumed := next(later, None):
         return replace(closing, offset=resumed.span.start)
     return replace(closing, time=played)
 
 
-def frame_ticks(timeline: Timeline, blocks: Sequence[Block]) -> float:
+def frame_ticks(index: BlockIndex, blocks: Sequence[Block]) -> float:
     """How long a frame of one track lasts: as declared, or else as these blocks suggest."""
-    if declared := timeline.track(blocks[0].track).frame_ticks:
+    if declared := index.track(blocks[0].track).frame_ticks:
         return declared
     in_order = sorted(blocks, key=lambda block: block.time)
     return median([(b.time - a.time) / a.frames for a, b in pairwise(in_order)] or [0])
@@ -145,24 +144,24 @@ def _by_track(blocks: Iterable[Block]) -> dict[int, list[Block]]:
     return tracks
 
 
-def _keyframes(timeline: Timeline, start: int) -> dict[int, Block] | None:
+def _keyframes(index: BlockIndex, start: int) -> dict[int, Block] | None:
     """Each video track's last keyframe by `start`. None if it takes the head of the file."""
     reach = 0
     while True:
         first: dict[int, Block] = {}
         found: dict[int, Block] = {}
-        for block in filter(timeline.is_video, timeline.blocks(start - reach, start)):
+        for block in filter(index.is_video, index.blocks(start - reach, start)):
             first.setdefault(block.track, block)
             if block.keyframe and found.get(block.track, block).time <= block.time <= start:
                 found[block.track] = block
         settled = all(number in found or block.keyframe for number, block in first.items())
-        if timeline.offset_before(start - reach) == timeline.first_cluster.span.start:
-            soon = timeline.origin + timeline.slack
+        if index.offset_before(start - reach) == index.first_cluster.span.start:
+            soon = index.origin + index.slack
             at_head = any(key == first[key.track] and key.time < soon for key in found.values())
             return found if settled and not at_head else None
         if settled:
             return found
-        reach = 2 * reach + timeline.slack
+        reach = 2 * reach + index.slack
 
 
 def _leading(keyframe: Block, blocks: Iterable[Block]) -> Iterable[Block]:
@@ -172,27 +171,25 @@ def _leading(keyframe: Block, blocks: Iterable[Block]) -> Iterable[Block]:
 
 
 def _lead_in(
-    timeline: Timeline, nearby: Mapping[int, list[Block]], keyframes: Mapping[int, Block], time: int
+    index: BlockIndex, nearby: Mapping[int, list[Block]], keyframes: Mapping[int, Block], time: int
 ) -> dict[int, Block]:
     """Each audio track's block that is playing at `time`, or one a little earlier."""
     playing = {
-        number: [b for b in blocks if b.keyframe and time - timeline.slack <= b.time <= time]
+        number: [b for b in blocks if b.keyframe and time - index.slack <= b.time <= time]
         for number, blocks in nearby.items()
-        if timeline.track(number).kind is Kind.AUDIO
+        if index.track(number).kind is TrackKind.AUDIO
     }
     choices = [
         {number: blocks[-back:][0] for number, blocks in playing.items() if blocks}
         for back in range(1, _LEAD_IN_CHOICES + 1)
     ]
-    grids = [
-        (key.time, frame_ticks(timeline, nearby.get(n, [key]))) for n, key in keyframes.items()
-    ]
+    grids = [(key.time, frame_ticks(index, nearby.get(n, [key]))) for n, key in keyframes.items()]
 
     def rounds_safely(choice: dict[int, Block]) -> bool:
         # ffmpeg counts frames from the earliest packet. Were that half a frame off the pictures,
         # two of them would round to one number, which it reports as a timestamp fault.
         times = [time, *(block.time for block in choice.values())]
-        delayed = [time, *(b.time - timeline.track(n).delay_ticks for n, b in choice.items())]
+        delayed = [time, *(b.time - index.track(n).delay_ticks for n, b in choice.items())]
         return all(
             abs((anchor - zero) % frame - frame / 2) > _ROUNDING_TICKS
             for zero in (min(times), min(delayed))
@@ -214,15 +211,15 @@ def _count_pictures(blocks: Sequence[Block], end: int, slack: int) -> int:
     return _count(blocks, max(end, shown_last))
 
 
-def _end_of(timeline: Timeline, blocks: Sequence[Block], count: int, reach: int) -> int:
+def _end_of(index: BlockIndex, blocks: Sequence[Block], count: int, reach: int) -> int:
     """When the first `count` blocks of a track have played."""
-    sane = (block for block in blocks[:count] if block.time < reach + timeline.slack)
+    sane = (block for block in blocks[:count] if block.time < reach + index.slack)
     last = max(sane, key=lambda block: block.time)
-    kind = timeline.track(last.track).kind
-    if kind is Kind.SPARSE:
+    kind = index.track(last.track).kind
+    if kind is TrackKind.SPARSE:
         return last.time + 1
-    end = last.time + max(round(last.frames * frame_ticks(timeline, blocks)), 1)
+    end = last.time + max(round(last.frames * frame_ticks(index, blocks)), 1)
     # Frames of audio may differ in length, and rounding errs, so the next block knows better.
     following = min((block.time for block in blocks[count:] if block.time > last.time), default=end)
-    near = timeline.slack / 2 if kind is Kind.AUDIO else _ROUNDING_TICKS
+    near = index.slack / 2 if kind is TrackKind.AUDIO else _ROUNDING_TICKS
     return following if abs(following - end) <= near else end

@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 
 from corpus_tasks.errors import CannotCut
 
-Piece = bytes | range
+OutputBytes = bytes | range
 
 _LONGEST_HEADER = 12
 _CHUNK = 1 << 20
@@ -96,7 +96,7 @@ class Element(NamedTuple):
         return self.body - self.start - len(encode_id(self.id))
 
 
-class Source:
+class EbmlFile:
     """A file, read by offset."""
 
     def __init__(self, file: BinaryIO) -> None:
@@ -107,13 +107,13 @@ class Source:
     def read(self, start: int, count: int) -> bytes:
         return os.pread(self._descriptor, count, start) if start < self.size else b""
 
-    def chunks(self, pieces: Iterable[Piece]) -> Iterator[bytes]:
-        for piece in pieces:
-            if isinstance(piece, bytes):
-                yield piece
+    def chunks(self, output: Iterable[OutputBytes]) -> Iterator[bytes]:
+        for item in output:
+            if isinstance(item, bytes):
+                yield item
                 continue
-            for start in piece[::_CHUNK]:
-                count = min(_CHUNK, piece.stop - start)
+            for start in item[::_CHUNK]:
+                count = min(_CHUNK, item.stop - start)
                 if len(chunk := self.read(start, count)) < count:
                     raise CannotCut("it shrank while it was read")
                 yield chunk
@@ -160,13 +160,15 @@ class Source:
         checked = parent.size >= _CRC_LENGTH and self.read(parent.body, 2) == _CRC_HEADER
         return parent.body + _CRC_LENGTH * checked
 
-    def crc_element(self, parent: Element, content: Iterable[Piece]) -> bytes:
+    def crc_element(self, parent: Element, content: Iterable[OutputBytes]) -> bytes:
         """The CRC-32 for new content of `parent`: none if it has none, wrong if its own is."""
         if self.content_start(parent) == parent.body:
             return b""
         return _CRC_HEADER + (self._crc(content) ^ self._crc_error(parent)).to_bytes(4, "little")
 
-    def rebuilt(self, parent: Element, content: list[Piece], missing: int = 0) -> list[Piece]:
+    def rebuilt(
+        self, parent: Element, content: list[OutputBytes], missing: int = 0
+    ) -> list[OutputBytes]:
         """`parent` around new content. Its size claims `missing` bytes more than it holds."""
         crc = self.crc_element(parent, content)
         return [self.header(parent, len(crc) + length(content) + missing), crc, *content]
@@ -177,22 +179,22 @@ class Source:
             return self.read(element.start, element.body - element.start)
         return encode_id(element.id) + encode_size(size, element.size_width)
 
-    def edited(self, parent: Element, edit: Callable[[Element], Piece]) -> bytes:
+    def edited(self, parent: Element, edit: Callable[[Element], OutputBytes]) -> bytes:
         """A small element with each child put through `edit`. What cannot be read stays."""
         if parent.size > _LARGEST_EDITED:
             raise CannotCut(
                 f"an element that must be rewritten is over {_LARGEST_EDITED >> 20} MiB"
             )
-        content: list[Piece] = []
+        content: list[OutputBytes] = []
         end = self.content_start(parent)
         for child in self.elements(end, parent.end):
             content.append(edit(child))
             end = child.end
         return b"".join(self.chunks(self.rebuilt(parent, [*content, range(end, parent.end)])))
 
-    def _crc(self, pieces: Iterable[Piece]) -> int:
+    def _crc(self, output: Iterable[OutputBytes]) -> int:
         value = 0
-        for chunk in self.chunks(pieces):
+        for chunk in self.chunks(output):
             value = zlib.crc32(chunk, value)
         return value
 
@@ -202,8 +204,8 @@ class Source:
         return stored ^ self._crc([range(start, parent.end)])
 
 
-def length(pieces: Iterable[Piece]) -> int:
-    return sum(map(len, pieces))
+def length(output: Iterable[OutputBytes]) -> int:
+    return sum(map(len, output))
 
 
 def encode_id(identity: int) -> bytes:

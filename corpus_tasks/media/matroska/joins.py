@@ -5,94 +5,94 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from corpus_tasks.media.matroska.block_index import BlockIndex
 from corpus_tasks.media.matroska.cuts import (
-    Closing,
     Cut,
-    Opening,
+    CutEnd,
+    CutStart,
     close_at,
     frame_ticks,
     has_packets,
     open_at,
 )
-from corpus_tasks.media.matroska.pictures import opens_cleanly
-from corpus_tasks.media.matroska.timeline import Timeline
+from corpus_tasks.media.matroska.open_gops import opens_cleanly
 from corpus_tasks.model.windows import Window
 
 # Later than any timestamp, yet finite.
-_FOREVER = float(1 << 64)
+_LATEST_TICK = float(1 << 64)
 # How far the edges of a join may move for the sake of an open GOP.
 _KEYFRAMES_TRIED = 8
 _EXTRA_SECONDS = (0.15, 0.3, 0.5, 0.75, 1)
 
 
 @dataclass(frozen=True, slots=True)
-class Placed:
+class ShiftedCut:
     cut: Cut
     shift: int  # how much earlier its blocks are in the clip than in the source
 
 
-def choose_cuts(timeline: Timeline, windows: Iterable[Window]) -> list[Cut]:
+def choose_cuts(index: BlockIndex, windows: Iterable[Window]) -> list[Cut]:
     """Windows without a packet are left out, and those that grow together become one."""
     cuts: list[Cut] = []
     for window in windows:
-        start, end = (_ticks(timeline, seconds) for seconds in window)
-        if not has_packets(timeline, start, end):
+        start, end = (_ticks(index, seconds) for seconds in window)
+        if not has_packets(index, start, end):
             continue
-        before, opening = _join(timeline, cuts[-1].closing if cuts else None, start)
+        before, opening = _join(index, cuts[-1].closing if cuts else None, start)
         if before:
             cuts[-1] = Cut(cuts[-1].opening, before)
         while cuts and _touch(cuts[-1].closing, opening):
             opening = min(cuts.pop().opening, opening, key=lambda found: (found.offset, found.time))
-        cuts.append(Cut(opening, close_at(timeline, end)))
+        cuts.append(Cut(opening, close_at(index, end)))
     return cuts
 
 
-def place(timeline: Timeline, cuts: Sequence[Cut]) -> list[Placed]:
+def shift_together(index: BlockIndex, cuts: Sequence[Cut]) -> list[ShiftedCut]:
     """The first cut starts when the source does, and each other as soon as it can."""
-    placed = [Placed(cuts[0], max(cuts[0].opening.earliest - timeline.origin, 0))]
+    shifted = [ShiftedCut(cuts[0], max(cuts[0].opening.earliest - index.origin, 0))]
     for cut in cuts[1:]:
-        gap = _closable_gap(timeline, placed[-1].cut.closing, cut.opening)
-        placed.append(Placed(cut, placed[-1].shift + gap))
-    return placed
+        gap = _closable_gap(index, shifted[-1].cut.closing, cut.opening)
+        shifted.append(ShiftedCut(cut, shifted[-1].shift + gap))
+    return shifted
 
 
-def _ticks(timeline: Timeline, seconds: float) -> int:
-    return timeline.origin + round(min(max(seconds * timeline.ticks_per_second, 0), _FOREVER))
+def _ticks(index: BlockIndex, seconds: float) -> int:
+    return index.origin + round(min(max(seconds * index.ticks_per_second, 0), _LATEST_TICK))
 
 
-def _join(timeline: Timeline, before: Closing | None, start: int) -> tuple[Closing | None, Opening]:
+def _join(index: BlockIndex, before: CutEnd | None, start: int) -> tuple[CutEnd | None, CutStart]:
     """The nearest edges at which the decoder will not stumble, or else the nearest of all."""
-    nearest = opening = open_at(timeline, start)
+    nearest = opening = open_at(index, start)
     for _ in range(_KEYFRAMES_TRIED):
         if before and _touch(before, opening):
             return before, opening
-        for closing in _extended(timeline, before, opening) if before else [None]:
-            if opens_cleanly(timeline, closing, opening):
+        for closing in _extended(index, before, opening) if before else [None]:
+            if opens_cleanly(index, closing, opening):
                 return closing, opening
-        opening = open_at(timeline, opening.time - 1)
+        opening = open_at(index, opening.time - 1)
     return before, nearest
 
 
-def _extended(timeline: Timeline, closing: Closing, limit: Opening) -> Iterator[Closing]:
+def _extended(index: BlockIndex, closing: CutEnd, limit: CutStart) -> Iterator[CutEnd]:
     yield closing
-    ends = (closing.time + round(extra * timeline.ticks_per_second) for extra in _EXTRA_SECONDS)
-    closings = (close_at(timeline, end) for end in ends)
+    ends = (closing.time + round(extra * index.ticks_per_second) for extra in _EXTRA_SECONDS)
+    closings = (close_at(index, end) for end in ends)
     yield from takewhile(lambda later: not _touch(later, limit), closings)
 
 
-def _touch(closing: Closing, opening: Opening) -> bool:
+def _touch(closing: CutEnd, opening: CutStart) -> bool:
     shared = any(closing.admits(block) for block in opening.first.values())
     return shared or opening.time <= closing.time or opening.offset < closing.offset
 
 
-def _closable_gap(timeline: Timeline, closing: Closing, opening: Opening) -> int:
+def _closable_gap(index: BlockIndex, closing: CutEnd, opening: CutStart) -> int:
     """The most time that can go without a track overlapping itself or its pictures off beat."""
     starts = {number: block.time for number, block in opening.first.items()}
     gaps = (starts.get(number, opening.time) - end for number, end in closing.ends.items())
     gap = min([opening.time - closing.time, *gaps])
     for number, keyframe in opening.first.items():
         last = closing.last.get(number)
-        if last and timeline.is_video(keyframe) and (frame := frame_ticks(timeline, last)):
+        if last and index.is_video(keyframe) and (frame := frame_ticks(index, last)):
             apart = keyframe.time - last[-1].time
             # A tick's grace, since times are rounded to ticks.
             frames = math.ceil((apart - gap - 1) / frame)

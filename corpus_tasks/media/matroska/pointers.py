@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 
-from corpus_tasks.media.matroska.copies import ClusterCopy
+from corpus_tasks.media.matroska.block_index import BlockIndex
+from corpus_tasks.media.matroska.cluster_copies import ClusterCopy
 from corpus_tasks.media.matroska.cues import CuePoint, Cues
-from corpus_tasks.media.matroska.ebml import Element, Id, Piece, encode, with_value
-from corpus_tasks.media.matroska.joins import Placed
+from corpus_tasks.media.matroska.ebml import Element, Id, OutputBytes, encode, with_value
+from corpus_tasks.media.matroska.joins import ShiftedCut
 from corpus_tasks.media.matroska.segment import Segment, seek_target
-from corpus_tasks.media.matroska.timeline import Timeline
 
 
 @dataclass(frozen=True, slots=True)
-class Moves:
+class PositionMap:
     """Where the parts of the clip came from and went. Positions count from the segment's body."""
 
     segment: Segment
@@ -44,17 +44,17 @@ class Moves:
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class CutClusters:
     """One cut's clusters with their positions in the clip, by their offset in the source."""
 
-    placed: Placed
+    shifted: ShiftedCut
     clusters: Mapping[int, tuple[ClusterCopy, int]]
 
 
-def rewrite_seek_head(head: Element, moves: Moves) -> bytes:
+def rewrite_seek_head(head: Element, moves: PositionMap) -> bytes:
     source = moves.segment.source
 
-    def entry(element: Element) -> Piece:
+    def entry(element: Element) -> OutputBytes:
         if not (target := seek_target(moves.segment, element)):
             return element.span
         identity, offset = target
@@ -66,49 +66,49 @@ def rewrite_seek_head(head: Element, moves: Moves) -> bytes:
 
 
 def rewrite_cues(
-    timeline: Timeline, cues: Cues, passages: Sequence[Passage], moves: Moves
+    index: BlockIndex, cues: Cues, copies: Sequence[CutClusters], moves: PositionMap
 ) -> bytes:
-    source = timeline.source
-    points: list[Piece] = [
-        point for passage in passages for point in _points(cues, passage, moves) if point
+    source = index.source
+    points: list[OutputBytes] = [
+        point for copied in copies for point in _points(cues, copied, moves) if point
     ]
-    content = points or [_new_point(timeline, passages)]
+    content = points or [_new_point(index, copies)]
     return b"".join(source.chunks(source.rebuilt(cues.element, content)))
 
 
-def _set(values: Mapping[int, int], child: Element) -> Piece:
+def _set(values: Mapping[int, int], child: Element) -> OutputBytes:
     return with_value(child, values[child.id]) if child.id in values else child.span
 
 
-def _points(cues: Cues, passage: Passage, moves: Moves) -> Iterator[bytes]:
-    start, end = passage.placed.cut.opening.earliest, passage.placed.cut.closing.time
+def _points(cues: Cues, copied: CutClusters, moves: PositionMap) -> Iterator[bytes]:
+    start, end = copied.shifted.cut.opening.earliest, copied.shifted.cut.closing.time
     for point in takewhile(lambda point: point.time < end, cues.around(start)):
         if point.time >= start:
-            yield _point(point, passage, moves)
+            yield _point(point, copied, moves)
 
 
-def _point(point: CuePoint, passage: Passage, moves: Moves) -> bytes:
+def _point(point: CuePoint, copied: CutClusters, moves: PositionMap) -> bytes:
     source = moves.segment.source
     tracks = {
-        child: _track_positions(child, passage, moves)
+        child: _track_positions(child, copied, moves)
         for child in source.children(point.element, Id.CUE_TRACK_POSITIONS)
     }
     if not any(tracks.values()):
         return b""
-    time: dict[int, int] = {Id.CUE_TIME: max(point.time - passage.placed.shift, 0)}
+    time: dict[int, int] = {Id.CUE_TIME: max(point.time - copied.shifted.shift, 0)}
     return source.edited(point.element, lambda child: tracks.get(child, _set(time, child)))
 
 
-def _track_positions(element: Element, passage: Passage, moves: Moves) -> bytes:
+def _track_positions(element: Element, copied: CutClusters, moves: PositionMap) -> bytes:
     """Empty if the block that they name is gone."""
     segment, source = moves.segment, moves.segment.source
     offset = segment.element.body + (source.field(element, Id.CUE_CLUSTER_POSITION) or 0)
-    if offset not in passage.clusters:
+    if offset not in copied.clusters:
         wrong: dict[int, int] = {Id.CUE_CLUSTER_POSITION: moves.position(offset)}
         return (
             b"" if segment.has_cluster_at(offset) else source.edited(element, partial(_set, wrong))
         )
-    copy, position = passage.clusters[offset]
+    copy, position = copied.clusters[offset]
     values: dict[int, int] = {Id.CUE_CLUSTER_POSITION: position}
     if (relative := source.field(element, Id.CUE_RELATIVE_POSITION)) is not None:
         moved = copy.relative_position(source, copy.cluster.element.body + relative)
@@ -119,15 +119,15 @@ def _track_positions(element: Element, passage: Passage, moves: Moves) -> bytes:
     return source.edited(element, lambda c: b"" if c.id == Id.CUE_BLOCK_NUMBER else _set(values, c))
 
 
-def _new_point(timeline: Timeline, passages: Sequence[Passage]) -> bytes:
+def _new_point(index: BlockIndex, copies: Sequence[CutClusters]) -> bytes:
     """For a clip that holds none of the source's points, since empty Cues are a defect."""
     candidates = (
-        (block, position, passage.placed.shift)
-        for passage in passages
-        for copy, position in passage.clusters.values()
+        (block, position, copied.shifted.shift)
+        for copied in copies
+        for copy, position in copied.clusters.values()
         for block in sorted(
-            filter(passage.placed.cut.keeps, timeline.contents(copy.cluster).blocks),
-            key=lambda block: not timeline.is_video(block),
+            filter(copied.shifted.cut.keeps, index.contents(copy.cluster).blocks),
+            key=lambda block: not index.is_video(block),
         )
     )
     for block, position, shift in candidates:

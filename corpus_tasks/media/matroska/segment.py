@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Self
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.matroska.clusters import Cluster, cluster_time, readable_end
-from corpus_tasks.media.matroska.ebml import SECTIONS, Element, Id, Source, encode_id
+from corpus_tasks.media.matroska.clusters import MatroskaCluster, cluster_time, readable_end
+from corpus_tasks.media.matroska.ebml import SECTIONS, EbmlFile, Element, Id, encode_id
 
 _SECTION_START = re.compile(b"|".join(re.escape(encode_id(name)) for name in sorted(SECTIONS)))
 _SEARCH_STEP = 16 << 10
@@ -16,23 +16,23 @@ _ELEMENTS_BEFORE_SEGMENT = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Damage:
+class UnreadableBytes:
     """Bytes between two elements of the top level that are neither."""
 
     span: range
 
 
-Part = Cluster | Element | Damage
+Part = MatroskaCluster | Element | UnreadableBytes
 
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    source: Source
+    source: EbmlFile
     element: Element  # ends where the segment really does
     missing: int  # bytes that its size claims beyond the end of the file
 
     @classmethod
-    def find(cls, source: Source) -> Self:
+    def find(cls, source: EbmlFile) -> Self:
         first = source.element(0)
         if not first or first.id != Id.EBML:
             raise CannotCut("it is not Matroska")
@@ -48,7 +48,9 @@ class Segment:
         while position < self.element.end:
             part: Part | None = self.cluster_at(position) or self.section_at(position)
             if part is None:
-                part = Damage(range(position, self._next_section(position + 1, self.element.end)))
+                part = UnreadableBytes(
+                    range(position, self._next_section(position + 1, self.element.end))
+                )
             yield part
             position = part.span.stop
 
@@ -56,7 +58,7 @@ class Segment:
         header = self.source.element(position)
         return header is not None and cluster_time(self.source, header) is not None
 
-    def cluster_at(self, position: int) -> Cluster | None:
+    def cluster_at(self, position: int) -> MatroskaCluster | None:
         header = self.source.element(position)
         if not header or (time := cluster_time(self.source, header)) is None:
             return None
@@ -64,13 +66,13 @@ class Segment:
             return None
         if not header.sized:
             end = readable_end(self.source, header, self.element.end)
-            return Cluster(header._replace(end=end), time, missing=0)
+            return MatroskaCluster(header._replace(end=end), time, missing=0)
         if self._is_boundary(header.end):
-            return Cluster(header, time, missing=0)
+            return MatroskaCluster(header, time, missing=0)
         # Either the size is wrong or what follows is, so the children must say where it ends.
         limit = min(header.end, self.element.end)
         end = self._next_section(readable_end(self.source, header, limit), limit)
-        return Cluster(header._replace(end=end), time, missing=header.end - end)
+        return MatroskaCluster(header._replace(end=end), time, missing=header.end - end)
 
     def section_at(self, position: int) -> Element | None:
         """A whole element of the top level, other than a cluster."""

@@ -16,7 +16,7 @@ _PARENTS = {b"moov": {b"trak"}, b"trak": {b"edts", b"mdia"}, b"mdia": {b"minf"},
 MOST_BOXES = 1000
 
 
-class Place(NamedTuple):
+class BoxLocation(NamedTuple):
     kind: bytes
     start: int
     body: int
@@ -63,18 +63,18 @@ def header(kind: bytes, body_size: int) -> bytes:
     return struct.pack(">I4sQ", 1, kind, body_size + 16)
 
 
-def top_level(path: Path) -> list[Place]:
+def top_level(path: Path) -> list[BoxLocation]:
     with path.open("rb") as file:
         return _places(lambda at: os.pread(file.fileno(), 16, at), path.stat().st_size)
 
 
-def _places(header_at: Callable[[int], bytes], length: int) -> list[Place]:
-    def walk(start: int) -> Iterator[Place]:
+def _places(header_at: Callable[[int], bytes], length: int) -> list[BoxLocation]:
+    def walk(start: int) -> Iterator[BoxLocation]:
         while start + 8 <= length:
             size, kind, large_size = struct.unpack(">I4sQ", header_at(start).ljust(16, b"\0"))
             body = start + (16 if size == 1 else 8)
             end = max(start + {0: length - start, 1: large_size}.get(size, size), body)
-            yield Place(kind, start, body, end)
+            yield BoxLocation(kind, start, body, end)
             start = end
 
     return list(islice(walk(0), MOST_BOXES))

@@ -14,12 +14,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.frames import as_splice_point
-from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, Place, header, top_level
-from corpus_tasks.media.mp4.movie import Chunk, rebuild
-from corpus_tasks.media.mp4.pieces import Reel, find_pieces, wind
-from corpus_tasks.media.mp4.samples import Sample
-from corpus_tasks.media.mp4.tracks import Track, timescale_of
+from corpus_tasks.media.frame_choice import as_splice_point
+from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, BoxLocation, header, top_level
+from corpus_tasks.media.mp4.moov import ChunkEntry, rebuild
+from corpus_tasks.media.mp4.sample_choice import ClipTrack, choose_ranges, choose_samples
+from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track, timescale_of
 from corpus_tasks.model.windows import Window, merged
 
 # The tables of some twelve hours of film.
@@ -28,9 +27,9 @@ _PADDING = (b"free", b"skip")
 _LARGEST_PADDING = 1024
 _BLOCK = 1 << 20
 # What tables that contradict each other, or hold absurd numbers, end in.
-_NONSENSE = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
+_DAMAGED_TABLE_ERRORS = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
 
-_Placed = tuple[int, Sample]  # with the number of its reel
+_NumberedSample = tuple[int, Mp4Sample]  # with the number of its reel
 
 
 def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
@@ -38,28 +37,28 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     with source.open("rb") as file, target.open("wb") as out:
         try:
             return _splice(file, top_level(source), windows, out)
-        except _NONSENSE as error:
+        except _DAMAGED_TABLE_ERRORS as error:
             raise CannotCut(f"its sample tables are damaged ({error})") from error
 
 
 def _splice(
-    file: BinaryIO, places: list[Place], windows: Sequence[Window], out: BinaryIO
+    file: BinaryIO, places: list[BoxLocation], windows: Sequence[Window], out: BinaryIO
 ) -> tuple[Window, ...]:
     moov = _read_moov(file, places)
     timescale = timescale_of(moov.need(b"mvhd"))
-    tracks = [Track.read(box, timescale) for box in moov.children if box.kind == b"trak"]
+    tracks = [Mp4Track.read(box, timescale) for box in moov.children if box.kind == b"trak"]
     filled = [track for track in tracks if track.table.count]
     if not filled:
         raise CannotCut("it has no samples")
     lead = min(filled, key=lambda track: (track.is_sparse, not track.is_video))
     origin = min(max(track.shown(track.sample(0)), track.wait) for track in filled)
-    in_film_time = [Window(start + origin, end + origin) for start, end in windows]
-    pieces = find_pieces(lead, in_film_time, _length(file))
-    _Clip(file, places, moov, [wind(track, pieces) for track in tracks]).write(out)
-    return merged(Window(max(p.start - origin, 0), max(p.end - origin, 0)) for p in pieces)
+    in_movie_time = [Window(start + origin, end + origin) for start, end in windows]
+    parts = choose_ranges(lead, in_movie_time, _length(file))
+    _ClipWriter(file, places, moov, [choose_samples(track, parts) for track in tracks]).write(out)
+    return merged(Window(max(p.start - origin, 0), max(p.end - origin, 0)) for p in parts)
 
 
-def _read_moov(file: BinaryIO, places: list[Place]) -> Box:
+def _read_moov(file: BinaryIO, places: list[BoxLocation]) -> Box:
     kinds = [place.kind for place in places]
     if b"moof" in kinds or len(places) == MOST_BOXES:
         raise CannotCut("it is fragmented")
@@ -71,12 +70,14 @@ def _read_moov(file: BinaryIO, places: list[Place]) -> Box:
     return Box.parse(moov.kind, b"".join(_blocks(file, moov.body, moov.end)))
 
 
-class _Clip:
-    def __init__(self, file: BinaryIO, places: list[Place], moov: Box, reels: list[Reel]) -> None:
-        self._file, self._moov, self._reels = file, moov, reels
+class _ClipWriter:
+    def __init__(
+        self, file: BinaryIO, places: list[BoxLocation], moov: Box, clip_tracks: list[ClipTrack]
+    ) -> None:
+        self._file, self._moov, self._clip_tracks = file, moov, clip_tracks
         self._mdat = next(place for place in places if place.kind == b"mdat")
         self._places = [_trimmed(p) for p in places if p.kind != b"mdat" or p is self._mdat]
-        self._order = _interleaved(reels)
+        self._order = _interleaved(clip_tracks)
         self._data_size = sum(sample.size for _, sample in self._order)
         self._check_extent(ends_with_data=places[-1].kind == b"mdat")
 
@@ -84,8 +85,8 @@ class _Clip:
         for place in self._places:
             if place is self._mdat:
                 out.write(header(place.kind, self._data_size))
-                for reel, sample in self._order:
-                    out.writelines(self._bytes_of(self._reels[reel], sample))
+                for kept, sample in self._order:
+                    out.writelines(self._bytes_of(self._clip_tracks[kept], sample))
             elif place.kind == b"moov":
                 out.write(self._new_moov(self._data_at()))
             else:
@@ -107,28 +108,28 @@ class _Clip:
         return position
 
     def _new_moov(self, data_at: int) -> bytes:
-        chunks: list[list[Chunk]] = [[] for _ in self._reels]
+        chunks: list[list[ChunkEntry]] = [[] for _ in self._clip_tracks]
         offset = 0
-        for (reel, description), run in groupby(self._order, lambda p: (p[0], p[1].description)):
+        for (kept, description), run in groupby(self._order, lambda p: (p[0], p[1].description)):
             sizes = [sample.size for _, sample in run]
-            chunks[reel].append(Chunk(offset, len(sizes), description))
+            chunks[kept].append(ChunkEntry(offset, len(sizes), description))
             offset += sum(sizes)
-        return bytes(rebuild(self._moov, self._reels, chunks, data_at))
+        return bytes(rebuild(self._moov, self._clip_tracks, chunks, data_at))
 
-    def _bytes_of(self, reel: Reel, sample: Sample) -> Iterator[bytes]:
+    def _bytes_of(self, kept: ClipTrack, sample: Mp4Sample) -> Iterator[bytes]:
         blocks = _blocks(self._file, sample.offset, sample.offset + sample.size)
-        if sample.number in reel.after_joins and reel.track.is_hevc and sample.size < 64 * _BLOCK:
+        if sample.number in kept.after_joins and kept.track.is_hevc and sample.size < 64 * _BLOCK:
             return iter([_as_splice_point(bytearray().join(blocks))])
         return blocks
 
 
-def _interleaved(reels: Sequence[Reel]) -> list[_Placed]:
+def _interleaved(clip_tracks: Sequence[ClipTrack]) -> list[_NumberedSample]:
     """In the order of the source, as far as each track's own order allows."""
-    runs = ([(at, sample) for sample in reel.samples] for at, reel in enumerate(reels))
+    runs = ([(at, sample) for sample in kept.samples] for at, kept in enumerate(clip_tracks))
     return list(heapq.merge(*runs, key=lambda placed: placed[1].offset))
 
 
-def _trimmed(place: Place) -> Place:
+def _trimmed(place: BoxLocation) -> BoxLocation:
     is_spare = place.kind in _PADDING and place.end - place.body > _LARGEST_PADDING
     return place._replace(end=place.body + _LARGEST_PADDING) if is_spare else place
 

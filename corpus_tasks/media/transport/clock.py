@@ -11,7 +11,7 @@ _PCR_FIELD = slice(6, 11)
 _HEADERLESS = {0xBC, 0xBE, 0xBF, 0xF0, 0xF1, 0xF2, 0xF8, 0xFF}
 
 
-class Stamps(NamedTuple):
+class Timestamps(NamedTuple):
     pts: int
     dts: int
 
@@ -29,9 +29,9 @@ def has_pes_header(payload: bytes) -> bool:
     return len(payload) >= 9 and payload.startswith(b"\0\0\1") and payload[3] not in _HEADERLESS
 
 
-def read_stamps(payload: bytes) -> Stamps | None:
+def read_stamps(payload: bytes) -> Timestamps | None:
     stamps = [_decode(payload[at : at + _STAMP_BYTES]) for at in _stamp_positions(payload)]
-    return Stamps(stamps[0], stamps[-1]) if stamps else None
+    return Timestamps(stamps[0], stamps[-1]) if stamps else None
 
 
 def shift_stamps(packet: bytearray, payload_at: int, ticks: int) -> None:

@@ -1,36 +1,44 @@
 """What the start of a file tells: its tables, its tracks and its first timestamp."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.transport.clock import seconds_between
-from corpus_tasks.media.transport.codecs import Kind
-from corpus_tasks.media.transport.packets import Source
-from corpus_tasks.media.transport.tables import Tables, read_tables
-from corpus_tasks.media.transport.units import Unit, read_units
+from corpus_tasks.media.transport.pes_units import PesUnit, TrackKind, read_units
+from corpus_tasks.media.transport.ts_packets import TsFile, TsPacket
 
 # As far as ffprobe looks for tracks.
 _HEAD_BYTES = 5_000_000
 _HEAD_SECONDS = 7
 # Timestamps of one program are never this far apart at one place in a file.
 SAME_CLOCK_SECONDS = 10
+_PAT_PID, _SDT_PID = 0x00, 0x11
+_PAT, _PMT, _SDT = 0x00, 0x02, 0x42
+_CRC_BYTES = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Head:
-    tables: Tables
-    firsts: tuple[Unit, ...]  # of each track
-    lead: Unit  # the first of the track that times are taken from
+class ProgramTables:
+    packets: tuple[TsPacket, ...]  # that carry the PAT, each PMT and the SDT, in the file's order
+    stream_types: Mapping[int, int]  # by PID, in the order of the PMTs
+
+
+@dataclass(frozen=True, slots=True)
+class StreamHead:
+    tables: ProgramTables
+    firsts: tuple[PesUnit, ...]  # of each track
+    lead: PesUnit  # the first of the track that times are taken from
     origin: int
 
 
-def read_head(source: Source) -> Head:
-    tables = read_tables(source.packets(0, _HEAD_BYTES))
-    firsts: dict[int, Unit] = {}
+def read_head(source: TsFile) -> StreamHead:
+    tables = _read_tables(source.packets(0, _HEAD_BYTES))
+    firsts: dict[int, PesUnit] = {}
     for unit in read_units(source.packets(0, _HEAD_BYTES), tables.stream_types):
         first = firsts.setdefault(unit.pid, unit)
         is_late = seconds_between(first.stamps.dts, unit.stamps.dts) > _HEAD_SECONDS
-        if is_late and any(seen.kind is Kind.VIDEO for seen in firsts.values()):
+        if is_late and any(seen.kind is TrackKind.VIDEO for seen in firsts.values()):
             break
     # A PID that no table lists is more likely damage than a track.
     tracks = [firsts[pid] for pid in tables.stream_types if pid in firsts] or [*firsts.values()]
@@ -39,4 +47,63 @@ def read_head(source: Source) -> Head:
     lead = min(tracks, key=lambda unit: unit.kind)
     leads = {seconds_between(lead.stamps.pts, unit.stamps.pts): unit for unit in tracks}
     earliest = leads[min(seconds for seconds in leads if seconds > -SAME_CLOCK_SECONDS)]
-    return Head(tables, tuple(tracks), lead, earliest.stamps.pts)
+    return StreamHead(tables, tuple(tracks), lead, earliest.stamps.pts)
+
+
+def _read_tables(packets: Iterable[TsPacket]) -> ProgramTables:
+    wanted = {_PAT_PID: _PAT, _SDT_PID: _SDT}
+    carriers: dict[int, list[TsPacket]] = {}
+    kept: list[TsPacket] = []
+    stream_types: dict[int, int] = {}
+    for packet in packets:
+        if packet.pid not in wanted or not packet.payload:
+            continue
+        if packet.starts_unit:
+            carriers[packet.pid] = []
+        elif packet.pid not in carriers:
+            continue
+        carriers[packet.pid].append(packet)
+        if (section := _whole_section(carriers[packet.pid])) is None:
+            continue
+        carrier = carriers.pop(packet.pid)
+        if section[0] != wanted[packet.pid]:
+            continue
+        kept += carrier
+        del wanted[packet.pid]
+        if section[0] == _PAT:
+            wanted |= dict.fromkeys(_program_pids(section), _PMT)
+        elif section[0] == _PMT:
+            stream_types |= _streams(section)
+        if not wanted:
+            break
+    return ProgramTables(tuple(kept), stream_types)
+
+
+def _whole_section(carrier: list[TsPacket]) -> bytes | None:
+    """Without its CRC, or None while more of it is to come."""
+    payload = b"".join(packet.payload for packet in carrier)
+    section = payload[1 + payload[0] :]
+    length = 3 + _length(section, 1)
+    return section[: max(length - _CRC_BYTES, 1)] if len(section) >= length else None
+
+
+def _program_pids(pat: bytes) -> Iterator[int]:
+    for at in range(8, len(pat) - 3, 4):
+        is_network_table = pat[at : at + 2] == b"\0\0"
+        if not is_network_table:
+            yield _pid(pat, at + 2)
+
+
+def _streams(pmt: bytes) -> Iterator[tuple[int, int]]:
+    at = 12 + _length(pmt, 10)
+    while at + 5 <= len(pmt):
+        yield _pid(pmt, at + 1), pmt[at]
+        at += 5 + _length(pmt, at + 3)
+
+
+def _pid(section: bytes, at: int) -> int:
+    return int.from_bytes(section[at : at + 2]) & 0x1FFF
+
+
+def _length(section: bytes, at: int) -> int:
+    return int.from_bytes(section[at : at + 2]) & 0x0FFF

@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.transport.codecs import Kind
-from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, Head, read_head
-from corpus_tasks.media.transport.packets import Source
-from corpus_tasks.media.transport.pieces import Piece, choose_piece, lacks_keyframe
-from corpus_tasks.media.transport.region import read_region
-from corpus_tasks.media.transport.timeline import Anchor, Timeline
-from corpus_tasks.media.transport.writer import Writer
+from corpus_tasks.media.transport.excerpts import Excerpt, choose_excerpt, lacks_keyframe
+from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, StreamHead, read_head
+from corpus_tasks.media.transport.pes_units import TrackKind
+from corpus_tasks.media.transport.time_index import KnownTime, TimeIndex, read_nearby_units
+from corpus_tasks.media.transport.ts_packets import TsFile
+from corpus_tasks.media.transport.writer import ExcerptWriter
 from corpus_tasks.model.windows import Window, merged
 
 # Tracks are sent at most a second apart. Some muxers take more.
@@ -29,71 +28,71 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     if not windows:
         raise CannotCut("there is no window to cut")
     with source.open("rb") as file:
-        stream = Source.of(file)
+        stream = TsFile.of(file)
         head = read_head(stream)
         planner = _Planner(stream, head)
-        pieces = planner.pieces(windows)
-        if (opening := _needed_opening(head, pieces)) is not None:
-            pieces = planner.pieces(merged([opening, *windows]))
+        excerpts = planner.excerpts(windows)
+        if (opening := _needed_opening(head, excerpts)) is not None:
+            excerpts = planner.excerpts(merged([opening, *windows]))
         with target.open("wb") as out:
-            writer = Writer(stream, head.tables, out)
-            if pieces[0].offsets.start > 0:
+            writer = ExcerptWriter(stream, head.tables, out)
+            if excerpts[0].offsets.start > 0:
                 writer.write_tables()
-            for piece in pieces:
-                writer.write_piece(piece)
-    return merged(piece.lead.window for piece in pieces)
+            for excerpt in excerpts:
+                writer.write_excerpt(excerpt)
+    return merged(excerpt.lead.window for excerpt in excerpts)
 
 
 class _Planner:
-    def __init__(self, source: Source, head: Head) -> None:
+    def __init__(self, source: TsFile, head: StreamHead) -> None:
         self._source, self._head = source, head
-        self._timeline = Timeline(source, head)
+        self._index = TimeIndex(source, head)
 
-    def pieces(self, windows: Sequence[Window]) -> list[Piece]:
-        planned: list[tuple[Window, Piece]] = []
+    def excerpts(self, windows: Sequence[Window]) -> list[Excerpt]:
+        planned: list[tuple[Window, Excerpt]] = []
         for window in windows:
-            piece = self._piece(window)
-            while planned and _overlap(planned[-1][1], piece):
+            excerpt = self._excerpt(window)
+            while planned and _overlap(planned[-1][1], excerpt):
                 window = Window(planned.pop()[0].start, window.end)
-                piece = self._piece(window)
-            planned.append((window, piece))
-        return [piece for _, piece in planned]
+                excerpt = self._excerpt(window)
+            planned.append((window, excerpt))
+        return [excerpt for _, excerpt in planned]
 
-    def _piece(self, window: Window) -> Piece:
-        start = min(window.start, self._timeline.known_until)
+    def _excerpt(self, window: Window) -> Excerpt:
+        start = min(window.start, self._index.known_until)
         for seconds in _LOOKS_BACK:
-            region = read_region(
-                self._source, self._head, self._timeline, start - seconds, window.end + _SLACK
+            nearby = read_nearby_units(
+                self._source, self._head, self._index, start - seconds, window.end + _SLACK
             )
-            if region.start == 0 or not lacks_keyframe(region, window.start):
+            if nearby.start == 0 or not lacks_keyframe(nearby, window.start):
                 break
-        return choose_piece(region, self._head.lead.pid, window)
+        return choose_excerpt(nearby, self._head.lead.pid, window)
 
 
-def _overlap(earlier: Piece, later: Piece) -> bool:
+def _overlap(earlier: Excerpt, later: Excerpt) -> bool:
     """Whether a track would repeat a frame, or the two are one stretch anyway."""
     runs = ((run, later.runs.get(pid)) for pid, run in earlier.runs.items())
     repeats = any(a and b and b.offsets.start < a.offsets.stop for a, b in runs)
     return repeats or later.lead.offsets.start <= earlier.lead.offsets.stop
 
 
-def _needed_opening(head: Head, pieces: Sequence[Piece]) -> Window | None:
+def _needed_opening(head: StreamHead, excerpts: Sequence[Excerpt]) -> Window | None:
     """The start of the file, if only there a track has parameter sets, or any frames at all.
 
     It also tells a reader where the clock began, for a piece that sets it back.
     """
-    clock = Anchor(head.origin, 0)
+    clock = KnownTime(head.origin, 0)
     times = [
         clock.time_of(unit.stamps.pts)
         for unit in head.firsts
-        if unit.kind is not Kind.SPARSE and not _is_known(unit.pid, pieces)
+        if unit.kind is not TrackKind.SPARSE and not _is_known(unit.pid, excerpts)
     ]
-    if not (times or any(piece.falls_far_back for piece in pieces)):
+    if not (times or any(excerpt.falls_far_back for excerpt in excerpts)):
         return None
     on_this_clock = (time for time in times if 0 <= time < SAME_CLOCK_SECONDS)
     return Window(0, max(on_this_clock, default=0) + _ONE_FRAME)
 
 
-def _is_known(pid: int, pieces: Sequence[Piece]) -> bool:
-    first = next((run for piece in pieces if (run := piece.runs.get(pid))), None)
+def _is_known(pid: int, excerpts: Sequence[Excerpt]) -> bool:
+    first = next((run for excerpt in excerpts if (run := excerpt.runs.get(pid))), None)
     return first is not None and first.has_parameters

@@ -1,0 +1,92 @@
+"""Splicing without knowing the container: its header, and its bytes from keyframe to keyframe.
+
+It suits formats that are a header and then packets which stand alone. Nothing is rewritten, so time
+jumps at each join and the header claims the old length. But it keeps what a remux cannot: damage to
+the container, a cut-off end, and packets without timestamps.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from corpus_tasks.engine import process
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.engine.runner import View
+from corpus_tasks.engine.supervision import Limits
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.scan.packets import Kind, PacketTable
+from corpus_tasks.media.scan.steps import packet_step
+from corpus_tasks.model.windows import Window, merged
+
+# By ffmpeg's names.
+CONTAINERS = frozenset(
+    {"asf", "flv", "mpeg", "ogg"}
+    | {"h264", "hevc", "m4v", "mpegvideo", "vc1"}
+    | {"aac", "ac3", "dts", "eac3", "flac", "mp3", "truehd"}
+)
+
+_SECONDS_TO_SCAN = 3600
+_CHUNK = 1 << 20
+
+
+class _CutPoint(NamedTuple):
+    """A place where a stretch can start or stop."""
+
+    offset: int
+    seconds: float
+
+
+def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
+    table = _scan(source, target.parent)
+    header = next((p.position for p in table.packets() if p.position is not None), None)
+    if header is None:
+        raise CannotCut("ffprobe does not say where its packets are")
+    kept: list[Window] = []
+    with source.open("rb") as reader, target.open("wb") as writer:
+        _copy(reader, writer, header)
+        for start, stop in _overlapping(_cut_points(table, header), windows):
+            reader.seek(start.offset)
+            _copy(reader, writer, stop.offset - start.offset)
+            kept[-1:] = merged([*kept[-1:], Window(start.seconds, stop.seconds)])
+    if not kept:
+        raise CannotCut("it has no packets in the windows")
+    return tuple(kept)
+
+
+def _scan(source: Path, folder: Path) -> PacketTable:
+    step = packet_step(source)
+    with (
+        (folder / f"{step.name}.stdout").open("wb") as stdout,
+        (folder / f"{step.name}.stderr").open("wb") as stderr,
+    ):
+        code = process.run(step.argv, stdout=stdout, stderr=stderr, limits=Limits(_SECONDS_TO_SCAN))
+    view = View(source.parent, folder, folder, source.name)
+    return PacketTable.read(RawOutput(folder, view, {step.name: code}, 0))
+
+
+def _cut_points(table: PacketTable, header: int) -> Iterator[_CutPoint]:
+    """The header's end, the lead track's keyframes and the file's end, each later than the last."""
+    lead = min(table.streams.values(), key=lambda s: (s.kind != Kind.VIDEO, s.kind != Kind.AUDIO))
+    last, end = _CutPoint(header, 0), 0.0
+    yield last
+    for packet in table.packets():
+        end = max(end, packet.shown + packet.seconds)
+        is_entry = packet.stream == lead.index and packet.is_key and packet.shown > last.seconds
+        if is_entry and packet.position and last.offset < packet.position < table.size:
+            last = _CutPoint(packet.position, packet.shown)
+            yield last
+    yield _CutPoint(table.size, end)
+
+
+def _overlapping(
+    points: Iterable[_CutPoint], windows: Sequence[Window]
+) -> Iterator[tuple[_CutPoint, _CutPoint]]:
+    for start, stop in pairwise(points):
+        if any(window.start < stop.seconds and start.seconds < window.end for window in windows):
+            yield start, stop
+
+
+def _copy(reader: BinaryIO, writer: BinaryIO, size: int) -> None:
+    for left in range(size, 0, -_CHUNK):
+        writer.write(reader.read(min(left, _CHUNK)))

@@ -1,0 +1,141 @@
+"""Whether a decoder will take a keyframe where a cut puts it.
+
+A keyframe that opens a closed GOP resets the decoder, so it goes anywhere. In an open GOP of H.264
+or HEVC it does not: pictures go on being numbered, modulo a power of two, so after a cut they may
+seem to run backwards, or name frames that are not there. Payloads are never edited. The only cure
+is to cut elsewhere. A stream that cannot be read here gets the benefit of the doubt.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from corpus_tasks.media.matroska.block_index import BlockIndex, TrackEntry
+from corpus_tasks.media.matroska.clusters import Block
+from corpus_tasks.media.matroska.cuts import PICTURES_AT_EDGE, CutEnd, CutStart
+from corpus_tasks.media.matroska.ebml import EbmlFile
+from corpus_tasks.media.matroska.references import ReferenceFrames
+from synthetic.bitstream.h264 import H264Parser
+from synthetic.bitstream.hevc import HevcParser
+from synthetic.errors import BadBitstream
+
+_HEADER_BYTES = 512
+_UNITS_BEFORE_SLICE = 32
+
+
+@dataclass(frozen=True, slots=True)
+class _Codec:
+    length_size_at: int  # in the decoder configuration record of ISO/IEC 14496-15
+    parameter_sets: Callable[[bytes], Iterator[bytes]]
+    is_slice: Callable[[int], bool]  # from the first byte of a NAL unit
+    resets: Callable[[int], bool]
+    parser: type[H264Parser] | type[HevcParser]
+    marks_references: bool
+
+
+def opens_cleanly(index: BlockIndex, before: CutEnd | None, opening: CutStart) -> bool:
+    """`before` is what the clip has just before the opening, if anything."""
+    keyframes = filter(index.is_video, opening.first.values())
+    return all(
+        _decodes_cleanly(index, before.last.get(key.track, ()) if before else (), key, opening)
+        for key in keyframes
+    )
+
+
+def _decodes_cleanly(
+    index: BlockIndex, tail: Sequence[Block], keyframe: Block, opening: CutStart
+) -> bool:
+    track = index.track(keyframe.track)
+    codec, record = _CODECS.get(track.codec), track.codec_private
+    if not codec or track.stripped is None or len(record) <= codec.length_size_at + 1:
+        return True
+
+    def units(blocks: Iterable[Block]) -> list[bytes]:
+        return [u for block in blocks for u in _units(index.source, block, track, codec)]
+
+    if not (key := units([keyframe])) or codec.resets(key[-1][0]):
+        return True
+    nearby = index.blocks(keyframe.time, keyframe.time)
+    following = (b for b in nearby if b.track == keyframe.track and opening.admits(b))
+    old = [*codec.parameter_sets(record), *units(tail)]
+    try:
+        return _runs_forward(codec, old, key) and (
+            not codec.marks_references
+            or _finds_references(old, units(islice(following, PICTURES_AT_EDGE)))
+        )
+    except BadBitstream:
+        return True
+
+
+def _runs_forward(codec: _Codec, old: list[bytes], key: list[bytes]) -> bool:
+    parser = codec.parser()
+    positions = [start.position for start in map(parser.read, [*old, *key]) if start]
+    return all(position < positions[-1] for position in positions[:-1])
+
+
+def _finds_references(old: list[bytes], new: list[bytes]) -> bool:
+    frames = ReferenceFrames()
+    for unit in old:
+        frames.read(unit)
+    frames.complaints = 0  # So far they only show that the frames before these are not known.
+    for unit in new:
+        frames.read(unit)
+    return not frames.complaints
+
+
+def _units(source: EbmlFile, block: Block, track: TrackEntry, codec: _Codec) -> Iterator[bytes]:
+    """The heads of a picture's NAL units, up to its first slice."""
+    length_size = (track.codec_private[codec.length_size_at] & 3) + 1
+    stripped, rest = track.stripped or b"", block.payload
+    for _ in range(_UNITS_BEFORE_SLICE):
+        head = stripped + source.read(rest.start, min(len(rest), length_size + _HEADER_BYTES))
+        end = length_size + int.from_bytes(head[:length_size])
+        if not (unit := head[length_size:end]):
+            return
+        yield unit
+        if codec.is_slice(unit[0]):
+            return
+        stripped, rest = stripped[end:], rest[max(end - len(stripped), 0) :]
+
+
+def _take_units(record: bytes, count: int) -> tuple[list[bytes], bytes]:
+    """Units with two bytes of length each, and the rest of the record."""
+    units: list[bytes] = []
+    while record and len(units) < count:
+        end = 2 + int.from_bytes(record[:2])
+        units.append(record[2:end])
+        record = record[end:]
+    return units, record
+
+
+def _h264_parameter_sets(record: bytes) -> Iterator[bytes]:
+    sequence_sets, rest = _take_units(record[6:], record[5] & 0x1F)
+    yield from sequence_sets
+    yield from _take_units(rest[1:], int.from_bytes(rest[:1]))[0]
+
+
+def _hevc_parameter_sets(record: bytes) -> Iterator[bytes]:
+    rest = record[23:]
+    for _ in range(record[22]):
+        units, rest = _take_units(rest[3:], int.from_bytes(rest[1:3]))
+        yield from (unit[:_HEADER_BYTES] for unit in units)
+
+
+_CODECS = {
+    b"V_MPEG4/ISO/AVC": _Codec(
+        length_size_at=4,
+        parameter_sets=_h264_parameter_sets,
+        is_slice=lambda byte: byte & 0x1F in (1, 5),
+        resets=lambda byte: byte & 0x1F == 5,
+        parser=H264Parser,
+        marks_references=True,
+    ),
+    b"V_MPEGH/ISO/HEVC": _Codec(
+        length_size_at=21,
+        parameter_sets=_hevc_parameter_sets,
+        is_slice=lambda byte: byte >> 1 < 32,
+        resets=lambda byte: 16 <= byte >> 1 <= 20,  # BLA and IDR
+        parser=HevcParser,
+        marks_references=False,
+    ),
+}

@@ -1,0 +1,127 @@
+"""The clip's `moov`: the sample's own, with new sample tables and durations and nothing else."""
+
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from corpus_tasks.media.mp4.boxes import Box
+from corpus_tasks.media.mp4.sample_choice import ClipTrack
+from corpus_tasks.media.mp4.sample_tables import RunLengthTable, entries, timescale_of
+
+# Optional hints about each sample or about all of them, which would be wrong for the clip.
+_STALE = {b"cslg", b"padb", b"stdp", b"stsh", b"subs"}
+_NORMAL_RATE = 1 << 16
+
+
+class ChunkEntry(NamedTuple):
+    offset: int  # within the media data
+    samples: int
+    description: int
+
+
+def rebuild(
+    moov: Box, clip_tracks: Sequence[ClipTrack], chunks: Sequence[list[ChunkEntry]], data_at: int
+) -> Box:
+    timescale = timescale_of(moov.need(b"mvhd"))
+    tracks = [
+        _TrackRebuilder(*pair, data_at, timescale) for pair in zip(clip_tracks, chunks, strict=True)
+    ]
+    duration = max(track.wait + track.length for track in tracks)
+    traks = (track.kept.track.box.rewritten(track.change) for track in tracks)
+
+    def change(box: Box) -> Box:
+        if box.kind == b"trak":
+            return next(traks)
+        return _with_duration(box, duration) if box.kind == b"mvhd" else box
+
+    return replace(moov, children=tuple(map(change, moov.children)))
+
+
+@dataclass(frozen=True, slots=True)
+class _TrackRebuilder:
+    kept: ClipTrack
+    chunks: list[ChunkEntry]
+    data_at: int
+    movie_timescale: int
+
+    @property
+    def wait(self) -> int:
+        has_edits = self.kept.track.box.find(b"edts", b"elst")
+        return round(self.kept.wait * self.movie_timescale) if has_edits else 0
+
+    @property
+    def length(self) -> int:
+        """Until the last frame is over, rounded up so that the edit hides none."""
+        samples = self.kept.samples
+        ends = accumulate(sample.duration for sample in samples)
+        ticks = max((end + s.delay for end, s in zip(ends, samples, strict=True)), default=0)
+        return -(
+            -max(ticks - self.kept.skip, 0) * self.movie_timescale // self.kept.track.timescale
+        )
+
+    def change(self, box: Box) -> Box:
+        samples = self.kept.samples
+        match box.kind:
+            case b"tkhd":
+                return _with_duration(box, self.wait + self.length)
+            case b"mdhd":
+                return _with_duration(box, sum(sample.duration for sample in samples))
+            case b"elst":
+                pause = [(self.wait, -1, _NORMAL_RATE)] if self.wait else []
+                edits = [*pause, (self.length, self.kept.skip, _NORMAL_RATE)]
+                return _table(box, ">QqI" if box.body[0] else ">IiI", edits)
+            case b"stbl":
+                tables = (self._table(child) for child in box.children if child.kind not in _STALE)
+                return replace(box, children=tuple(tables))
+        return box
+
+    def _table(self, box: Box) -> Box:
+        samples = self.kept.samples
+        match box.kind:
+            case b"stts":
+                return _table(box, ">Ii", _runs(sample.duration for sample in samples))
+            case b"ctts":
+                return _table(box, ">Ii", _runs(sample.delay for sample in samples))
+            case b"stsz":
+                sizes = [(sample.size,) for sample in samples]
+                return _table(Box(box.kind, bytes(8)), ">I", sizes, at=8)
+            case b"stss" | b"stps":
+                listed = set(entries(box.body, 4))
+                rows = [(at,) for at, s in enumerate(samples, 1) if s.number + 1 in listed]
+                return _table(box, ">I", rows)
+            case b"sdtp":
+                flags = (box.body[4 + s.number : 5 + s.number] or b"\0" for s in samples)
+                return replace(box, body=box.body[:4] + b"".join(flags))
+            case b"sbgp":
+                at = 12 if box.body[0] == 1 else 8
+                groups = RunLengthTable.read(box.body, at)
+                return _table(box, ">Ii", _runs(groups[s.number] for s in samples), at=at)
+        return self._chunk_table(box)
+
+    def _chunk_table(self, box: Box) -> Box:
+        if box.kind == b"stsc":
+            shapes = groupby(enumerate(self.chunks, 1), key=lambda numbered: numbered[1][1:])
+            return _table(box, ">III", [(next(group)[0], *shape) for shape, group in shapes])
+        if box.kind in (b"stco", b"co64"):
+            offsets = [(self.data_at + chunk.offset,) for chunk in self.chunks]
+            return _table(box, ">I" if box.kind == b"stco" else ">Q", offsets)
+        return box
+
+
+def _runs(values: Iterable[int]) -> list[tuple[int, int]]:
+    return [(sum(1 for _ in run), value) for value, run in groupby(values)]
+
+
+def _table(box: Box, row: str, rows: Sequence[tuple[int, ...]], at: int = 4) -> Box:
+    packed = b"".join(struct.pack(row, *values) for values in rows)
+    return replace(box, body=box.body[:at] + len(rows).to_bytes(4) + packed)
+
+
+def _with_duration(header: Box, duration: int) -> Box:
+    """`mvhd`, `tkhd` or `mdhd`, whose times are twice as wide in version 1."""
+    width = 8 if header.body[0] else 4
+    at = 4 + 2 * width + (8 if header.kind == b"tkhd" else 4)
+    body = header.body[:at] + duration.to_bytes(width) + header.body[at + width :]
+    return replace(header, body=body)

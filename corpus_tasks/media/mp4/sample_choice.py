@@ -1,0 +1,143 @@
+"""Choosing each track's samples for the windows, and laying them end to end."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.frame_choice import (
+    REORDER_DEPTH,
+    ROUNDING,
+    first_exit,
+    leading_frames,
+    resume_time,
+)
+from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track
+from corpus_tasks.model.windows import Window
+
+# Of one track in one clip: an hour or two, and about 60 MB of memory.
+_MOST_SAMPLES = 250_000
+# A clip of a cut-off file still promises this many seconds that are not there.
+_MISSING_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class MovieRange:
+    """In the film's time. It starts at minus infinity if it has the very first samples."""
+
+    start: float
+    end: float
+
+
+@dataclass(slots=True)
+class ClipTrack:
+    """What a clip keeps of one track. Only the samples' durations place them in the clip."""
+
+    track: Mp4Track
+    wait: float
+    skip: int
+    samples: list[Mp4Sample] = field(default_factory=list)
+    after_joins: set[int] = field(default_factory=set)  # sample numbers
+
+
+def choose_ranges(lead: Mp4Track, windows: Sequence[Window], file_length: int) -> list[MovieRange]:
+    """`windows` are in the film's time."""
+    count = lead.table.count
+    present = bisect_left(range(count), file_length, key=lambda at: lead.sample(at).offset)
+    if not present:
+        raise CannotCut("none of its frames is there")
+    last = lead.shown(lead.sample(present - 1))
+    parts: list[MovieRange] = []
+    for start, end in windows:
+        if present < count and end >= lead.shown(lead.sample(max(present - REORDER_DEPTH, 0))):
+            end = last + _MISSING_SECONDS
+        first = _entry(lead, min(start, last) if present < count else start)
+        begins = lead.shown(lead.sample(first)) if first else -math.inf
+        ends = _run(lead, first, end)[1]
+        while parts and begins <= parts[-1].end + ROUNDING:
+            earlier = parts.pop()
+            begins, ends = min(begins, earlier.start), max(ends, earlier.end)
+        parts.append(MovieRange(begins, ends))
+    return parts
+
+
+def choose_samples(track: Mp4Track, parts: Sequence[MovieRange]) -> ClipTrack:
+    kept = ClipTrack(track, track.wait, track.skip)
+    clip_time = 0.0  # where the next piece starts
+    for part in parts:
+        shift = 0 if math.isinf(part.start) else clip_time - part.start
+        if run := _samples_for(track, part):
+            _append(kept, run, part, shift)
+        clip_time = part.end + shift
+    if track.table.count and not kept.samples:
+        # With no sample at all, the track's codec may not be recognised.
+        sample = track.sample(0)
+        duration = min(sample.duration, math.ceil(clip_time * track.timescale))
+        return ClipTrack(track, 0, max(sample.delay, 0), [sample._replace(duration=duration)])
+    return kept
+
+
+def _append(kept: ClipTrack, run: list[Mp4Sample], part: MovieRange, shift: float) -> None:
+    track, first = kept.track, run[0]
+    due = max(track.shown(first), part.start) + shift
+    if not kept.samples:
+        if not math.isinf(part.start):
+            kept.wait, kept.skip = max(due, 0), max(first.delay, 0)
+    else:
+        # Sound is never stretched by less than a frame: it stays gapless, and a little out of step.
+        elapsed = sum(sample.duration for sample in kept.samples)
+        gap = round((due - kept.wait) * track.timescale) + kept.skip - first.delay - elapsed
+        previous = kept.samples[-1]
+        if gap > (previous.duration if track.handler == b"soun" else 0):
+            kept.samples[-1] = previous._replace(duration=previous.duration + gap)
+        kept.after_joins.add(first.number)
+    kept.samples += run
+    _refuse_if_too_many(len(kept.samples))
+
+
+def _samples_for(track: Mp4Track, part: MovieRange) -> list[Mp4Sample]:
+    if not track.table.count:
+        return []
+    run, ends = _run(track, _entry(track, part.start), part.end)
+    if ends <= part.start or track.shown(run[0]) >= part.end:
+        return []
+    return [_clipped(track, sample, part) for sample in run] if track.is_sparse else run
+
+
+def _clipped(track: Mp4Track, sample: Mp4Sample, part: MovieRange) -> Mp4Sample:
+    start = track.shown(sample)
+    seconds = min(start + sample.duration / track.timescale, part.end) - max(start, part.start)
+    return sample._replace(duration=max(round(seconds * track.timescale), min(sample.duration, 1)))
+
+
+def _entry(track: Mp4Track, start: float) -> int:
+    """The last keyframe that is shown by `start`, or else the first sample."""
+    at = track.table.key_before(track.decoded_by(start + ROUNDING) + REORDER_DEPTH)
+    at = min(at, track.table.key_before(track.table.count))
+    while at and track.shown(track.sample(at)) > start + ROUNDING:
+        at = track.table.key_before(at)
+    return at
+
+
+def _run(track: Mp4Track, first: int, end: float) -> tuple[list[Mp4Sample], float]:
+    """The samples from `first` that reach `end`, and when they really end."""
+    stop = min(max(track.decoded_by(end), first) + 3 * REORDER_DEPTH, track.table.count)
+    _refuse_if_too_many(stop - first)
+    samples = list(track.table.samples(first, stop))
+    shown = [track.shown(sample) for sample in samples]
+    leading = leading_frames(shown, 0) if first else range(1, 1)
+    if count := first_exit(shown, 0, end - ROUNDING):
+        samples, ends = samples[:count], resume_time(shown, count)
+    else:
+        ends = max(shown) + samples[-1].duration / track.timescale
+    # The keyframe takes the turn of the last frame that is left out, and is shown when it was.
+    turn = samples[leading.stop - 1]
+    delay = samples[0].dts + samples[0].delay - turn.dts
+    key = samples[0]._replace(dts=turn.dts, duration=turn.duration, delay=delay)
+    return [key, *samples[leading.stop :]], ends
+
+
+def _refuse_if_too_many(count: int) -> None:
+    if count > _MOST_SAMPLES:
+        raise CannotCut(f"the windows hold more than {_MOST_SAMPLES} samples of one track")
