@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
+from media_common.tool_quirks import KEEP_TRACK_ORDER, MKVMERGE_WARNED, left_unfinished
 from synthetic.errors import MissingEncoder, ToolFailed
 
 Run = Callable[[list[str]], tuple[int, str, str]]
@@ -15,12 +16,6 @@ Run = Callable[[list[str]], tuple[int, str, str]]
 
 _FFMPEG = ("ffmpeg", "-nostdin", "-v", "error")
 _REPEATABLE = ("-fflags", "+bitexact", "-flags", "+bitexact", "-threads", "1")
-_UNFINISHED = re.compile(r"^Error (writing trailer of|closing file) ", re.MULTILINE)
-
-MKVMERGE_WARNED = 1
-KEEP_TRACK_ORDER = ("--track-order", "0:0")
-"""mkvmerge 77 and later sort tracks by type unless told an order. Told only that the first track
-comes first, every version takes the rest as they come."""
 
 
 def run_on_host(argv: list[str]) -> tuple[int, str, str]:
@@ -34,11 +29,6 @@ def run_on_host(argv: list[str]) -> tuple[int, str, str]:
         env=os.environ | {"LC_ALL": "C.UTF-8"},
     )
     return done.returncode, done.stdout, done.stderr
-
-
-def left_unfinished(stderr: str) -> bool:
-    """Return whether ffmpeg 5 could not write the end of its output. It exits with 0 even so."""
-    return bool(_UNFINISHED.search(stderr))
 
 
 class Tools:

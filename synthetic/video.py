@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from media_common.nal import CodecName
 from synthetic.bitstream.captions import DEFAULT_TEXT, captions
 from synthetic.bitstream.hdr10plus import hdr10plus
 from synthetic.bitstream.inject import inject
-from synthetic.bitstream.nal import CodecName
 from synthetic.bitstream.sei import Messages, padding
 from synthetic.builder import Builder, Recipe
 from synthetic.errors import BadRecipe

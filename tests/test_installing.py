@@ -25,7 +25,7 @@ def repository(tmp_path):
     """The files of this checkout as they are now, committed."""
     need_tools("git")
     folder = tmp_path / "repository"
-    for package in ("corpus_tasks", "synthetic"):
+    for package in ("corpus_tasks", "media_common", "synthetic"):
         shutil.copytree(ROOT / package, folder / package)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, folder)

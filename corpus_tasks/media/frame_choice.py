@@ -10,8 +10,6 @@ REORDER_DEPTH = 16
 # Windows are given to the millisecond, so a frame that misses by less still counts.
 ROUNDING = 0.001
 
-_CRA, _BLA = 21, 16
-
 
 def last_entry(shown: Sequence[float], start: float, is_entry: Callable[[int], bool]) -> int | None:
     """The last frame that decoding can begin with and that is shown by `start`."""
@@ -40,12 +38,3 @@ def leading_frames(shown: Sequence[float], entry: int) -> range:
     while stop < min(len(shown), entry + REORDER_DEPTH) and shown[stop] < shown[entry]:
         stop += 1
     return range(entry + 1, stop)
-
-
-def as_splice_point(header: int) -> int:
-    """The first byte of an HEVC NAL unit, for a keyframe that follows a join.
-
-    An open GOP's keyframe counts on from the pictures before it. Relabelled from CRA to BLA, as
-    H.265 provides for splicing, it starts afresh. Any other unit stays as it is.
-    """
-    return header & 0x81 | _BLA << 1 if header >> 1 == _CRA else header

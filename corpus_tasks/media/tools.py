@@ -10,7 +10,7 @@ from pathlib import Path
 from corpus_tasks.engine import process
 from corpus_tasks.engine.space import was_short
 from corpus_tasks.errors import CannotCut, Incomplete, NoSuchProgram, Unavailable
-from synthetic.tools import MKVMERGE_WARNED, left_unfinished
+from media_common.tool_quirks import MKVMERGE_WARNED, left_unfinished
 
 PACKAGES = {
     "ffmpeg": "ffmpeg",

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import BinaryIO
 
-from synthetic.bitstream.h264 import H264Parser
-from synthetic.bitstream.hevc import HevcParser
-from synthetic.bitstream.nal import START_CODE, CodecName, units
-from synthetic.bitstream.order import Parser, PictureStart, Position
+from media_common.h264 import H264Parser
+from media_common.hevc import HevcParser
+from media_common.nal import START_CODE, BitstreamError, CodecName, units
+from media_common.picture_order import Parser, PictureStart, Position
 from synthetic.bitstream.sei import Messages
 from synthetic.errors import BadBitstream
 
@@ -40,13 +40,16 @@ def inject(source: BinaryIO, sink: BinaryIO, codec: CodecName, *messages: Messag
     A message goes just before its picture's first slice, behind the SEI that is already there.
     """
     copied = 0
-    for picture, index in _with_display_index(_pictures(source, sink, PARSERS[codec]())):
-        for message_for in messages:
-            if message := message_for(index):
-                # The extra zero is required of whichever unit opens an access unit.
-                sink.write(b"\0" + START_CODE + message.unit(picture.start.sei_header))
-        sink.write(picture.data)
-        copied += 1
+    try:
+        for picture, index in _with_display_index(_pictures(source, sink, PARSERS[codec]())):
+            for message_for in messages:
+                if message := message_for(index):
+                    # The extra zero is required of whichever unit opens an access unit.
+                    sink.write(b"\0" + START_CODE + message.unit(picture.start.sei_header))
+            sink.write(picture.data)
+            copied += 1
+    except BitstreamError as error:
+        raise BadBitstream(str(error)) from None
     return copied
 
 

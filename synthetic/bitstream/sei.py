@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from synthetic.bitstream.nal import escape
+from media_common.nal import escape
 
 REGISTERED_USER_DATA = 4  # ITU-T T.35
 _UNREGISTERED_USER_DATA = 5

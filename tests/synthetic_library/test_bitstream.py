@@ -1,62 +1,17 @@
 """The byte-level rules of the injectors, on streams made up here."""
 
 import io
-import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from synthetic import BadBitstream, BadRecipe, Options, Video
-from synthetic.bitstream.bits import Bits
 from synthetic.bitstream.captions import captions
 from synthetic.bitstream.hdr10plus import hdr10plus
 from synthetic.bitstream.inject import inject
-from synthetic.bitstream.nal import escape, unescape, units
-from synthetic.bitstream.order import OrderCounter
 from synthetic.bitstream.sei import Message
-
-mostly_zeros = st.lists(st.sampled_from([0, 0, 0, 1, 2, 3, 4, 255]), max_size=30).map(bytes)
-
-
-class Trickle(io.BytesIO):
-    """A pipe that hands over a few bytes at a time."""
-
-    def __init__(self, data, step):
-        super().__init__(data)
-        self.step = step
-
-    def read(self, size):
-        return super().read(self.step)
-
-
-@given(mostly_zeros)
-def test_escaping_hides_every_start_code_and_can_be_undone(payload):
-    escaped = escape(payload)
-    assert not re.search(rb"\0\0[\0\1\2]", escaped)
-    assert unescape(escaped) == payload
-
-
-@given(st.lists(st.tuples(st.integers(2, 5), mostly_zeros), min_size=1), st.integers(1, 9))
-def test_units_are_found_wherever_the_reads_end(parts, step):
-    expected = [(bytes(zeros) + b"\1", escape(body + b"\x80")) for zeros, body in parts]
-    stream = Trickle(b"".join(lead + body for lead, body in expected), step)
-    assert [(unit.lead, unit.body) for unit in units(stream)] == expected
-
-
-def test_exp_golomb_codes():
-    # 1, 010, 011, 00100, then 010, 011, 00100 and a stop bit.
-    bits = Bits(bytes([0b10100110, 0b01000100, 0b11001001]))
-    assert [bits.unsigned() for _ in range(4)] == [0, 1, 2, 3]
-    assert [bits.signed() for _ in range(3)] == [1, -1, 2]
-
-
-@given(st.lists(st.integers(-7, 8)))
-def test_order_counts_are_recovered_from_their_low_bits(steps):
-    counter, count = OrderCounter(), 0
-    for step in steps:
-        count += step
-        assert counter.position(count % 16, 4, anchors=True).count == count
+from tests.media_common.trickle import Trickle
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import subprocess
 
 import pytest
 
+from media_common.nal import units
 from synthetic import FIXTURES, Matroska, Options, Span, Video
 from synthetic.bitstream.captions import captions
 from synthetic.bitstream.hdr10plus import peak
 from synthetic.bitstream.inject import inject
-from synthetic.bitstream.nal import units
 from synthetic.bitstream.sei import Message
 from tests.needs import need_tools
 

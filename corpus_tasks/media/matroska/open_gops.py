@@ -14,10 +14,10 @@ from corpus_tasks.media.matroska.block_index import BlockIndex, TrackEntry
 from corpus_tasks.media.matroska.clusters import Block
 from corpus_tasks.media.matroska.cuts import PICTURES_AT_EDGE, CutEnd, CutStart
 from corpus_tasks.media.matroska.ebml import EbmlFile
-from corpus_tasks.media.matroska.references import ReferenceFrames
-from synthetic.bitstream.h264 import H264Parser
-from synthetic.bitstream.hevc import HevcParser
-from synthetic.errors import BadBitstream
+from media_common import h264, hevc
+from media_common.h264_references import ReferenceFrames
+from media_common.nal import BitstreamError
+from media_common.picture_order import Parser
 
 _HEADER_BYTES = 512
 _UNITS_BEFORE_SLICE = 32
@@ -29,7 +29,7 @@ class _Codec:
     parameter_sets: Callable[[bytes], Iterator[bytes]]
     is_slice: Callable[[int], bool]  # from the first byte of a NAL unit
     resets: Callable[[int], bool]
-    parser: type[H264Parser] | type[HevcParser]
+    parser: Callable[[], Parser]
     marks_references: bool
 
 
@@ -63,7 +63,7 @@ def _decodes_cleanly(
             not codec.marks_references
             or _finds_references(old, units(islice(following, PICTURES_AT_EDGE)))
         )
-    except BadBitstream:
+    except BitstreamError:
         return True
 
 
@@ -98,44 +98,21 @@ def _units(source: EbmlFile, block: Block, track: TrackEntry, codec: _Codec) -> 
         stripped, rest = stripped[end:], rest[max(end - len(stripped), 0) :]
 
 
-def _take_units(record: bytes, count: int) -> tuple[list[bytes], bytes]:
-    """Units with two bytes of length each, and the rest of the record."""
-    units: list[bytes] = []
-    while record and len(units) < count:
-        end = 2 + int.from_bytes(record[:2])
-        units.append(record[2:end])
-        record = record[end:]
-    return units, record
-
-
-def _h264_parameter_sets(record: bytes) -> Iterator[bytes]:
-    sequence_sets, rest = _take_units(record[6:], record[5] & 0x1F)
-    yield from sequence_sets
-    yield from _take_units(rest[1:], int.from_bytes(rest[:1]))[0]
-
-
-def _hevc_parameter_sets(record: bytes) -> Iterator[bytes]:
-    rest = record[23:]
-    for _ in range(record[22]):
-        units, rest = _take_units(rest[3:], int.from_bytes(rest[1:3]))
-        yield from (unit[:_HEADER_BYTES] for unit in units)
-
-
 _CODECS = {
     b"V_MPEG4/ISO/AVC": _Codec(
         length_size_at=4,
-        parameter_sets=_h264_parameter_sets,
-        is_slice=lambda byte: byte & 0x1F in (1, 5),
-        resets=lambda byte: byte & 0x1F == 5,
-        parser=H264Parser,
+        parameter_sets=h264.parameter_sets,
+        is_slice=lambda byte: byte & 0x1F in (h264.SLICE, h264.IDR_SLICE),
+        resets=lambda byte: byte & 0x1F == h264.IDR_SLICE,
+        parser=h264.H264Parser,
         marks_references=True,
     ),
     b"V_MPEGH/ISO/HEVC": _Codec(
         length_size_at=21,
-        parameter_sets=_hevc_parameter_sets,
-        is_slice=lambda byte: byte >> 1 < 32,
-        resets=lambda byte: 16 <= byte >> 1 <= 20,  # BLA and IDR
-        parser=HevcParser,
+        parameter_sets=hevc.parameter_sets,
+        is_slice=lambda byte: byte >> 1 in hevc.PICTURE_DATA,
+        resets=lambda byte: byte >> 1 in hevc.RESTARTING,
+        parser=hevc.HevcParser,
         marks_references=False,
     ),
 }

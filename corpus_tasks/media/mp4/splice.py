@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.frame_choice import as_splice_point
 from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, BoxLocation, header, top_level
 from corpus_tasks.media.mp4.moov import ChunkEntry, rebuild
 from corpus_tasks.media.mp4.sample_choice import ClipTrack, choose_ranges, choose_samples
 from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track, timescale_of
 from corpus_tasks.model.windows import Window, merged
+from media_common.hevc import as_splice_point
 
 # The tables of some twelve hours of film.
 _LARGEST_MOOV = 48 << 20

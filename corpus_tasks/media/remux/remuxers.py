@@ -14,7 +14,7 @@ from corpus_tasks.media.remux.time_ranges import TimeRange, choose_ranges
 from corpus_tasks.media.tools import run_tool
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window, merged
-from synthetic.tools import KEEP_TRACK_ORDER
+from media_common.tool_quirks import KEEP_TRACK_ORDER
 
 Cutter = Callable[[RemuxInput, Sequence[TimeRange], Path], tuple[Window, ...]]
 Fix = Callable[[RemuxInput, Path], None]

@@ -7,7 +7,7 @@ A slice header gives only the low bits of its picture order count. H.264 (8.2.1.
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from synthetic.errors import BadBitstream
+from media_common.nal import BitstreamError
 
 _Parameters = TypeVar("_Parameters")
 
@@ -54,7 +54,7 @@ class OrderCounter:
 
 def parameters(sets: dict[int, _Parameters], number: int) -> _Parameters:
     if number not in sets:
-        raise BadBitstream(
+        raise BitstreamError(
             "a picture comes before its parameter sets: "
             "it does not start at a keyframe, or is of another codec"
         )

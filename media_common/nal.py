@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, Literal
 
-from synthetic.errors import BadBitstream
-
 CodecName = Literal["h264", "hevc"]
 
 START_CODE = b"\0\0\1"
@@ -15,8 +13,12 @@ _LARGEST_UNIT = 1 << 27  # More than an uncompressed 8K picture.
 _NEEDS_ESCAPE = re.compile(rb"\x00\x00(?=[\x00-\x03])")
 
 
+class BitstreamError(ValueError):
+    """A video stream is damaged, or uses a part of its standard that is not read here."""
+
+
 @dataclass(frozen=True, slots=True)
-class Unit:
+class NalUnit:
     """A NAL unit. `lead + body` is exactly what the stream held."""
 
     lead: bytes
@@ -24,13 +26,13 @@ class Unit:
     body: bytes
 
 
-def units(source: BinaryIO) -> Iterator[Unit]:
+def units(source: BinaryIO) -> Iterator[NalUnit]:
     """Each NAL unit in turn. Only the zeros that may pad a stream's end are dropped."""
     pieces = _between_start_codes(source)
     zeros = next(pieces)
     for piece in pieces:
         body = piece.rstrip(b"\0")
-        yield Unit(zeros + START_CODE, body)
+        yield NalUnit(zeros + START_CODE, body)
         zeros = piece[len(body) :]
 
 
@@ -43,14 +45,24 @@ def _between_start_codes(source: BinaryIO) -> Iterator[bytes]:
         if not started and (content := pending.lstrip(b"\0")):
             started = True
             if content[0] != 1 or len(pending) - len(content) < 2:
-                raise BadBitstream("it is not an Annex B stream: extract one with ffmpeg -c copy")
+                raise BitstreamError("it is not an Annex B stream: extract one with ffmpeg -c copy")
         while (end := pending.find(START_CODE, searched)) >= 0:
             yield bytes(pending[:end])
             del pending[: end + len(START_CODE)]
             searched = 0
         if len(pending) > _LARGEST_UNIT:
-            raise BadBitstream(f"it has a NAL unit of more than {_LARGEST_UNIT >> 20} MiB")
+            raise BitstreamError(f"it has a NAL unit of more than {_LARGEST_UNIT >> 20} MiB")
     yield bytes(pending)
+
+
+def record_units(record: bytes, count: int) -> tuple[list[bytes], bytes]:
+    """Return the next `count` units of a decoder configuration record, and the rest of it."""
+    found: list[bytes] = []
+    while record and len(found) < count:
+        end = 2 + int.from_bytes(record[:2])
+        found.append(record[2:end])
+        record = record[end:]
+    return found, record
 
 
 def escape(payload: bytes) -> bytes:
@@ -60,3 +72,31 @@ def escape(payload: bytes) -> bytes:
 
 def unescape(escaped: bytes) -> bytes:
     return escaped.replace(b"\0\0\3", b"\0\0")
+
+
+class Bits:
+    """The bits of a NAL unit's payload, read from the front."""
+
+    def __init__(self, escaped: bytes) -> None:
+        payload = unescape(escaped)
+        self._value = int.from_bytes(payload)
+        self._left = len(payload) * 8
+
+    def take(self, count: int) -> int:
+        """u(n) in the standards."""
+        if count > self._left:
+            raise BitstreamError("a header ends too soon: it is damaged, or of another codec")
+        self._left -= count
+        return self._value >> self._left & (1 << count) - 1
+
+    def unsigned(self) -> int:
+        """ue(v): an Exp-Golomb code."""
+        zeros = 0
+        while not self.take(1):
+            zeros += 1
+        return (1 << zeros) - 1 + self.take(zeros)
+
+    def signed(self) -> int:
+        """se(v)."""
+        code = self.unsigned()
+        return (code + 1) // 2 if code % 2 else -code // 2

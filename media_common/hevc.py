@@ -1,15 +1,19 @@
 """Just enough of H.265's syntax (7.3.2.2, 7.3.2.3, 7.3.6) to find and order the pictures."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from synthetic.bitstream.bits import Bits
-from synthetic.bitstream.order import OrderCounter, PictureStart, parameters
+from media_common.nal import Bits, record_units
+from media_common.picture_order import OrderCounter, PictureStart, parameters
 
+# These are types of NAL unit.
+PICTURE_DATA = range(32)
+RESTARTING = range(16, 21)  # BLA and IDR.
 _SLICES = range(22)
 _LEADING = range(6, 10)
 _UNREFERENCED = range(0, 15, 2)
 _RANDOM_ACCESS = range(16, 24)
-_RESTARTING = range(16, 21)  # BLA and IDR.
+_BLA, _CRA = 16, 21
 _IDR = (19, 20)
 _SPS, _PPS, _END_OF_SEQUENCE, _PREFIX_SEI = 33, 34, 36, 39
 _PROFILE_BITS, _LEVEL_BITS = 88, 8
@@ -75,13 +79,30 @@ class HevcParser:
         bits.take(picture_set.extra_bits)
         bits.unsigned()  # slice_type
         bits.take(picture_set.output_flag_bits + sequence.colour_plane_bits)
-        if kind in _RESTARTING:
+        if kind in RESTARTING:
             self._counter.restart()
         width = 0 if kind in _IDR else sequence.count_width
         anchors = temporal_id_plus1 == 1 and kind not in _LEADING and kind not in _UNREFERENCED
         position = self._counter.position(bits.take(width), width, anchors=anchors)
         # An SEI may not sit in a lower temporal layer than its picture.
         return PictureStart(position, bytes([_PREFIX_SEI << 1, temporal_id_plus1]))
+
+
+def parameter_sets(record: bytes) -> Iterator[bytes]:
+    """Yield the parameter sets in a decoder configuration record (ISO/IEC 14496-15)."""
+    rest = record[23:]
+    for _ in range(record[22]):
+        units, rest = record_units(rest[3:], int.from_bytes(rest[1:3]))
+        yield from units
+
+
+def as_splice_point(header: int) -> int:
+    """Return the first byte that a NAL unit gets in a keyframe which follows a join.
+
+    An open GOP's keyframe counts on from the pictures before it. Relabelled from CRA to BLA, as
+    H.265 provides for splicing, it starts afresh. Any other unit stays as it is.
+    """
+    return header & 0x81 | _BLA << 1 if header >> 1 == _CRA else header
 
 
 def _skip_profiles(bits: Bits, sub_layers: int) -> None:

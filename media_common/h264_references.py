@@ -7,8 +7,7 @@ then name older frames by number, and whether those happen to exist differs from
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from synthetic.bitstream.bits import Bits
-from synthetic.bitstream.h264_headers import (
+from media_common.h264 import (
     IDR_SLICE,
     PPS,
     SLICE,
@@ -17,8 +16,8 @@ from synthetic.bitstream.h264_headers import (
     read_sequence_set,
     read_unit_header,
 )
-from synthetic.bitstream.order import parameters
-from synthetic.errors import BadBitstream
+from media_common.nal import Bits, BitstreamError
+from media_common.picture_order import parameters
 
 _P, _B, _I = 0, 1, 2
 _LONGEST_LIST = 32
@@ -144,4 +143,4 @@ def _released(bits: Bits) -> Iterator[int]:
 
 def _require(followed: bool) -> None:
     if not followed:
-        raise BadBitstream("it uses a part of H.264 that is not followed here")
+        raise BitstreamError("it uses a part of H.264 that is not followed here")
