@@ -19,16 +19,16 @@ from corpus_tasks.model.series import (
     paired_parts,
     shift,
 )
-from corpus_tasks.model.track_changes import Difference, presence, start_change
+from corpus_tasks.model.track_changes import Difference, presence
 
 _BLACK = 5  # Y is 16 in a black picture.
 _STILL = 8  # No part of the picture changes by half a level.
+_MOVING = 19  # Some part changes by two levels. One level may be rounding.
 _SILENT = 12  # -72 dB
 _AUDIBLE = 22  # -57 dB
 _GREY = 1.5  # in levels of U and V
 
 _BRIGHTNESS_TOLERANCE = 3
-_MOTION_TOLERANCE = 11
 _COMBING_TOLERANCE = 2  # over a whole window
 _LOCAL_COMBING_TOLERANCE = 6
 _LEAST_COMBED_FRAMES = 3
@@ -63,10 +63,9 @@ def content_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Ite
     yield from _throughout("motion", "frozen", *motion, _freezes)
     yield from _throughout("sound", "silent", *sound, _falls_silent)
     if aligned:
-        if not any(start_change(old.start, new.start)):  # which would say it more exactly
-            yield from _shift("picture", *picture, noise=1)
-            yield from _shift("motion", *motion, noise=4)
-            yield from _shift("sound", *sound, noise=1)
+        yield from _shift("picture", *picture, noise=1)
+        yield from _shift("motion", *motion, noise=4)
+        yield from _shift("sound", *sound, noise=1)
         yield from _picture_changes(old, new, *picture)
         yield from _in_places("motion", "a frozen picture", *motion, _freezes)
         yield from presence(
@@ -84,7 +83,7 @@ def _turns_black(high: int, low: int) -> bool:
 
 
 def _freezes(high: int, low: int) -> bool:
-    return low <= _STILL and high - low > _MOTION_TOLERANCE
+    return low <= _STILL and high >= _MOVING
 
 
 def _falls_silent(high: int, low: int) -> bool:
@@ -127,8 +126,11 @@ def _in_places(
 
 def _shift(fact: str, old: Series, new: Series, noise: float) -> Iterator[Difference]:
     if seconds := shift(old, new, noise):
-        template = "{track} plays {by} s later" if seconds > 0 else "{track} plays {by} s earlier"
-        yield Difference(fact, template, {"by": abs(seconds)})
+        values: dict[str, str | float] = {
+            "by": abs(seconds),
+            "way": "later" if seconds > 0 else "earlier",
+        }
+        yield Difference(fact, "{track} plays about {by} s {way}", values)
 
 
 def _differs_somewhere(old: Series, new: Series, is_fall: _Test) -> bool:

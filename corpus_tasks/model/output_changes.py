@@ -163,7 +163,9 @@ def _track_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iter
     yield from header_changes(old, new)
     if aligned:
         yield from timing_changes(old, new)
-    yield from content_changes(old, new, aligned=aligned)
+    # A track that starts at another time differs everywhere, and that has been said.
+    has_moved = any(start_change(old.start, new.start))
+    yield from content_changes(old, new, aligned=aligned and not has_moved)
 
 
 def _about(track: str, prefix: str, differences: Iterable[Difference]) -> Iterator[Difference]:

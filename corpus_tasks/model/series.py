@@ -8,6 +8,7 @@ import math
 import string
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import fmean
 from typing import Self
 
@@ -109,7 +110,7 @@ def falls_somewhere(old: Series, new: Series, is_fall: Callable[[int, int], bool
     """Whether `new` lies below `old` for 0.2 s or more, even if either is moved by a bin."""
     windows = zip(old.windows, new.windows, strict=False)
     return any(_falls(old.overview, new.overview, is_fall)) or any(
-        sum(_falls(before, after, is_fall)) >= 2 for before, after in windows
+        any(map(all, pairwise(_falls(before, after, is_fall)))) for before, after in windows
     )
 
 

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from corpus_tasks.model.outputs import shared_facts
+from corpus_tasks.model.series import both, from_text
 from synthetic import FIXTURES
 from tests.media.fingerprint_helpers import (
     ENCODE,
@@ -57,8 +58,11 @@ def made(tmp_path):
         ("-af volume=-9dB", "audio 1 is now 9 dB quieter"),
         ("-ac 1", "audio 1 has 1 channel, not 2"),
         ("-af asetpts=PTS+0.5/TB", "audio 1 starts 0."),
-        ("-af adelay=500:all=1,atrim=end=4", "audio 1 plays 0.5 s later"),
-        ("-af atrim=start=0.5,asetpts=N/SR/TB,apad=whole_dur=4", "audio 1 plays 0.5 s earlier"),
+        ("-af adelay=500:all=1,atrim=end=4", "audio 1 plays about 0.5 s later"),
+        (
+            "-af atrim=start=0.5,asetpts=N/SR/TB,apad=whole_dur=4",
+            "audio 1 plays about 0.5 s earlier",
+        ),
         ("-an", "audio 1 is gone"),
         ("-vf scale=80:48", "video 1 is 80x48, not 160x96"),
         ("-vf scale=20:12,scale=160:96", "video 1 is now blurred"),
@@ -89,6 +93,13 @@ def test_other_settings_of_the_encoder_are_no_change(source, encoded, made, opti
     assert sentences(encoded, made(source, f"{ENCODE} {options}")) == []
 
 
+def test_a_dropout_in_the_middle_of_a_long_clip_is_named(made, tmp_path):
+    source = ffmpeg(None, "-f lavfi -i sine=d=25", tmp_path / "long.wav")
+    dropout = made(source, "-c:a ac3 -af \"volume=0:enable='between(t,13.2,13.7)'\"")
+    said = sentences(made(source, "-c:a ac3"), dropout)
+    assert said == ["audio 1 now has silence where it had none"]
+
+
 def test_grain_that_an_encoder_smooths_away_is_neither_combing_nor_blur(made, tmp_path):
     grain = "-f lavfi -i testsrc2=s=320x180:d=2,noise=alls=14:allf=t -preset veryfast -crf 16"
     source = ffmpeg(None, grain, tmp_path / "grain.mkv")
@@ -107,6 +118,15 @@ def test_another_ffmpeg_is_no_change_in_the_subject_or_on_the_host(
     assert sentences(before, made(source, options, extension, other_ffmpeg() / "ffmpeg")) == []
     monkeypatch.setenv("PATH", f"{other_ffmpeg()}:{os.environ['PATH']}")
     assert sentences(before, made(source, options, extension)) == []
+
+
+def test_another_ffmpeg_on_the_host_gives_the_same_measures(source, copied, monkeypatch):
+    monkeypatch.setenv("PATH", f"{other_ffmpeg()}:{os.environ['PATH']}")
+    before, after = (each[1].media[0].tracks[0] for each in (copied, fingerprint(source, source)))
+    assert after.detail == pytest.approx(before.detail, rel=0.1)
+    for name in ("brightness", "motion", "combing"):
+        pairs = both(*(from_text(getattr(track, name)) for track in (before, after)))
+        assert max(abs(old - new) for old, new in pairs) <= 1, name
 
 
 @pytest.mark.parametrize("extension", ["mkv", "mp4"])

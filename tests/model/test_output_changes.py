@@ -106,6 +106,8 @@ def test_defaults_are_not_stored():
         ({"packets": 96}, {"packets": 97}, []),
         ({"packets": 1}, {"packets": 0}, ["video 1 no longer has frames"]),
         ({"copied": 0}, {"copied": 10}, []),
+        ({"motion": "SSEEEEEESS"}, {"motion": "SS000000SS"}, []),
+        ({"motion": "SSSSSSSSSS"}, {"motion": "0000000000"}, ["video 1 is now frozen"]),
         ({"flags": "forced"}, {}, ["video 1 no longer has the forced flag"]),
         ({}, {"decodes": False}, ["video 1 no longer decodes"]),
         (

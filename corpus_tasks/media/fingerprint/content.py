@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from operator import sub
 from statistics import fmean
 
-from corpus_tasks.media.fingerprint.decoding import CELLS, COMB_GAIN, SIDE, SOUND_RATE, Chunk, Frame
+from corpus_tasks.media.fingerprint.decoding import CELLS, SIDE, SOUND_RATE, Chunk, Frame
 from corpus_tasks.media.fingerprint.header import Facts
 from corpus_tasks.model import series
 from corpus_tasks.model.outputs import GRID
@@ -15,7 +15,7 @@ from corpus_tasks.model.series import BIN_SECONDS, Series, Values
 _Timed = Sequence[tuple[float, float]]
 _Steps = Callable[[Sequence[float]], float]
 
-_WINDOW_BINS = 50
+_WINDOW_BINS = 300  # all of a clip
 _END_BINS = 20
 _OVERVIEW_BINS = 24
 # The last moments are left out of the window at the end, since encoders pad them.
@@ -23,7 +23,7 @@ _PADDING_SECONDS = 0.2
 _GREY = 128
 _FROM_GREY = bytes(abs(level - _GREY) for level in range(256))
 # Added to both sides of the ratio, in levels, so that the noise of a flat picture is not combing.
-_COMB_FLOOR = 0.5
+_COMB_FLOOR = 1
 _COMBED_RUN = 8
 
 
@@ -86,7 +86,7 @@ def _motion(earlier: Frame, later: Frame) -> float:
 def _combing(frame: Frame) -> float:
     """In a progressive picture, a line is more like the next than like the one after it."""
     near, far = sum(frame.combing[:CELLS]), sum(frame.combing[CELLS:])
-    floor = _COMB_FLOOR * COMB_GAIN * CELLS
+    floor = _COMB_FLOOR * CELLS
     return series.combing_steps((near + floor) / (far + floor))
 
 

@@ -25,7 +25,6 @@ from corpus_tasks.model.series import BIN_SECONDS
 SIDE = 8  # of a tiny picture, whose Y, U and V all have this size
 CELLS = SIDE * SIDE
 SOUND_RATE = 8000
-COMB_GAIN = 2
 
 _CHUNK_SAMPLES = SOUND_RATE // 20
 # Combing needs every line of a picture, but few of its columns.
@@ -146,7 +145,7 @@ def _video_arguments(stream: Report, excerpt: Excerpt | None) -> list[str]:
     shrink = f"scale={SIDE}:{SIDE}:flags=area+accurate_rnd,format=yuv444p,setpts=N/TB"
     columns = min(max(stream.get("width", 0), _LEAST_SIDE), _COLUMNS)
     near, far = "-1 2 -1", "-1 0 2 0 -1"
-    gain = f"0rdiv={COMB_GAIN}:1rdiv={COMB_GAIN}"
+    gain = "0rdiv=1:1rdiv=1"  # ffmpeg 5.1 takes no other, whatever it is told.
     graph = (
         f"[0:{index}]"
         # A seek lands on a keyframe before the excerpt, wherever the encoder put it.
