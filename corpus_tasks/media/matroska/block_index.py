@@ -9,17 +9,18 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum
 from functools import lru_cache, partial
 from itertools import takewhile
 
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.frame_choice import TrackKind
 from corpus_tasks.media.matroska.clusters import Block, MatroskaCluster, read_contents
 from corpus_tasks.media.matroska.cues import Cues
 from corpus_tasks.media.matroska.ebml import EbmlFile, Element, Id
 from corpus_tasks.media.matroska.segment import Part, Segment, UnreadableBytes, seek_target
 
 _LONGEST_CODEC_FIELD = 1 << 16
+_KINDS: dict[int | None, TrackKind] = {1: TrackKind.VIDEO, 2: TrackKind.AUDIO}
 _STRIPPED = (
     Id.CONTENT_ENCODINGS,
     Id.CONTENT_ENCODING,
@@ -31,12 +32,6 @@ _SLACK_SECONDS = 2
 _DEFAULT_TICK_NANOSECONDS = 1_000_000
 _MOST_SECTIONS = 50_000
 _CACHED_CLUSTERS = 4
-
-
-class TrackKind(Enum):
-    VIDEO = 1
-    AUDIO = 2
-    SPARSE = 0  # subtitles and the like, whose packets stand alone
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +59,8 @@ def _track(source: EbmlFile, entry: Element, tick_nanoseconds: int) -> TrackEntr
         found = source.child(entry, *path)
         return source.read(found.body, min(found.size, _LONGEST_CODEC_FIELD)) if found else b""
 
-    track_type = source.field(entry, Id.TRACK_TYPE)
     return TrackEntry(
-        kind=next((kind for kind in TrackKind if kind.value == track_type), TrackKind.SPARSE),
+        kind=_KINDS.get(source.field(entry, Id.TRACK_TYPE), TrackKind.SPARSE),
         frame_ticks=(source.field(entry, Id.DEFAULT_DURATION) or 0) / tick_nanoseconds,
         delay_ticks=(source.field(entry, Id.CODEC_DELAY) or 0) / tick_nanoseconds,
         codec=binary(Id.CODEC_ID).rstrip(b"\0"),

@@ -8,11 +8,12 @@ that is how a timestamp fault survives. A track with no block near an edge goes 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise, takewhile
+from itertools import pairwise
 from statistics import median
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.matroska.block_index import BlockIndex, TrackKind
+from corpus_tasks.media.frame_choice import TrackKind, count_needed, leading_frames
+from corpus_tasks.media.matroska.block_index import BlockIndex
 from corpus_tasks.media.matroska.clusters import MOST_BLOCKS, Block
 
 # Twice as many as an H.264 or HEVC decoder can hold.
@@ -104,11 +105,13 @@ def open_at(index: BlockIndex, start: int) -> CutStart:
 def close_at(index: BlockIndex, end: int) -> CutEnd:
     nearby = _by_track(index.blocks(end, end))
     video = {number: found for number, found in nearby.items() if index.is_video(found[0])}
-    counts = {n: _count_pictures(blocks, end, index.slack) for n, blocks in video.items()}
+    counts = {n: count_needed(_times(blocks), end, index.slack) for n, blocks in video.items()}
     # Reordering may carry the video past the window's end, and the other tracks must keep up.
     reaches = [max(_end_of(index, video[n], c, end), end) for n, c in counts.items() if c]
     reach = max(reaches, default=end)
-    counts |= {n: _count(blocks, reach) for n, blocks in nearby.items() if n not in video}
+    counts |= {
+        n: count_needed(_times(blocks), reach) for n, blocks in nearby.items() if n not in video
+    }
     counts = {number: count for number, count in counts.items() if count}
     last = {n: nearby[n][:count][-PICTURES_AT_EDGE:] for n, count in counts.items()}
     ends = {n: _end_of(index, nearby[n], count, reach) for n, count in counts.items()}
@@ -166,8 +169,8 @@ def _keyframes(index: BlockIndex, start: int) -> dict[int, Block] | None:
 
 def _leading(keyframe: Block, blocks: Iterable[Block]) -> Iterable[Block]:
     """The pictures of an open GOP that are stored after its keyframe but shown before it."""
-    after = (block for block in blocks if block.position > keyframe.position)
-    return islice(takewhile(lambda block: block.time < keyframe.time, after), PICTURES_AT_EDGE)
+    gop = [keyframe, *(block for block in blocks if block.position > keyframe.position)]
+    return (gop[at] for at in leading_frames(_times(gop), 0, PICTURES_AT_EDGE))
 
 
 def _lead_in(
@@ -200,15 +203,8 @@ def _lead_in(
     return next(filter(rounds_safely, choices), choices[0])
 
 
-def _count(blocks: Sequence[Block], end: int) -> int:
-    return max((count for count, block in enumerate(blocks, 1) if block.time < end), default=0)
-
-
-def _count_pictures(blocks: Sequence[Block], end: int, slack: int) -> int:
-    """Enough for every picture before `end`, and for no hole among those that come with them."""
-    needed = blocks[: _count(blocks, end)]
-    shown_last = max((block.time for block in needed if block.time < end + slack), default=end)
-    return _count(blocks, max(end, shown_last))
+def _times(blocks: Iterable[Block]) -> list[int]:
+    return [block.time for block in blocks]
 
 
 def _end_of(index: BlockIndex, blocks: Sequence[Block], count: int, reach: int) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from corpus_tasks.media.frame_choice import append_or_merge
 from corpus_tasks.media.matroska.block_index import BlockIndex
 from corpus_tasks.media.matroska.cuts import (
     Cut,
@@ -41,9 +42,8 @@ def choose_cuts(index: BlockIndex, windows: Iterable[Window]) -> list[Cut]:
         before, opening = _join(index, cuts[-1].closing if cuts else None, start)
         if before:
             cuts[-1] = Cut(cuts[-1].opening, before)
-        while cuts and _touch(cuts[-1].closing, opening):
-            opening = min(cuts.pop().opening, opening, key=lambda found: (found.offset, found.time))
-        cuts.append(Cut(opening, close_at(index, end)))
+        cut = Cut(opening, close_at(index, end))
+        append_or_merge(cuts, cut, lambda a, b: _touch(a.closing, b.opening), _merged)
     return cuts
 
 
@@ -83,6 +83,11 @@ def _extended(index: BlockIndex, closing: CutEnd, limit: CutStart) -> Iterator[C
 def _touch(closing: CutEnd, opening: CutStart) -> bool:
     shared = any(closing.admits(block) for block in opening.first.values())
     return shared or opening.time <= closing.time or opening.offset < closing.offset
+
+
+def _merged(earlier: Cut, later: Cut) -> Cut:
+    opening = min(earlier.opening, later.opening, key=lambda found: (found.offset, found.time))
+    return Cut(opening, later.closing)
 
 
 def _closable_gap(index: BlockIndex, closing: CutEnd, opening: CutStart) -> int:

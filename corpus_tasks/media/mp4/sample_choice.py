@@ -9,9 +9,10 @@ from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import (
     REORDER_DEPTH,
     ROUNDING,
-    first_exit,
+    append_or_merge,
+    find_end,
+    last_keyframe,
     leading_frames,
-    resume_time,
 )
 from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track
 from corpus_tasks.model.windows import Window
@@ -54,11 +55,12 @@ def choose_ranges(lead: Mp4Track, windows: Sequence[Window], file_length: int) -
             end = last + _MISSING_SECONDS
         first = _entry(lead, min(start, last) if present < count else start)
         begins = lead.shown(lead.sample(first)) if first else -math.inf
-        ends = _run(lead, first, end)[1]
-        while parts and begins <= parts[-1].end + ROUNDING:
-            earlier = parts.pop()
-            begins, ends = min(begins, earlier.start), max(ends, earlier.end)
-        parts.append(MovieRange(begins, ends))
+        append_or_merge(
+            parts,
+            MovieRange(begins, _run(lead, first, end)[1]),
+            lambda earlier, later: later.start <= earlier.end + ROUNDING,
+            lambda a, b: MovieRange(min(a.start, b.start), max(a.end, b.end)),
+        )
     return parts
 
 
@@ -112,12 +114,10 @@ def _clipped(track: Mp4Track, sample: Mp4Sample, part: MovieRange) -> Mp4Sample:
 
 
 def _entry(track: Mp4Track, start: float) -> int:
-    """The last keyframe that is shown by `start`, or else the first sample."""
-    at = track.table.key_before(track.decoded_by(start + ROUNDING) + REORDER_DEPTH)
-    at = min(at, track.table.key_before(track.table.count))
-    while at and track.shown(track.sample(at)) > start + ROUNDING:
-        at = track.table.key_before(at)
-    return at
+    """Return the last keyframe that is shown by `start`, or else the first sample."""
+    near = track.table.key_before(track.decoded_by(start + ROUNDING) + REORDER_DEPTH)
+    latest = min(near, track.table.key_before(track.table.count))
+    return last_keyframe(track.keyframes_back_from(latest), start) or 0
 
 
 def _run(track: Mp4Track, first: int, end: float) -> tuple[list[Mp4Sample], float]:
@@ -127,8 +127,8 @@ def _run(track: Mp4Track, first: int, end: float) -> tuple[list[Mp4Sample], floa
     samples = list(track.table.samples(first, stop))
     shown = [track.shown(sample) for sample in samples]
     leading = leading_frames(shown, 0) if first else range(1, 1)
-    if count := first_exit(shown, 0, end - ROUNDING):
-        samples, ends = samples[:count], resume_time(shown, count)
+    if found := find_end(shown, 0, end):
+        samples, ends = samples[: found.stop], found.seconds
     else:
         ends = max(shown) + samples[-1].duration / track.timescale
     # The keyframe takes the turn of the last frame that is left out, and is shown when it was.

@@ -159,6 +159,12 @@ class Mp4Track:
     def decoded_by(self, seconds: float) -> int:
         return self.table.decoded_by((seconds - self.wait) * self.timescale + self.skip)
 
+    def keyframes_back_from(self, number: int) -> Iterator[tuple[int, float]]:
+        """Yield the number and time of this keyframe and each earlier one, except sample 0."""
+        while number:
+            yield number, self.shown(self.sample(number))
+            number = self.table.key_before(number)
+
     def sample(self, number: int) -> Mp4Sample:
         return next(self.table.samples(number, number + 1))
 

@@ -13,10 +13,9 @@ from typing import NamedTuple
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import (
     REORDER_DEPTH,
-    ROUNDING,
-    first_exit,
-    last_entry,
-    resume_time,
+    choose_for_windows,
+    find_end,
+    last_keyframe,
 )
 from corpus_tasks.media.remux.remux_input import AVI, RemuxInput
 from corpus_tasks.media.tools import run_tool
@@ -55,15 +54,12 @@ class TimeRange:
     seek: int | None = None  # where to start reading it; None for the first byte
 
 
-def choose_ranges(sample: RemuxInput, windows: Sequence[Window]) -> tuple[TimeRange, ...]:
-    found: list[tuple[Window, TimeRange]] = []
-    for window in windows:
-        part = _range_for(sample, window)
-        while found and part.start <= found[-1][1].end + _TOUCHING:
-            window = Window(found.pop()[0].start, window.end)
-            part = _range_for(sample, window)
-        found.append((window, part))
-    return tuple(part for _, part in found)
+def choose_ranges(sample: RemuxInput, windows: Sequence[Window]) -> list[TimeRange]:
+    return choose_for_windows(
+        windows,
+        lambda window: _range_for(sample, window),
+        lambda earlier, later: later.start <= earlier.end + _TOUCHING,
+    )
 
 
 def _range_for(sample: RemuxInput, window: Window) -> TimeRange:
@@ -102,12 +98,12 @@ def _range_among(
     by_dts = any(packet.pts is None for packet in packets)
     timed = [(time, p) for p in packets if (time := p.dts if by_dts else p.pts) is not None]
     shown, frames = [time for time, _ in timed], [packet for _, packet in timed]
-    entry = last_entry(shown, start + ROUNDING, lambda at: frames[at].is_key)
+    keyframes = [(at, time) for at, time in enumerate(shown) if frames[at].is_key]
+    entry = last_keyframe(reversed(keyframes), start)
     if not timed or (entry is None and not from_head):
         return None
     first = entry or 0
-    stop = first_exit(shown, first, end - ROUNDING)
-    ends = resume_time(shown, stop) if stop else max(time + p.duration for time, p in timed)
+    stop, ends = find_end(shown, first, end) or (None, max(time + p.duration for time, p in timed))
     later_keys = (time for time, packet in timed[stop or len(timed) :] if packet.is_key)
     return TimeRange(
         start=shown[first],

@@ -7,7 +7,8 @@ with, and takes along the one it ends with, so that it holds whole frames.
 from collections.abc import Iterator
 from itertools import islice
 
-from corpus_tasks.media.transport.pes_units import HEVC, START_CODE, PesUnit, TrackKind, overflow
+from corpus_tasks.media.frame_choice import TrackKind
+from corpus_tasks.media.transport.pes_units import HEVC, START_CODE, PesUnit, overflow
 from corpus_tasks.media.transport.ts_packets import TsFile, TsPacket
 from media_common.hevc import as_splice_point
 

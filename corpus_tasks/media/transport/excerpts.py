@@ -3,15 +3,16 @@
 Tracks are cut by time and not at one place, because sound is sent up to a second after its picture.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from corpus_tasks.media.frame_choice import (
     ROUNDING,
-    first_exit,
-    last_entry,
+    FrameEnd,
+    TrackKind,
+    find_end,
+    last_keyframe,
     leading_frames,
-    resume_time,
 )
 from corpus_tasks.media.transport.clock import (
     TICKS_PER_SECOND,
@@ -19,7 +20,7 @@ from corpus_tasks.media.transport.clock import (
     seconds_between,
     ticks_between,
 )
-from corpus_tasks.media.transport.pes_units import PesUnit, TrackKind, Trait
+from corpus_tasks.media.transport.pes_units import PesUnit, Trait
 from corpus_tasks.media.transport.time_index import NearbyUnits, TimedUnits
 from corpus_tasks.media.transport.ts_packets import TsPacket
 from corpus_tasks.model.windows import Window
@@ -113,26 +114,28 @@ def _best_entry(track: TimedUnits, start: float) -> int:
     """The last one by `start`, or else the first one after it."""
     traits = next(t for t in _ENTRIES if any(t in unit.traits for unit in track.units))
     entry = _entry(track, start, traits)
-    return next(filter(_has(track, traits), range(len(track.units)))) if entry is None else entry
+    if entry is None:
+        return next(at for at, unit in enumerate(track.units) if traits in unit.traits)
+    return entry
 
 
 def _entry(track: TimedUnits, start: float, traits: Trait) -> int | None:
-    return last_entry(track.shown, start + ROUNDING, _has(track, traits))
-
-
-def _has(track: TimedUnits, traits: Trait) -> Callable[[int], bool]:
-    return lambda at: traits in track.units[at].traits
+    entries = [
+        (at, track.shown[at]) for at, unit in enumerate(track.units) if traits in unit.traits
+    ]
+    return last_keyframe(reversed(entries), start)
 
 
 def _run(
     nearby: NearbyUnits, track: TimedUnits, first: int, end: float, *, at_head: bool
 ) -> TrackExcerpt:
     units, shown = track.units, track.shown
-    stop = first_exit(shown, first, end - ROUNDING)
+    found = find_end(shown, first, end)
+    stop = found.stop if found else None
     offsets = [*(unit.offset for unit in units), nearby.stop]
     leading = leading_frames(shown, first)
     skips = track.kind is TrackKind.VIDEO and not at_head
-    following, ends = _following(track, first, stop)
+    following, ends = _following(track, first, found)
     return TrackExcerpt(
         kind=track.kind,
         offsets=range(0 if at_head else offsets[first], offsets[stop or -1]),
@@ -144,11 +147,11 @@ def _run(
     )
 
 
-def _following(track: TimedUnits, first: int, stop: int | None) -> tuple[Timestamps, float]:
+def _following(track: TimedUnits, first: int, found: FrameEnd | None) -> tuple[Timestamps, float]:
     """The timestamps and the time at which the track would go on."""
     units, shown = track.units, track.shown
-    if stop is not None:
-        resumes = resume_time(shown, stop)
+    if found:
+        stop, resumes = found
         return Timestamps(
             units[shown.index(resumes, stop)].stamps.pts, units[stop].stamps.dts
         ), resumes

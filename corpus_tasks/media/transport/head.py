@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.frame_choice import TrackKind
 from corpus_tasks.media.transport.clock import seconds_between
-from corpus_tasks.media.transport.pes_units import PesUnit, TrackKind, read_units
+from corpus_tasks.media.transport.pes_units import PesUnit, read_units
 from corpus_tasks.media.transport.ts_packets import TsFile, TsPacket
 
 # As far as ffprobe looks for tracks.

@@ -7,9 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from enum import Flag, IntEnum, auto
+from enum import Flag, auto
 from typing import NamedTuple
 
+from corpus_tasks.media.frame_choice import TrackKind
 from corpus_tasks.media.transport.clock import Timestamps, read_stamps
 from corpus_tasks.media.transport.ts_packets import TsPacket
 
@@ -25,14 +26,6 @@ _PRIVATE_AUDIO_TYPES = {*range(0x80, 0x88), 0xA1, 0xA2}
 _RECOVERY_POINT = b"\6\6"  # an SEI unit of H.264, and the type of its first message
 # Parameter sets and SEI messages come before a frame's first slice, and fit in this many packets.
 _PACKETS_TO_CLASSIFY = 24
-
-
-class TrackKind(IntEnum):
-    """In the order in which they are fit to lead a cut."""
-
-    VIDEO = auto()
-    AUDIO = auto()
-    SPARSE = auto()  # subtitles and data
 
 
 class Trait(Flag):

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.frame_choice import TrackKind, choose_for_windows
 from corpus_tasks.media.transport.excerpts import Excerpt, choose_excerpt, lacks_keyframe
 from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, StreamHead, read_head
-from corpus_tasks.media.transport.pes_units import TrackKind
 from corpus_tasks.media.transport.time_index import KnownTime, TimeIndex, read_nearby_units
 from corpus_tasks.media.transport.ts_packets import TsFile
 from corpus_tasks.media.transport.writer import ExcerptWriter
@@ -49,14 +49,7 @@ class _Planner:
         self._index = TimeIndex(source, head)
 
     def excerpts(self, windows: Sequence[Window]) -> list[Excerpt]:
-        planned: list[tuple[Window, Excerpt]] = []
-        for window in windows:
-            excerpt = self._excerpt(window)
-            while planned and _overlap(planned[-1][1], excerpt):
-                window = Window(planned.pop()[0].start, window.end)
-                excerpt = self._excerpt(window)
-            planned.append((window, excerpt))
-        return [excerpt for _, excerpt in planned]
+        return choose_for_windows(windows, self._excerpt, _overlap)
 
     def _excerpt(self, window: Window) -> Excerpt:
         start = min(window.start, self._index.known_until)

@@ -12,10 +12,10 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
-from corpus_tasks.media.frame_choice import REORDER_DEPTH
+from corpus_tasks.media.frame_choice import REORDER_DEPTH, TrackKind
 from corpus_tasks.media.transport.clock import read_stamps, seconds_between, ticks_between
 from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, StreamHead
-from corpus_tasks.media.transport.pes_units import PesUnit, TrackKind, read_units
+from corpus_tasks.media.transport.pes_units import PesUnit, read_units
 from corpus_tasks.media.transport.ts_packets import TsFile
 
 _FIRST_READINGS = 16

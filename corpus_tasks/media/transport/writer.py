@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import BinaryIO
 
+from corpus_tasks.media.frame_choice import TrackKind
 from corpus_tasks.media.transport.clock import (
     Timestamps,
     read_pcr,
@@ -18,7 +19,6 @@ from corpus_tasks.media.transport.clock import (
 from corpus_tasks.media.transport.excerpt_edges import closing, opening
 from corpus_tasks.media.transport.excerpts import Excerpt, TrackExcerpt
 from corpus_tasks.media.transport.head import ProgramTables
-from corpus_tasks.media.transport.pes_units import TrackKind
 from corpus_tasks.media.transport.ts_packets import NULL_PID, TsFile, TsPacket
 
 _ARRIVAL_WRAP = 1 << 30
