@@ -1,4 +1,4 @@
-"""Just enough of H.264's syntax (7.3.2.2, 7.3.3) to find and order the pictures."""
+"""This module reads enough of H.264 (7.3.2, 7.3.3) to find and order the pictures."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class SequenceSet:
     has_chroma: bool
     frame_number_width: int
     count_width: int
-    """Of the picture order count. It is 0 when pictures are stored in display order."""
+    """This is the width of the picture order count, or 0 if pictures are stored as shown."""
     reference_frames: int
     may_have_fields: bool
 
@@ -34,7 +34,7 @@ def parameter_sets(record: bytes) -> Iterator[bytes]:
 
 
 def read_unit_header(bits: Bits) -> tuple[int, bool]:
-    """The unit's type, and whether other pictures refer to it."""
+    """Return the unit's type, and whether other pictures refer to it."""
     is_reference = bool(bits.take(3))
     return bits.take(5), is_reference
 

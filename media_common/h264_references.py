@@ -1,4 +1,4 @@
-"""Which reference frames an H.264 decoder holds (8.2.5), to foresee its complaints about a cut.
+"""This module follows an H.264 decoder's reference frames (8.2.5), to predict errors at a cut.
 
 After a gap in frame_num the decoder invents the frames just before it. The pictures of an open GOP
 then name older frames by number, and whether those happen to exist differs from GOP to GOP.
@@ -33,7 +33,10 @@ class _PictureSet:
 
 
 class ReferenceFrames:
-    """Raises BadBitstream on what it does not follow, such as fields and long-term frames."""
+    """This model of a decoder counts its complaints about the frames that it holds.
+
+    It raises `BitstreamError` on what it does not follow, such as fields and long-term frames.
+    """
 
     def __init__(self) -> None:
         self.complaints = 0
@@ -43,7 +46,7 @@ class ReferenceFrames:
         self._previous = -1
 
     def read(self, unit: bytes) -> None:
-        """Takes the parameter sets, and one slice of each picture."""
+        """Take in a parameter set, or the first slice of a picture."""
         bits = Bits(unit)
         kind, is_reference = read_unit_header(bits)
         if kind == SPS:
@@ -98,7 +101,7 @@ def _picture_set(bits: Bits) -> _PictureSet:
 def _frames_used(
     bits: Bits, kind: int, number: int, sequence: SequenceSet, picture_set: _PictureSet
 ) -> Iterator[int]:
-    """Reads a slice header (7.3.3) from frame_num up to the marking of reference frames."""
+    """Yield the frame numbers that a slice header (7.3.3) names, and read on up to its marking."""
     _require(kind in (_P, _B, _I) and not (sequence.may_have_fields and bits.take(1)))
     bits.take(sequence.count_width)
     for _ in range(
@@ -135,7 +138,7 @@ def _skip_weights(bits: Bits, references: int, has_chroma: bool) -> None:
 
 
 def _released(bits: Bits) -> Iterator[int]:
-    """How far back each frame is that a picture marks as unused."""
+    """Yield how far back each frame is that a picture marks as unused."""
     while operation := bits.unsigned():
         _require(operation == 1)
         yield bits.unsigned() + 1

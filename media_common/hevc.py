@@ -1,4 +1,4 @@
-"""Just enough of H.265's syntax (7.3.2.2, 7.3.2.3, 7.3.6) to find and order the pictures."""
+"""This module reads enough of H.265 (7.3.2.2, 7.3.2.3, 7.3.6) to find and order the pictures."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -106,7 +106,7 @@ def as_splice_point(header: int) -> int:
 
 
 def _skip_profiles(bits: Bits, sub_layers: int) -> None:
-    """profile_tier_level()."""
+    """Skip the standard's profile_tier_level()."""
     bits.take(_PROFILE_BITS + _LEVEL_BITS)
     sizes = [_PROFILE_BITS * bits.take(1) + _LEVEL_BITS * bits.take(1) for _ in range(sub_layers)]
     if sub_layers:

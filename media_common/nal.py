@@ -1,4 +1,4 @@
-"""Annex B byte streams: NAL units between start codes, and the escapes that keep the two apart."""
+"""This module finds the NAL units of H.264 and HEVC streams, and reads their bits."""
 
 import re
 from collections.abc import Iterator
@@ -19,15 +19,15 @@ class BitstreamError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class NalUnit:
-    """A NAL unit. `lead + body` is exactly what the stream held."""
+    """A NAL unit is its `lead` and its `body`, which together are exactly what the stream held."""
 
     lead: bytes
-    """The start code, and any zeros before it."""
+    """The lead is the start code, and any zeros before it."""
     body: bytes
 
 
 def units(source: BinaryIO) -> Iterator[NalUnit]:
-    """Each NAL unit in turn. Only the zeros that may pad a stream's end are dropped."""
+    """Yield each NAL unit of an Annex B stream. Only zeros that pad its end are dropped."""
     pieces = _between_start_codes(source)
     zeros = next(pieces)
     for piece in pieces:
@@ -75,7 +75,7 @@ def unescape(escaped: bytes) -> bytes:
 
 
 class Bits:
-    """The bits of a NAL unit's payload, read from the front."""
+    """This reader takes the bits of a NAL unit from the front."""
 
     def __init__(self, escaped: bytes) -> None:
         payload = unescape(escaped)
@@ -83,20 +83,20 @@ class Bits:
         self._left = len(payload) * 8
 
     def take(self, count: int) -> int:
-        """u(n) in the standards."""
+        """Return the next `count` bits as a number, which the standards call u(n)."""
         if count > self._left:
             raise BitstreamError("a header ends too soon: it is damaged, or of another codec")
         self._left -= count
         return self._value >> self._left & (1 << count) - 1
 
     def unsigned(self) -> int:
-        """ue(v): an Exp-Golomb code."""
+        """Return the next Exp-Golomb code, which the standards call ue(v)."""
         zeros = 0
         while not self.take(1):
             zeros += 1
         return (1 << zeros) - 1 + self.take(zeros)
 
     def signed(self) -> int:
-        """se(v)."""
+        """Return the next signed Exp-Golomb code, which the standards call se(v)."""
         code = self.unsigned()
         return (code + 1) // 2 if code % 2 else -code // 2

@@ -1,4 +1,4 @@
-"""The order in which pictures are shown, which with B-frames is not the order they are stored in.
+"""This module finds the order in which pictures are shown. With B-frames it is not as stored.
 
 A slice header gives only the low bits of its picture order count. H.264 (8.2.1.1) and H.265
 (8.3.1) recover the rest in the same way, from an earlier picture.
@@ -14,7 +14,7 @@ _Parameters = TypeVar("_Parameters")
 
 @dataclass(frozen=True, slots=True, order=True)
 class Position:
-    """Sorts in display order."""
+    """A position is a picture's place in a stream. Positions sort in display order."""
 
     sequence: int
     count: int
@@ -24,7 +24,7 @@ class Position:
 class PictureStart:
     position: Position
     sei_header: bytes
-    """The NAL header for an SEI that belongs to this picture."""
+    """This is the NAL header for an SEI that belongs to this picture."""
 
 
 class Parser(Protocol):
@@ -38,12 +38,12 @@ class OrderCounter:
         self._anchor = 0
 
     def restart(self) -> None:
-        """Everything from here on is shown after everything before."""
+        """Start a new sequence, all of which is shown after everything before."""
         self._sequence += 1
         self._anchor = 0
 
     def position(self, low_bits: int, width: int, *, anchors: bool) -> Position:
-        """The count with these low bits that is nearest to the last one that `anchors`."""
+        """Return the position with these low bits that is nearest the last one that `anchors`."""
         period = 1 << width
         ahead = (low_bits - self._anchor) % period
         count = self._anchor + (ahead - period if ahead > period // 2 else ahead)

@@ -1,4 +1,4 @@
-"""Media files with known defects, built from nothing by ffmpeg and mkvmerge.
+"""This library builds media files with known defects from nothing, with ffmpeg and mkvmerge.
 
 builder = Builder(Path("cache"))
 builder.write(FIXTURES["broken-slice"].recipe, Path("broken.mkv"))

@@ -1,4 +1,4 @@
-"""`python -m synthetic`: write one fixture, or list them all."""
+"""`python -m synthetic` writes one fixture, or lists them all."""
 
 import argparse
 import difflib

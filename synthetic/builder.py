@@ -1,4 +1,4 @@
-"""Recipes, and the builder that turns them into files.
+"""This module defines recipes, and the builder that turns them into files.
 
 A recipe is a tree of frozen dataclasses. Each node writes one file, and asks the builder for the
 files of its children. The builder caches every node under its `key`, so fixtures share their
@@ -25,34 +25,37 @@ DEFAULTS = Options()
 
 
 class Recipe(ABC):
-    """How to make one file. A subclass is a frozen dataclass whose fields say all that varies."""
+    """A recipe says how to make one file.
+
+    A subclass is a frozen dataclass whose fields say all that varies.
+    """
 
     __slots__ = ()
 
     @property
     @abstractmethod
     def extension(self) -> str:
-        """The file's usual extension, without the dot."""
+        """Return the file's usual extension, without the dot."""
 
     @abstractmethod
     def write(self, target: Path, builder: "Builder", options: Options) -> None:
         """Create `target`. Callers use `Builder.build`, which caches."""
 
     def key(self, options: Options = DEFAULTS) -> str:
-        """Text that, with the tools' versions, decides the file's bytes."""
+        """Return the text that, with the tools' versions, decides the file's bytes."""
         require_dataclass(self)
         return f"{_REVISION} {self!r} {options!r}"
 
 
 def require_dataclass(part: object) -> None:
-    """Any other object's repr leaves out its fields, so two of them could share a key."""
+    """Refuse what is not a dataclass. Its repr has no fields, so two could share a key."""
     if not is_dataclass(part):
         raise BadRecipe(f"{type(part).__name__} must be a dataclass: its fields are its key")
 
 
 @dataclass(frozen=True, slots=True)
 class AtLeast(Recipe):
-    """`source`, lengthened to `seconds` if the options ask for less than its defect needs."""
+    """This recipe is `source`, lengthened to `seconds` if the options ask for less."""
 
     seconds: int
     source: Recipe
@@ -68,7 +71,7 @@ class AtLeast(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class Exactly(Recipe):
-    """`source`, at the size and length in `options`, whatever the caller asks for."""
+    """This recipe is `source` at the size and length in `options`, whatever is asked for."""
 
     options: Options
     source: Recipe
@@ -85,14 +88,14 @@ class Exactly(Recipe):
 
 
 class Builder:
-    """Builds recipes in the folder `cache`, starting every process through `run`."""
+    """A builder builds recipes in the folder `cache`, and starts every process through `run`."""
 
     def __init__(self, cache: Path, run: Run = run_on_host) -> None:
         self._cache = cache.absolute()
         self.tools = Tools(run)
 
     def build(self, recipe: Recipe, options: Options = DEFAULTS) -> Path:
-        """The recipe's file in the cache. It is shared: read it, and never change it."""
+        """Return the recipe's file in the cache. It is shared, so never change it."""
         from filelock import FileLock  # Slower to import than all of this package.
 
         digest = hashlib.sha256(f"{self.tools.versions}{recipe.key(options)}".encode())
@@ -115,7 +118,7 @@ class Builder:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """A path to write, which becomes `target` if the block succeeds."""
+    """Yield a path to write, which becomes `target` if the block succeeds."""
     # Not derived from the target's name, which may leave no room for a suffix.
     draft = target.with_name(f".draft-{os.urandom(8).hex()}")
     try:

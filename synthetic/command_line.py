@@ -1,4 +1,4 @@
-"""What the two command lines share: their exit codes, and their care for existing files."""
+"""This module gives both command lines their exit codes, and their care for existing files."""
 
 import os
 from argparse import ArgumentParser, Namespace

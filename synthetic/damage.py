@@ -1,4 +1,4 @@
-"""Damage, done to the bytes of a finished file, because a muxer would repair it.
+"""This module damages the bytes of a finished file, because a muxer would repair the damage.
 
 Damage to packets needs Matroska, where ffprobe gives the position of each block. To have it in
 another container, `Remux` the damaged file. No damage moves a byte, so any number can be combined.
@@ -24,7 +24,7 @@ _LAST_TENTH = Share(0.9)
 
 
 class Damage(ABC):
-    """One change to a file. A subclass is a frozen dataclass."""
+    """A damage is one change to a file. A subclass is a frozen dataclass."""
 
     __slots__ = ()
 
@@ -35,7 +35,7 @@ class Damage(ABC):
 
 @dataclass(frozen=True, slots=True)
 class Damaged(Recipe):
-    """`source` with each damage applied in turn."""
+    """This recipe is `source` with each damage applied in turn."""
 
     source: Recipe
     damage: tuple[Damage, ...]
@@ -56,7 +56,7 @@ class Damaged(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class BrokenSlice(Damage):
-    """An H.264 picture whose data stops halfway: "error while decoding MB"."""
+    """This damage makes an H.264 picture's data stop halfway: "error while decoding MB"."""
 
     at: Time = MIDDLE
 
@@ -76,7 +76,7 @@ class BrokenSlice(Damage):
 
 @dataclass(frozen=True, slots=True)
 class BadNalLength(Damage):
-    """A video packet that claims to be larger than it is: "Invalid NAL unit size"."""
+    """This damage makes a video packet claim to be larger than it is: "Invalid NAL unit size"."""
 
     at: Time = MIDDLE
 
@@ -89,7 +89,7 @@ class BadNalLength(Damage):
 
 @dataclass(frozen=True, slots=True)
 class BrokenAudio(Damage):
-    """An audio frame with a sound header and nonsense after it."""
+    """This damage leaves an audio frame its header, and puts nonsense after it."""
 
     at: Time = MIDDLE
 
@@ -101,7 +101,7 @@ class BrokenAudio(Damage):
 
 @dataclass(frozen=True, slots=True)
 class RepeatedVideoTimestamps(Damage):
-    """`packets` video packets in a row with one timestamp."""
+    """This damage gives `packets` video packets in a row one timestamp."""
 
     at: Time = MIDDLE
     packets: int = 2
@@ -112,7 +112,7 @@ class RepeatedVideoTimestamps(Damage):
 
 @dataclass(frozen=True, slots=True)
 class RepeatedAudioTimestamps(Damage):
-    """`packets` audio packets in a row with one timestamp."""
+    """This damage gives `packets` audio packets in a row one timestamp."""
 
     at: Time = MIDDLE
     packets: int = 2
@@ -123,7 +123,7 @@ class RepeatedAudioTimestamps(Damage):
 
 @dataclass(frozen=True, slots=True)
 class Truncated(Damage):
-    """A download that stopped, in any container. It comes last in a list of damage."""
+    """This damage cuts off any file, as a stopped download does. It comes last in a list."""
 
     at: Time = _LAST_TENTH
     """The cut falls at this share of the bytes, which is near this time."""
@@ -137,7 +137,7 @@ class Truncated(Damage):
 
 @dataclass(frozen=True, slots=True)
 class HeaderEdit(Damage):
-    """The first `old` in the file's header replaced by `new`: a value that no muxer accepts."""
+    """This damage replaces the header's first `old` by `new`, a value that no muxer accepts."""
 
     old: bytes
     new: bytes
@@ -162,7 +162,7 @@ class _Block:
 
 
 def _blocks(file: Path, tools: Tools, kind: str, second: float) -> list[_Block]:
-    """About a second of the first `kind` track's blocks, from `second` on, in file order.
+    """Return about a second of the first `kind` track's blocks from `second` on, as stored.
 
     Video keyframes are left out, so that a damaged file can still be opened and cut anywhere.
     """
@@ -179,7 +179,9 @@ def _blocks(file: Path, tools: Tools, kind: str, second: float) -> list[_Block]:
     ]
     blocks = [_Block(int(each["pos"]), int(each["size"]), each["pts"]) for each in packets]
     if not blocks:
-        raise BadRecipe(f"nothing to damage at {second:g} s: the track is missing or has ended")
+        raise BadRecipe(
+            f"there is nothing to damage at {second:g} s: the track is missing or has ended"
+        )
     if len({block.offset for block in blocks}) < len(blocks):
         raise BadRecipe("laced audio cannot be damaged: use Matroska(lacing=False)")
     return blocks

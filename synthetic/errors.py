@@ -1,8 +1,8 @@
-"""Everything that can go wrong while building, each with a message fit to show a user."""
+"""These are the errors of building, each with a message that is fit to show a user."""
 
 
 class SyntheticError(Exception):
-    """The base of every error that this library raises on purpose."""
+    """This is the base of every error that this library raises on purpose."""
 
 
 class BadRecipe(SyntheticError):

@@ -1,4 +1,4 @@
-"""A fixture: a recipe with a name, and the findings that it must produce."""
+"""A fixture is a recipe with a name, and the findings that it must produce."""
 
 from collections.abc import Set
 from dataclasses import KW_ONLY, dataclass
@@ -8,18 +8,18 @@ from synthetic.builder import Recipe
 
 @dataclass(frozen=True, slots=True)
 class ProbeFindings:
-    """Exactly what the `probe` subject reports."""
+    """These findings are exactly what the `probe` subject reports."""
 
     detections: Set[str] = frozenset()
     signatures: Set[str] = frozenset()
-    """The classes of its errors."""
+    """The signatures are the classes of its errors."""
     errors: bool = False
-    """Whether there is any error, in a class or not."""
+    """This says whether there is any error, in a class or not."""
     optional_signatures: Set[str] = frozenset()
-    """Classes that only some versions of ffmpeg add, when they word the same error otherwise."""
+    """Only some versions of ffmpeg add these classes, when they word the same error otherwise."""
 
     def matches(self, seen: "ProbeFindings") -> bool:
-        """Whether `seen`, what a run reported, is what these findings demand."""
+        """Return whether `seen`, which a run reported, is what these findings demand."""
         return (
             seen.detections == self.detections
             and seen.errors == self.errors
@@ -29,7 +29,7 @@ class ProbeFindings:
 
 @dataclass(frozen=True, slots=True)
 class PlexCleanerFindings:
-    """Exactly what PlexCleaner reports, with the settings of its regression runs."""
+    """These findings are exactly what PlexCleaner reports with its regression settings."""
 
     state: Set[str]
     detections: Set[str] = frozenset()
@@ -38,7 +38,7 @@ class PlexCleanerFindings:
 
 @dataclass(frozen=True, slots=True)
 class Fixture:
-    """An expectation of `None` means that nothing is claimed for that subject."""
+    """A fixture is a named recipe and its findings. `None` claims nothing for that subject."""
 
     name: str
     summary: str
@@ -47,9 +47,9 @@ class Fixture:
     plexcleaner: PlexCleanerFindings | None = None
     _: KW_ONLY
     extension: str | None = None
-    """In place of the recipe's own."""
+    """This extension takes the place of the recipe's own."""
     awkward_name: str | None = None
-    """A whole file name, for a fixture whose name is its defect."""
+    """This is the whole file name, for a fixture whose name is its defect."""
 
     @property
     def file_name(self) -> str:

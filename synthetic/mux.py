@@ -1,4 +1,4 @@
-"""Containers. Every file starts as Matroska from mkvmerge, and ffmpeg remuxes that into the rest.
+"""These recipes make containers. mkvmerge makes Matroska, and ffmpeg remuxes that to the rest.
 
 The defaults give a file in which no tool finds anything, so each field that a recipe sets is one
 defect.
@@ -40,7 +40,7 @@ def _text_option(option: str, text: str) -> list[object]:
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    """A stream, and what the container says about it."""
+    """A track is a stream, and what the container says about it."""
 
     stream: Recipe
     language: str = "en"
@@ -73,7 +73,7 @@ class Attachment:
 
 @dataclass(frozen=True, slots=True)
 class Matroska(Recipe):
-    """A Matroska file. A bare stream in `tracks` is an English track with no flags."""
+    """This recipe is a Matroska file. A bare stream in `tracks` is English, and has no flags."""
 
     tracks: tuple[Track | Recipe, ...] = (Video(), Audio())
     attachments: tuple[Attachment, ...] = ()
@@ -82,7 +82,7 @@ class Matroska(Recipe):
     cues: bool = True
     ietf_languages: bool = True
     lacing: bool = False
-    """Pack several audio frames into a block. Audio damage needs a block for each frame."""
+    """Lacing packs several audio frames into a block. Audio damage needs one for each frame."""
 
     @property
     def extension(self) -> str:
@@ -106,7 +106,7 @@ class Matroska(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class Remux(Recipe):
-    """Every track of `source`, put into `container` by ffmpeg.
+    """This recipe is every track of `source`, put into `container` by ffmpeg.
 
     Streams are copied, damage included, unless an ffmpeg encoder is named for their type.
     """
@@ -117,7 +117,7 @@ class Remux(Recipe):
     audio: str = "copy"
     subtitles: str = "copy"
     arguments: tuple[str, ...] = ()
-    """More output options for ffmpeg."""
+    """These are more output options for ffmpeg."""
 
     @property
     def extension(self) -> str:

@@ -1,4 +1,4 @@
-"""Size, length and time. Recipes leave size and length open, so one recipe serves every scale."""
+"""These values give size, length and time. Recipes leave them open, and so serve every scale."""
 
 import re
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _LARGEST_SIDE = 8192
 
 @dataclass(frozen=True, slots=True)
 class Share:
-    """A time given as a share of the file's length: `Share(0.5)` is the middle."""
+    """A share is a time given as a part of the file's length. `Share(0.5)` is the middle."""
 
     of_length: float
 
@@ -22,12 +22,12 @@ class Share:
 START, MIDDLE, END = Share(0), Share(0.5), Share(1)
 
 Time = float | Share
-"""A number of seconds, or a `Share`."""
+"""A time is a number of seconds, or a `Share`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """From `start` up to `end`. `Span()` is the whole file."""
+    """A span is the time from `start` up to `end`. `Span()` is the whole file."""
 
     start: Time = START
     end: Time = END
@@ -35,7 +35,7 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """The picture's width and height, and the file's length."""
+    """The options are the picture's width and height, and the file's length."""
 
     size: tuple[int, int] = SMALL
     seconds: int = 4
@@ -50,14 +50,14 @@ class Options:
             raise BadRecipe(f"the length must be whole seconds, 1 or more, not {self.seconds}")
 
     def second(self, time: Time) -> float:
-        """`time` in seconds. One outside the file is refused: its defect would not be built."""
+        """Return `time` in seconds. One outside the file is refused, as no defect fits there."""
         second = time.of_length * self.seconds if isinstance(time, Share) else time
         if not 0 <= second <= self.seconds:
             raise BadRecipe(f"second {second:g} is outside a file of {self.seconds} s")
         return second
 
     def ticks(self, span: Span, per_second: int) -> range:
-        """The frames, or whole seconds, that `span` covers."""
+        """Return the frames, or the whole seconds, that `span` covers."""
         start, end = self.second(span.start), self.second(span.end)
         ticks = range(int(start * per_second), int(end * per_second))
         if not ticks:
@@ -66,7 +66,7 @@ class Options:
 
 
 def read_size(text: str) -> tuple[int, int]:
-    """A picture size as people write it."""
+    """Return the width and height that a text such as "4k" or "640x360" stands for."""
     if text.lower() == "4k":
         return UHD
     if match := re.fullmatch(r"(\d{1,9})x(\d{1,9})", text):

@@ -1,4 +1,4 @@
-"""What a container holds beside video: audio, subtitles and attachments."""
+"""These recipes make what a container holds beside video: audio, subtitles and attachments."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,7 @@ _AUDIO_ENCODERS: dict[AudioCodec, str] = {
 
 @dataclass(frozen=True, slots=True)
 class Audio(Recipe):
-    """A steady tone at 48 kHz."""
+    """This recipe is a steady tone at 48 kHz."""
 
     codec: AudioCodec = "ac3"
     channels: int = 2
@@ -41,7 +41,7 @@ class Audio(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class Silence(Recipe):
-    """Silent mono AAC at 8 kHz: eight tiny packets a second, for a long file that needs audio."""
+    """This recipe is silent mono AAC at 8 kHz. Its eight tiny packets a second suit long files."""
 
     @property
     def extension(self) -> str:
@@ -56,7 +56,7 @@ class Silence(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class Subtitles(Recipe):
-    """SubRip text, with a numbered cue in the first half of every second."""
+    """This recipe is SubRip text, with a numbered cue in the first half of every second."""
 
     text: str = "Subtitle"
 
@@ -73,7 +73,7 @@ class Subtitles(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class Picture(Recipe):
-    """A JPEG."""
+    """This recipe is a JPEG."""
 
     size: tuple[int, int] = (600, 600)
 
@@ -89,7 +89,7 @@ class Picture(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class Verbatim(Recipe):
-    """Exactly these bytes."""
+    """This recipe is exactly the given bytes."""
 
     content: bytes
 

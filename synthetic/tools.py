@@ -1,4 +1,4 @@
-"""ffmpeg, ffprobe and mkvmerge, called so that the same versions give the same bytes."""
+"""This module calls ffmpeg, ffprobe and mkvmerge so that one version always gives one result."""
 
 import os
 import re
@@ -12,14 +12,14 @@ from media_common.tool_quirks import KEEP_TRACK_ORDER, MKVMERGE_WARNED, left_unf
 from synthetic.errors import MissingEncoder, ToolFailed
 
 Run = Callable[[list[str]], tuple[int, str, str]]
-"""Runs an argument list to its end, and returns the exit code, stdout and stderr."""
+"""This function runs an argument list to its end, and returns the exit code, stdout and stderr."""
 
 _FFMPEG = ("ffmpeg", "-nostdin", "-v", "error")
 _REPEATABLE = ("-fflags", "+bitexact", "-flags", "+bitexact", "-threads", "1")
 
 
 def run_on_host(argv: list[str]) -> tuple[int, str, str]:
-    """The default `Run`. mkvmerge needs a UTF-8 locale for text that is not ASCII."""
+    """Run a tool on this machine, in the UTF-8 locale that mkvmerge needs for non-ASCII text."""
     done = subprocess.run(
         argv,
         stdin=subprocess.DEVNULL,
@@ -32,14 +32,14 @@ def run_on_host(argv: list[str]) -> tuple[int, str, str]:
 
 
 class Tools:
-    """Paths given to these methods must be absolute, so that none reads as an option or a URL."""
+    """These methods run the tools. Paths must be absolute, so none reads as an option or a URL."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
 
     @cached_property
     def versions(self) -> str:
-        """Text that changes when a tool does."""
+        """Return a text that changes when a tool does."""
         return self._call("ffmpeg", "-version")[0] + self._call("mkvmerge", "--version")[0]
 
     def ffmpeg(self, target: Path, *arguments: object) -> None:
@@ -52,7 +52,7 @@ class Tools:
             raise ToolFailed(f"ffmpeg could not finish its output: {stderr.strip()[-1000:]}")
 
     def decoder_errors(self, *arguments: object) -> str:
-        """What ffmpeg complains of while it decodes the input that `arguments` name."""
+        """Return what ffmpeg complains of while it decodes the input that `arguments` name."""
         return self._call(*_FFMPEG, "-threads", 1, *arguments, "-f", "null", "-")[1]
 
     def ffprobe(self, *arguments: object) -> str:
@@ -63,7 +63,7 @@ class Tools:
         self._call("mkvmerge", *fixed, *KEEP_TRACK_ORDER, *arguments, tolerated=MKVMERGE_WARNED)
 
     def _blame_missing_encoder(self, arguments: tuple[object, ...]) -> None:
-        """ffmpeg's own message may name only an option of the encoder, such as -x265-params."""
+        """Raise `MissingEncoder` if one is missing. ffmpeg may name only one of its options."""
         present = {"copy", *re.findall(r"[\w-]+", self._call(*_FFMPEG, "-encoders")[0])}
         for option, value in pairwise(map(str, arguments)):
             if option.startswith("-c:") and value not in present:

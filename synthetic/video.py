@@ -1,4 +1,4 @@
-"""Video streams: H.264 or HEVC, as Annex B.
+"""These recipes make H.264 or HEVC video streams, as Annex B.
 
 Only one second is ever encoded for each look. It is a closed group of pictures, so a stream of any
 length is those bytes repeated, and has a keyframe on every second. Whatever else varies with time
@@ -35,20 +35,20 @@ _COARSE_CRF = 36
 
 @dataclass(frozen=True, slots=True)
 class Video(Recipe):
-    """A moving test pattern at 24 frames a second."""
+    """This recipe is a moving test pattern at 24 frames a second."""
 
     codec: CodecName = "h264"
     color: Color = "sdr"
     b_frames: int = 2
     slices: int = 1
     interlaced_flag: bool = False
-    """Code the pictures as top field first, whatever they show. H.264 only."""
+    """This codes the pictures as top field first, whatever they show. It needs H.264."""
     combed: tuple[Span, ...] = ()
-    """Where each picture is woven from two moments. Rounded down to whole seconds."""
+    """In these spans, rounded down to whole seconds, each picture is woven from two moments."""
     captions: Span | None = None
     caption_text: str = DEFAULT_TEXT
     bitrate_peak: Span | None = None
-    """Where the stream is padded to 120 Mbit/s."""
+    """In this span the stream is padded to 120 Mbit/s."""
 
     def __post_init__(self) -> None:
         if self.color.startswith("hdr10") and self.codec != "hevc":
@@ -100,7 +100,7 @@ class Video(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class CoarseVideo(Video):
-    """A `Video` that is compressed hard, so that a long one stays small."""
+    """This recipe is a `Video` that is compressed hard, so that a long one stays small."""
 
     def _second(self, combed: bool) -> "_Second":
         return replace(Video._second(self, combed), crf=_COARSE_CRF)
@@ -108,7 +108,7 @@ class CoarseVideo(Video):
 
 @dataclass(frozen=True, slots=True)
 class Slowed(Recipe):
-    """`video` with each picture shown `times` as long, so that a long file has fewer of them.
+    """This recipe shows each picture of `video` `times` as long, so a long file has fewer.
 
     A time in `video` that is given in seconds comes `times` as late. A `Share` stays in place.
     """

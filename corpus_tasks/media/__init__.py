@@ -1,1 +1,1 @@
-"""Reading and cutting media files: locators, splicers, cutters and header surgery."""
+"""This package reads and cuts media files."""

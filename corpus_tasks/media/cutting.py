@@ -1,7 +1,7 @@
-"""The one table of ways to cut a clip, and which of them suit a file.
+"""This module lists the ways to cut a clip, and says which of them suit a file.
 
-Splicing keeps the sample's own bytes, so it goes first where it knows the container. The ladder
-remuxes, which repairs some defects and adds others; its rungs differ in which, and the gate picks.
+Splicing keeps the sample's own bytes, so it goes first where it knows the container. A remux
+repairs some defects and adds others. The remuxers differ in which, and the gate picks one.
 """
 
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ _MP4_SUFFIXES = {".mp4", ".m4v", ".m4a", ".m4b", ".mov", ".qt", ".3gp", ".3g2", 
 
 
 def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") -> tuple[Method, ...]:
-    """The methods worth trying on a sample, best first, by their names for a head clip.
+    """Return the methods worth trying on a sample, best first, as named for a head clip.
 
     `name` is the sample's. Its suffix never decides the container that a clip gets.
     """
@@ -55,10 +55,10 @@ def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") ->
 def cut(
     source: Path, inventory: Inventory, method: Method, windows: Sequence[Window], target: Path
 ) -> tuple[Window, ...]:
-    """Write `windows` of `source` to `target`, always as the same bytes. Gives the spans kept.
+    """Write `windows` of `source` to `target`, and return the spans that were really kept.
 
-    Windows are sorted and disjoint, and may run past the end. `target` has a plain name, in a
-    folder of its own that also takes temporary files.
+    The same call always gives the same bytes. Windows are sorted and disjoint, and may run past the
+    end. `target` has a plain name, in a folder of its own that also takes temporary files.
     """
     if not windows:
         raise CannotCut("there is no window to cut")

@@ -1,4 +1,4 @@
-"""Splicing without knowing the container: its header, and its bytes from keyframe to keyframe.
+"""This splicer copies a file's header, and then its bytes from keyframe to keyframe.
 
 It suits formats that are a header and then packets which stand alone. Nothing is rewritten, so time
 jumps at each join and the header claims the old length. But it keeps what a remux cannot: damage to
@@ -31,8 +31,6 @@ _CHUNK = 1 << 20
 
 
 class _CutPoint(NamedTuple):
-    """A place where a stretch can start or stop."""
-
     offset: int
     seconds: float
 
@@ -41,7 +39,7 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     table = _scan(source, target.parent)
     header = next((p.position for p in table.packets() if p.position is not None), None)
     if header is None:
-        raise CannotCut("ffprobe does not say where its packets are")
+        raise CannotCut("ffprobe does not say where the file's packets are")
     kept: list[Window] = []
     with source.open("rb") as reader, target.open("wb") as writer:
         _copy(reader, writer, header)
@@ -50,7 +48,7 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
             _copy(reader, writer, stop.offset - start.offset)
             kept[-1:] = merged([*kept[-1:], Window(start.seconds, stop.seconds)])
     if not kept:
-        raise CannotCut("it has no packets in the windows")
+        raise CannotCut("the file has no packets in the windows")
     return tuple(kept)
 
 
@@ -66,7 +64,7 @@ def _scan(source: Path, folder: Path) -> PacketTable:
 
 
 def _cut_points(table: PacketTable, header: int) -> Iterator[_CutPoint]:
-    """The header's end, the lead track's keyframes and the file's end, each later than the last."""
+    """Yield the header's end, the lead track's keyframes and the file's end, in order."""
     lead = min(table.streams.values(), key=lambda s: (s.kind != Kind.VIDEO, s.kind != Kind.AUDIO))
     last, end = _CutPoint(header, 0), 0.0
     yield last

@@ -1,4 +1,4 @@
-"""What a file holds, from one quick look at its head."""
+"""This module lists what a file holds, from one quick look at its head."""
 
 import json
 from collections import Counter
@@ -17,7 +17,7 @@ _UNORDERED_CONTAINERS = {"mpeg", "flv"}
 
 @dataclass(frozen=True, slots=True)
 class Inventory:
-    """All empty for a file that is not media."""
+    """An inventory lists a file's tracks and attachments. It is empty if the file is not media."""
 
     container: str = ""  # ffmpeg's name for it, such as "matroska,webm"
     seconds: float = 0.0  # as the file claims; 0 if it does not say
@@ -29,7 +29,7 @@ class Inventory:
 
     @classmethod
     def parse(cls, report: str) -> Self:
-        """From the output of `inventory_argv`."""
+        """Return the inventory in the output of `inventory_argv`."""
         try:
             found = json.loads(report)
         except ValueError:
@@ -52,7 +52,7 @@ class Inventory:
         )
 
     def differences(self, sample: "Inventory") -> list[str]:
-        """Why a file with this inventory cannot stand in for `sample`. Empty if it may."""
+        """Return every reason why a file with this inventory cannot stand in for `sample`."""
         wanted, held = sample._contents(), self._contents()
         return [
             *(f"lacks {name}" for name in sorted(wanted - held)),
@@ -68,7 +68,7 @@ class Inventory:
         )
 
     def _orders(self) -> tuple[list[str], list[str]]:
-        """The tracks by codec, and by codec and language, since a remux may change a language.
+        """Return the tracks by codec, and by codec and language, which a remux may change.
 
         Data tracks are left out: the MP4 muxer always puts timecodes and chapters last.
         """

@@ -1,4 +1,4 @@
-"""How to call the media tools safely, whatever a file is named and whatever it holds."""
+"""This module calls the media tools safely, whatever a file is named and whatever it holds."""
 
 import errno
 import os
@@ -30,12 +30,12 @@ _REASON_LINES = 3
 
 
 def ffmpeg_input(path: Path) -> tuple[str, ...]:
-    """Arguments that open `path` as a file: never as an option, a protocol or a way online."""
+    """Return arguments that open `path` as a file, and never as an option or a protocol."""
     return ("-protocol_whitelist", "file", "-i", f"file:{path}")
 
 
 def run_for_builder(argv: list[str], *, seconds: float) -> tuple[int, str, str]:
-    """Starts a tool for the synthetic library, so that it is supervised like any other."""
+    """Run a tool for the synthetic library, so that it is supervised like any other."""
     done = process.capture(argv, seconds=seconds)
     return done.code, done.stdout, done.stderr
 
@@ -44,13 +44,17 @@ def require_tools(*names: str) -> None:
     if missing := [name for name in names if not shutil.which(name)]:
         packages = sorted({PACKAGES[name] for name in missing})
         raise Unavailable(
-            f"not on PATH: {', '.join(missing)}. "
+            f"These tools are not on PATH: {', '.join(missing)}. "
             f"Install {' and '.join(packages)} with your package manager."
         )
 
 
 def run_tool(*argv: str | Path, folder: Path) -> str:
-    """What the tool prints. It runs in `folder`, so that its arguments need hold no path."""
+    """Run a tool for a cut, and return what it prints.
+
+    It runs in `folder`, so that its arguments need hold no path. A failure raises `CannotCut` if it
+    is the file's doing, and `Incomplete` if it is the disk's.
+    """
     started = time.monotonic()
     done = _capture(argv, folder)
     if str(argv[0]).startswith("mkv"):
@@ -72,5 +76,7 @@ def _capture(argv: process.Argv, folder: Path) -> process.Completed:
         return process.capture(argv, seconds=_CUT_SECONDS, cwd=folder)
     except NoSuchProgram as error:
         if isinstance(error.__cause__, OSError) and error.__cause__.errno == errno.E2BIG:
-            raise CannotCut(f"its tags or windows are too long to pass to {argv[0]}") from None
+            raise CannotCut(
+                f"the file's tags or the windows are too long to pass to {argv[0]}"
+            ) from None
         raise

@@ -1,1 +1,1 @@
-"""Adding SEI messages to H.264 and HEVC streams, without decoding or encoding them."""
+"""This package adds SEI messages to H.264 and HEVC streams, without decoding or encoding them."""

@@ -1,4 +1,4 @@
-"""`python -m synthetic.bitstream`: the injectors, for any H.264 or HEVC stream."""
+"""`python -m synthetic.bitstream` adds captions or HDR10+ to any H.264 or HEVC stream."""
 
 import argparse
 import sys
@@ -59,7 +59,7 @@ def _messages(command: CommandLine, given: argparse.Namespace) -> list[Messages]
     if given.captions is not None:
         messages.append(captions(given.captions, range(*given.pictures)))
     if not messages:
-        command.error("nothing to add: give --captions, --hdr10plus or both")
+        command.error("there is nothing to add: give --captions, --hdr10plus or both")
     if given.hdr10plus and given.codec != "hevc":
         command.error("--hdr10plus is for hevc only")
     return messages

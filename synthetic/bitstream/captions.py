@@ -1,4 +1,4 @@
-"""CEA-608 closed captions on channel CC1, carried as ATSC A/53 user data.
+"""This module makes CEA-608 closed captions on channel CC1, carried as ATSC A/53 user data.
 
 A picture carries one pair of bytes. The text is a pop-on caption: loaded off screen, shown, and
 erased at the end of its span.
@@ -31,7 +31,7 @@ _CODES = {_REPLACED.get(code, chr(code)): code for code in range(0x20, 0x80)}
 
 
 def captions(text: str, pictures: range) -> Messages:
-    """Caption data in every one of `pictures`, which shows `text` as early as it can."""
+    """Return caption data for every one of `pictures`, which shows `text` as early as it can."""
     pairs = _pop_on(text)
     if len(pictures) <= len(pairs):
         raise BadRecipe(
@@ -49,7 +49,9 @@ def captions(text: str, pictures: range) -> Messages:
 def _pop_on(text: str) -> list[bytes]:
     lines = textwrap.wrap(text, _COLUMNS)
     if not 1 <= len(lines) <= len(_ROWS_12_TO_15):
-        raise BadRecipe(f"a caption is 1 to 4 lines of {_COLUMNS} characters, not {len(lines)}")
+        raise BadRecipe(
+            f"a caption must be 1 to 4 lines of {_COLUMNS} characters, not {len(lines)}"
+        )
     if unknown := sorted(set("".join(lines)) - _CODES.keys()):
         raise BadRecipe(f"CEA-608's basic characters lack {' '.join(unknown)}: reword the caption")
     pairs = [_RESUME_LOADING, _ERASE_LOADED]

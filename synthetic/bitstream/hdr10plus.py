@@ -1,4 +1,4 @@
-"""HDR10+ dynamic metadata: SMPTE ST 2094-40, profile B, as ITU-T T.35 user data.
+"""This module makes HDR10+ metadata (SMPTE ST 2094-40, profile B) as ITU-T T.35 user data.
 
 The values describe no real picture. They are in range and consistent with each other, and follow a
 ramp, so that a tool which drops, repeats or reorders them is found out.
@@ -19,12 +19,12 @@ _Field = tuple[int, int]  # Width in bits, and value.
 
 
 def peak(picture: int) -> int:
-    """A picture's brightest value, in tenths of cd/m2: from 100 cd/m2 up, by 1 each picture."""
+    """Return a picture's peak in tenths of cd/m2. It rises from 100 cd/m2 by 1 each picture."""
     return 1000 + 10 * (picture % _RAMP_PICTURES)
 
 
 def hdr10plus(picture: int) -> Message:
-    """The metadata of one picture."""
+    """Return the metadata of one picture."""
     brightest = peak(picture)
     fields: list[_Field] = [
         (2, 1),  # num_windows

@@ -1,4 +1,4 @@
-"""Copying a stream while adding messages to its pictures.
+"""This module copies a stream while adding messages to its pictures.
 
 Messages are asked for in display order, since that is the order in which a decoder hands them on:
 caption text laid out in stored order would come back shuffled. So pictures wait here until their
@@ -27,7 +27,7 @@ _MOST_BYTES_HELD = 1 << 29
 
 @dataclass(slots=True)
 class _Picture:
-    """A picture's first slice, and every unit up to the next picture's."""
+    """A picture is its first slice, and every unit up to the next picture's first slice."""
 
     start: PictureStart
     data: bytearray = field(default_factory=bytearray)
@@ -71,7 +71,7 @@ def _pictures(source: BinaryIO, preamble: BinaryIO, parser: Parser) -> Iterator[
 
 
 def _with_display_index(pictures: Iterator[_Picture]) -> Iterator[tuple[_Picture, int]]:
-    """The pictures in their stored order still."""
+    """Yield the pictures in their stored order, each with its number in display order."""
     held: deque[_Picture] = deque()
     unplaced: list[tuple[Position, int, _Picture]] = []
     indexes = count()

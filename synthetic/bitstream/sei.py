@@ -1,4 +1,4 @@
-"""SEI messages, whose framing H.264 and HEVC share."""
+"""This module frames SEI messages, which H.264 and HEVC do alike."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,17 +17,17 @@ class Message:
     payload: bytes
 
     def unit(self, header: bytes) -> bytes:
-        """A NAL unit that holds this message alone."""
+        """Return a NAL unit that holds this message alone."""
         framed = _number(self.payload_type) + _number(len(self.payload)) + self.payload
         return header + escape(framed + _STOP_BIT)
 
 
 Messages = Callable[[int], Message | None]
-"""The message for a picture, if it gets one. Pictures count from 0, in display order."""
+"""This function returns a picture's message, if any. Pictures count from 0, in display order."""
 
 
 def padding(size: int, pictures: range) -> Messages:
-    """`size` bytes that decoders skip. Filler NAL units would do, but mkvmerge drops them."""
+    """Return messages of `size` bytes that decoders skip. mkvmerge would drop filler units."""
     message = Message(_UNREGISTERED_USER_DATA, _PADDING_UUID.ljust(size, b"."))
     return lambda picture: message if picture in pictures else None
 

@@ -1,4 +1,4 @@
-"""The built-in fixtures. Each has one defect, and no other finding than its container forces.
+"""These are the built-in fixtures. Each has one defect, and whatever its container forces.
 
 To add one, add a line to the table of its topic.
 """

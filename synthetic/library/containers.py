@@ -1,4 +1,4 @@
-"""The clean control, other containers, and what Matroska holds beside its tracks."""
+"""These fixtures are the clean control, other containers, and Matroska's tags and attachments."""
 
 from synthetic.fixture import Fixture
 from synthetic.library.shorthand import CLEAN, plexcleaner, probe, probe_errors, with_tracks

@@ -1,4 +1,4 @@
-"""Long files with tiny pictures, which catch a scan that stops early.
+"""These fixtures are long files with tiny pictures, which catch a scan that stops early.
 
 Nothing is wrong in the first 10 minutes, nor in the first 5,000 frames. At 8 frames a second the
 two limits nearly meet, so a scan decodes few frames beyond those that it must.

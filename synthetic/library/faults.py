@@ -1,4 +1,4 @@
-"""Damaged files."""
+"""These fixtures are damaged files."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Clean media, under names that break tools."""
+"""These fixtures are clean media under names that break tools."""
 
 import os
 

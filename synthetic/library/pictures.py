@@ -1,4 +1,4 @@
-"""What is in the video stream: colour, interlacing, captions and bitrate."""
+"""These fixtures vary the video stream: its colour, interlacing, captions and bitrate."""
 
 from synthetic.builder import AtLeast
 from synthetic.fixture import Fixture

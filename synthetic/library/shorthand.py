@@ -1,4 +1,4 @@
-"""What keeps the tables short."""
+"""These helpers keep the tables of fixtures short."""
 
 from synthetic.builder import Recipe
 from synthetic.fixture import PlexCleanerFindings, ProbeFindings
@@ -11,12 +11,12 @@ BAD_DTS = "Verify detected non-monotonic DTS timestamps"  # One of PlexCleaner's
 
 
 def with_video(video: Video) -> Matroska:
-    """The clean file with other video."""
+    """Return the clean file with other video."""
     return Matroska((video, Audio()))
 
 
 def with_tracks(*tracks: Track | Recipe) -> Matroska:
-    """The clean file's video with other tracks."""
+    """Return the clean file's video with other tracks."""
     return Matroska((Video(), *tracks))
 
 
@@ -30,5 +30,5 @@ def probe_errors(*detections: str, signature: str | None = None) -> ProbeFinding
 
 
 def plexcleaner(state: str, *detections: str, failed: str | None = None) -> PlexCleanerFindings:
-    """What a real run gave. `state` is words between spaces."""
+    """Return the findings that a real run gave. `state` is words separated by spaces."""
     return PlexCleanerFindings(frozenset(state.split()), frozenset(detections), failed)

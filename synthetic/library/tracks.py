@@ -1,4 +1,4 @@
-"""Which tracks there are, and their flags and languages."""
+"""These fixtures vary which tracks there are, and their flags and languages."""
 
 from synthetic.builder import AtLeast
 from synthetic.damage import Damaged, HeaderEdit

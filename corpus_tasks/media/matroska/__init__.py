@@ -1,7 +1,6 @@
-"""Cutting Matroska and WebM without a remux, which would repair the defects worth keeping.
+"""This package cuts Matroska and WebM without a remux, which would repair their defects.
 
-Reading: `ebml` (elements), `segment` (the top level), `clusters`, `tracks`, `cues`, `timeline`.
-Choosing: `cuts` (which blocks stay), `pictures` (where video can be joined), `joins` (when).
-Writing: `copies` (clusters), `pointers` (seek heads and cues), `assembly` (the whole clip).
-The ways in are `splice` and `surgery`.
+`ebml`, `segment`, `clusters`, `cues` and `block_index` read a file. `cuts`, `joins` and `open_gops`
+choose its blocks. `cluster_copies` and `pointers` write them. Callers use `splice` and
+`header_edits`.
 """

@@ -1,7 +1,8 @@
-"""A file surveyed once, so that its blocks can be reached by time.
+"""This module reads a file's tracks and layout once, so that its blocks can be found by time.
 
-The survey walks the head, follows the seek heads, and walks on from the last cued cluster to the
-end. Without usable cues it hops over every cluster instead, and notes where they are as it goes.
+It walks the head, follows the seek heads, and walks on from the last cued cluster to the end.
+Without usable cues it visits every cluster instead, and notes where they are. All times are in the
+file's own ticks.
 """
 
 import math
@@ -47,7 +48,7 @@ class TrackEntry:
 def _read_tracks(
     source: EbmlFile, section: Element, tick_nanoseconds: int
 ) -> dict[int, TrackEntry]:
-    """By track number."""
+    """Return the track entries by their track number."""
     return {
         source.field(entry, Id.TRACK_NUMBER) or 0: _track(source, entry, tick_nanoseconds)
         for entry in source.children(section, Id.TRACK_ENTRY)
@@ -105,7 +106,7 @@ class BlockIndex:
         return [part for part in parts if isinstance(part, Element) and part.id == wanted]
 
     def offset_before(self, time: float) -> int:
-        """Where to start reading for every block from `time` on."""
+        """Return the offset from which to read in order to meet every block from `time` on."""
         time = min(time, self._times[-1]) - self.slack
         noted = bisect_right(self._times, time)
         cued = self.cues and self.cues.cluster_before(time)
@@ -119,7 +120,7 @@ class BlockIndex:
         return offset
 
     def parts(self, start: float, end: float, through: int = 0) -> Iterator[Part]:
-        """The top level around every block from `start` to `end`, and up to offset `through`."""
+        """Yield the top-level parts that hold `start` to `end`, and on up to offset `through`."""
         late: list[Part] = []
         for part in self.segment.walk(self.offset_before(start)):
             if (
@@ -140,7 +141,7 @@ class BlockIndex:
         yield from late
 
     def blocks(self, start: float, end: float) -> Iterator[Block]:
-        """In the file's order: every block from `start` to `end`, and some on either side."""
+        """Yield every block from `start` to `end`, and some on either side, in stored order."""
         for part in self.parts(start, end):
             if isinstance(part, MatroskaCluster):
                 yield from self.contents(part).blocks

@@ -1,4 +1,4 @@
-"""The clip's clusters: the source's own, less some blocks, at another time."""
+"""This module makes the clip's clusters: the source's own, with fewer blocks and new times."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class ClusterCopy:
         return len(source.header(self.cluster.element, body + self.missing)) + body
 
     def relative_position(self, source: EbmlFile, offset: int) -> int | None:
-        """How far into the copy's body the source's byte at `offset` is, if it is there."""
+        """Return how far into the copy's body the source's byte at `offset` is, if it is kept."""
         if not any(offset in span for span in self.kept):
             return None
         # Counted from the end, because only the timestamp, which comes first, can have grown.
@@ -50,7 +50,10 @@ class ClusterCopy:
 def copy_cluster(
     index: BlockIndex, cluster: MatroskaCluster, shifted: ShiftedCut, *, to_its_end: bool = False
 ) -> ClusterCopy | None:
-    """None if the cut has no use for the cluster. `to_its_end` keeps a ragged end regardless."""
+    """Return the clip's copy of a cluster, or None if the cut keeps nothing of it.
+
+    With `to_its_end`, there is always a copy, and it keeps the cluster's damaged end.
+    """
     source, contents, cut = index.source, index.contents(cluster), shifted.cut
     blocks = [block for block in contents.blocks if cut.keeps(block)]
     others = [e for e in contents.others if is_padding_or_field(e) or cut.covers(e.start)]
@@ -84,7 +87,7 @@ def _field(source: EbmlFile, element: Element, time: int) -> Content:
 
 
 def _in_place(field: Element, value: int) -> bytes:
-    """Optional fields give way to a Void rather than grow and move everything after them."""
+    """Return the field with a new value, or a Void if it would grow and move what follows."""
     written = with_value(field, value)
     return written if len(written) == len(field.span) else void(len(field.span))
 
@@ -106,7 +109,7 @@ def _lifted(
 
 
 def _coalesced(items: Iterable[Item]) -> Iterator[Item | range]:
-    """Neighbouring ranges joined, so that a cluster kept whole costs a few objects."""
+    """Yield the items with adjacent ranges joined, so that a whole cluster costs few objects."""
     run = range(0)
     for item in filter(None, items):
         if isinstance(item, range) and run and item.start == run.stop:

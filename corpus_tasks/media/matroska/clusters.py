@@ -1,4 +1,4 @@
-"""Clusters and their blocks. Only headers are read, never a payload."""
+"""This module reads clusters and their blocks. It reads only headers, and never a payload."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -49,7 +49,7 @@ class ClusterChildren:
 
 
 def cluster_time(source: EbmlFile, header: Element) -> int | None:
-    """None if `header` does not open a cluster."""
+    """Return the timestamp of the cluster that `header` opens, or None if it opens none."""
     if header.id != Id.CLUSTER:
         return None
     fields = source.elements(header.body, header.end if header.sized else source.size)
@@ -62,7 +62,7 @@ def cluster_time(source: EbmlFile, header: Element) -> int | None:
 
 
 def readable_end(source: EbmlFile, header: Element, limit: int) -> int:
-    """Where a cluster's children stop: at the next section, at damage or at `limit`."""
+    """Return where a cluster's children stop: at the next section, at damage or at `limit`."""
     end = header.body
     for child in source.elements(end, limit):
         if not _belongs_in_cluster(child):
@@ -89,7 +89,7 @@ def read_contents(source: EbmlFile, cluster: MatroskaCluster) -> ClusterChildren
 
 
 def is_padding_or_field(element: Element) -> bool:
-    """False for a child that is neither a block nor one of the cluster's own, so is damage."""
+    """Return whether a child is a cluster's own field. Any other that is no block is damage."""
     return element.id in _FIELDS
 
 

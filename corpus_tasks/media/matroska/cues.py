@@ -1,4 +1,4 @@
-"""Looking up times in the Cues without reading them all.
+"""This module looks up times in the Cues without reading them all.
 
 Cue points are in order of time but differ in length, so the search halves the bytes and picks up
 the next point by its look. An answer is only ever a hint: callers check the cluster that it names.
@@ -32,12 +32,12 @@ class Cues:
     element: Element
 
     def usable(self) -> bool:
-        """Whether they lead to clusters at all. Single points may still be wrong."""
+        """Return whether the cues lead to clusters at all. Single points may still be wrong."""
         first = islice(self._points(self.element.body), _POINTS_TRIED)
         return any(self.segment.has_cluster_at(point.cluster) for point in first)
 
     def around(self, time: float) -> Iterator[CuePoint]:
-        """The points from a little before `time` on."""
+        """Return the cue points from a little before `time` on."""
         low, high = self.element.body, self.element.end
         while high - low > _SEARCH_BYTES:
             middle = (low + high) // 2
@@ -49,7 +49,7 @@ class Cues:
         return self._points(low)
 
     def cluster_before(self, time: float) -> int | None:
-        """The offset of a cluster that starts by `time`, as late as the cues know one."""
+        """Return the offset of the latest cued cluster that starts by `time`."""
         earlier = takewhile(lambda point: point.time <= time, self.around(time))
         hints = reversed(deque(earlier, _POINTS_TRIED))
         clusters = filter(None, (self.segment.cluster_at(point.cluster) for point in hints))

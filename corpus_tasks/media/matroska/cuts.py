@@ -1,4 +1,4 @@
-"""Which blocks stand for a window.
+"""This module chooses the blocks that a window needs.
 
 A cut is known by its two edges, so that nothing is remembered of what lies between them. At an
 edge each track has a first or a last block. Between those it keeps every block, whatever its time:
@@ -131,7 +131,7 @@ def close_at(index: BlockIndex, end: int) -> CutEnd:
 
 
 def frame_ticks(index: BlockIndex, blocks: Sequence[Block]) -> float:
-    """How long a frame of one track lasts: as declared, or else as these blocks suggest."""
+    """Return how long a frame of a track lasts, as declared or else as these blocks suggest."""
     if declared := index.track(blocks[0].track).frame_ticks:
         return declared
     in_order = sorted(blocks, key=lambda block: block.time)
@@ -148,7 +148,7 @@ def _by_track(blocks: Iterable[Block]) -> dict[int, list[Block]]:
 
 
 def _keyframes(index: BlockIndex, start: int) -> dict[int, Block] | None:
-    """Each video track's last keyframe by `start`. None if it takes the head of the file."""
+    """Return each video track's last keyframe by `start`, or None to start at the file's head."""
     reach = 0
     while True:
         first: dict[int, Block] = {}
@@ -168,7 +168,6 @@ def _keyframes(index: BlockIndex, start: int) -> dict[int, Block] | None:
 
 
 def _leading(keyframe: Block, blocks: Iterable[Block]) -> Iterable[Block]:
-    """The pictures of an open GOP that are stored after its keyframe but shown before it."""
     gop = [keyframe, *(block for block in blocks if block.position > keyframe.position)]
     return (gop[at] for at in leading_frames(_times(gop), 0, PICTURES_AT_EDGE))
 
@@ -176,7 +175,7 @@ def _leading(keyframe: Block, blocks: Iterable[Block]) -> Iterable[Block]:
 def _lead_in(
     index: BlockIndex, nearby: Mapping[int, list[Block]], keyframes: Mapping[int, Block], time: int
 ) -> dict[int, Block]:
-    """Each audio track's block that is playing at `time`, or one a little earlier."""
+    """Return each audio track's block that is playing at `time`, or one a little earlier."""
     playing = {
         number: [b for b in blocks if b.keyframe and time - index.slack <= b.time <= time]
         for number, blocks in nearby.items()
@@ -208,7 +207,7 @@ def _times(blocks: Iterable[Block]) -> list[int]:
 
 
 def _end_of(index: BlockIndex, blocks: Sequence[Block], count: int, reach: int) -> int:
-    """When the first `count` blocks of a track have played."""
+    """Return the time at which the first `count` blocks of a track have played."""
     sane = (block for block in blocks[:count] if block.time < reach + index.slack)
     last = max(sane, key=lambda block: block.time)
     kind = index.track(last.track).kind

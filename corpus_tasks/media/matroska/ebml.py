@@ -1,7 +1,7 @@
-"""EBML elements, read where they lie and rebuilt from pieces.
+"""This module reads EBML elements where they lie, and rebuilds them with new content.
 
-Nothing is loaded: an element is three offsets, and a piece of output is either a few new bytes or
-a range of the source. That is what keeps memory flat. Reading never raises on bad data; it stops.
+Nothing is loaded, so memory stays flat: an element is three offsets, and output is either a few new
+bytes or a range of the source. On bad data, reading stops and raises nothing.
 """
 
 import os
@@ -75,7 +75,7 @@ SECTIONS = frozenset(
 
 
 class Element(NamedTuple):
-    """One of unknown size ends, as far as its header tells, where its body starts."""
+    """An element is an ID and three offsets. If its size is unknown, `end` equals `body`."""
 
     id: int
     start: int
@@ -97,8 +97,6 @@ class Element(NamedTuple):
 
 
 class EbmlFile:
-    """A file, read by offset."""
-
     def __init__(self, file: BinaryIO) -> None:
         self._descriptor = file.fileno()
         self.size = os.fstat(self._descriptor).st_size
@@ -119,7 +117,7 @@ class EbmlFile:
                 yield chunk
 
     def element(self, start: int) -> Element | None:
-        """The header at `start`, whether or not the body is all there."""
+        """Return the element whose header is at `start`, whether or not its body is all there."""
         head = self.read(start, _LONGEST_HEADER)
         if not head or (id_width := 9 - head[0].bit_length()) > 4 or len(head) <= id_width:
             return None
@@ -134,7 +132,7 @@ class EbmlFile:
         return Element(identity, start, body, body + size)
 
     def elements(self, start: int, end: int) -> Iterator[Element]:
-        """Neighbours, up to the first that is not whole."""
+        """Yield the elements that follow one another, up to the first that is not whole."""
         end = min(end, self.size)
         while start < end and (found := self.element(start)) and found.sized and found.end <= end:
             yield found
@@ -152,16 +150,19 @@ class EbmlFile:
         return int.from_bytes(self.read(element.body, min(element.size, 8)))
 
     def field(self, parent: Element, wanted: Id) -> int | None:
-        """The value of an unsigned child."""
+        """Return the value of a child that holds an unsigned number."""
         return self.uint(child) if (child := self.child(parent, wanted)) else None
 
     def content_start(self, parent: Element) -> int:
-        """Where the children start, not counting a CRC-32."""
+        """Return the offset at which the children start, not counting a CRC-32."""
         checked = parent.size >= _CRC_LENGTH and self.read(parent.body, 2) == _CRC_HEADER
         return parent.body + _CRC_LENGTH * checked
 
     def crc_element(self, parent: Element, content: Iterable[OutputBytes]) -> bytes:
-        """The CRC-32 for new content of `parent`: none if it has none, wrong if its own is."""
+        """Return the CRC-32 element for new content of `parent`.
+
+        It is empty if `parent` has none, and wrong if that of `parent` is wrong.
+        """
         if self.content_start(parent) == parent.body:
             return b""
         return _CRC_HEADER + (self._crc(content) ^ self._crc_error(parent)).to_bytes(4, "little")
@@ -169,18 +170,18 @@ class EbmlFile:
     def rebuilt(
         self, parent: Element, content: list[OutputBytes], missing: int = 0
     ) -> list[OutputBytes]:
-        """`parent` around new content. Its size claims `missing` bytes more than it holds."""
+        """Return `parent` with new content, and a size that claims `missing` bytes too many."""
         crc = self.crc_element(parent, content)
         return [self.header(parent, len(crc) + length(content) + missing), crc, *content]
 
     def header(self, element: Element, size: int) -> bytes:
-        """The header of `element` with a new size. An unknown size stays unknown."""
+        """Return the header of `element` with a new size. An unknown size stays unknown."""
         if not element.sized:
             return self.read(element.start, element.body - element.start)
         return encode_id(element.id) + encode_size(size, element.size_width)
 
     def edited(self, parent: Element, edit: Callable[[Element], OutputBytes]) -> bytes:
-        """A small element with each child put through `edit`. What cannot be read stays."""
+        """Return a small element with each child put through `edit`. Unreadable bytes stay."""
         if parent.size > _LARGEST_EDITED:
             raise CannotCut(
                 f"an element that must be rewritten is over {_LARGEST_EDITED >> 20} MiB"
@@ -213,7 +214,7 @@ def encode_id(identity: int) -> bytes:
 
 
 def encode_size(size: int, width: int = 1) -> bytes:
-    """At least `width` bytes. All ones would mean an unknown size, so that takes one more."""
+    """Return a size in `width` bytes or more. It is never all ones, which means "unknown"."""
     width = min(max(width, ((size + 1).bit_length() + 6) // 7), 8)
     return (1 << 7 * width | min(size, (1 << 56) - 2)).to_bytes(width)
 
@@ -223,12 +224,12 @@ def encode(identity: Id, body: bytes) -> bytes:
 
 
 def with_value(element: Element, value: int) -> bytes:
-    """An unsigned element with a new value, as long as before unless the value needs more."""
+    """Return an unsigned element with a new value, as long as before unless that needs more."""
     width = max(min(element.size, 8), (value.bit_length() + 7) // 8)
     return encode_id(element.id) + encode_size(width, element.size_width) + value.to_bytes(width)
 
 
 def void(total: int) -> bytes:
-    """Padding of `total` bytes, which is at least two."""
+    """Return a Void element of `total` bytes, which must be at least two."""
     width = min(total - 1, 8)
     return encode_id(Id.VOID) + encode_size(total - 1 - width, width) + bytes(total - 1 - width)

@@ -1,4 +1,4 @@
-"""Take out of a clip what the tool that cut it has added. In place, so never for a sample.
+"""This module removes what a remux has added to a clip. It edits in place, so never a sample.
 
 Elements turn into Voids of the same length, so nothing moves and every position stays right.
 """
@@ -58,7 +58,7 @@ def _edit_in_place(clip: Path, edit: _Edit) -> None:
 
 
 def _changes(segment: Segment, edit: _Edit) -> dict[int, bytes]:
-    """New bytes by offset."""
+    """Return the new bytes by their offset."""
     changes: dict[int, bytes] = {}
     content: list[OutputBytes] = []
     for part in segment.walk():

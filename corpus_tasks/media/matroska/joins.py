@@ -1,4 +1,4 @@
-"""From windows to cuts that follow one another without a fault at the joins."""
+"""This module turns windows into cuts that follow one another without a fault at the joins."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,7 +33,7 @@ class ShiftedCut:
 
 
 def choose_cuts(index: BlockIndex, windows: Iterable[Window]) -> list[Cut]:
-    """Windows without a packet are left out, and those that grow together become one."""
+    """Return a cut for each window that holds a packet. Cuts that grow together become one."""
     cuts: list[Cut] = []
     for window in windows:
         start, end = (_ticks(index, seconds) for seconds in window)
@@ -48,7 +48,7 @@ def choose_cuts(index: BlockIndex, windows: Iterable[Window]) -> list[Cut]:
 
 
 def shift_together(index: BlockIndex, cuts: Sequence[Cut]) -> list[ShiftedCut]:
-    """The first cut starts when the source does, and each other as soon as it can."""
+    """Return the cuts moved in time, so that they start with the source and leave no gaps."""
     shifted = [ShiftedCut(cuts[0], max(cuts[0].opening.earliest - index.origin, 0))]
     for cut in cuts[1:]:
         gap = _closable_gap(index, shifted[-1].cut.closing, cut.opening)
@@ -61,7 +61,7 @@ def _ticks(index: BlockIndex, seconds: float) -> int:
 
 
 def _join(index: BlockIndex, before: CutEnd | None, start: int) -> tuple[CutEnd | None, CutStart]:
-    """The nearest edges at which the decoder will not stumble, or else the nearest of all."""
+    """Return the nearest edges that decode without an error, or else the nearest of all."""
     nearest = opening = open_at(index, start)
     for _ in range(_KEYFRAMES_TRIED):
         if before and _touch(before, opening):
@@ -91,7 +91,7 @@ def _merged(earlier: Cut, later: Cut) -> Cut:
 
 
 def _closable_gap(index: BlockIndex, closing: CutEnd, opening: CutStart) -> int:
-    """The most time that can go without a track overlapping itself or its pictures off beat."""
+    """Return the most time that a join can drop with no overlap and at a steady frame rate."""
     starts = {number: block.time for number, block in opening.first.items()}
     gaps = (starts.get(number, opening.time) - end for number, end in closing.ends.items())
     gap = min([opening.time - closing.time, *gaps])

@@ -1,9 +1,9 @@
-"""Whether a decoder will take a keyframe where a cut puts it.
+"""This module predicts whether a decoder will accept a keyframe where a cut puts it.
 
 A keyframe that opens a closed GOP resets the decoder, so it goes anywhere. In an open GOP of H.264
 or HEVC it does not: pictures go on being numbered, modulo a power of two, so after a cut they may
-seem to run backwards, or name frames that are not there. Payloads are never edited. The only cure
-is to cut elsewhere. A stream that cannot be read here gets the benefit of the doubt.
+seem to run backwards, or name frames that are not there. Payloads are never edited, so the only
+cure is to cut elsewhere. A stream that cannot be read here is taken to decode.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -34,7 +34,7 @@ class _Codec:
 
 
 def opens_cleanly(index: BlockIndex, before: CutEnd | None, opening: CutStart) -> bool:
-    """`before` is what the clip has just before the opening, if anything."""
+    """Return whether the video decodes from `opening` on, when it follows `before` in the clip."""
     keyframes = filter(index.is_video, opening.first.values())
     return all(
         _decodes_cleanly(index, before.last.get(key.track, ()) if before else (), key, opening)
@@ -84,7 +84,7 @@ def _finds_references(old: list[bytes], new: list[bytes]) -> bool:
 
 
 def _units(source: EbmlFile, block: Block, track: TrackEntry, codec: _Codec) -> Iterator[bytes]:
-    """The heads of a picture's NAL units, up to its first slice."""
+    """Yield the first bytes of each of a picture's NAL units, up to its first slice."""
     length_size = (track.codec_private[codec.length_size_at] & 3) + 1
     stripped, rest = track.stripped or b"", block.payload
     for _ in range(_UNITS_BEFORE_SLICE):

@@ -1,4 +1,4 @@
-"""Seek heads and cues for the clip. What was right is right again, and what was wrong still is."""
+"""This module rewrites seek heads and cues. Right ones stay right, and wrong ones stay wrong."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ from corpus_tasks.media.matroska.segment import Segment, seek_target
 
 @dataclass(frozen=True, slots=True)
 class PositionMap:
-    """Where the parts of the clip came from and went. Positions count from the segment's body."""
+    """A position map leads from offsets in the source to positions in the clip's segment."""
 
     segment: Segment
     sources: Sequence[range]  # offsets in the source, in order
@@ -45,7 +45,7 @@ class PositionMap:
 
 @dataclass(frozen=True, slots=True)
 class CutClusters:
-    """One cut's clusters with their positions in the clip, by their offset in the source."""
+    """These are one cut's clusters and their positions in the clip, by offset in the source."""
 
     shifted: ShiftedCut
     clusters: Mapping[int, tuple[ClusterCopy, int]]
@@ -100,7 +100,7 @@ def _point(point: CuePoint, copied: CutClusters, moves: PositionMap) -> bytes:
 
 
 def _track_positions(element: Element, copied: CutClusters, moves: PositionMap) -> bytes:
-    """Empty if the block that they name is gone."""
+    """Return a cue point's positions for the clip, or nothing if the block they name is gone."""
     segment, source = moves.segment, moves.segment.source
     offset = segment.element.body + (source.field(element, Id.CUE_CLUSTER_POSITION) or 0)
     if offset not in copied.clusters:
@@ -120,7 +120,7 @@ def _track_positions(element: Element, copied: CutClusters, moves: PositionMap) 
 
 
 def _new_point(index: BlockIndex, copies: Sequence[CutClusters]) -> bytes:
-    """For a clip that holds none of the source's points, since empty Cues are a defect."""
+    """Return a cue point for a clip that keeps none, since empty Cues are a defect."""
     candidates = (
         (block, position, copied.shifted.shift)
         for copied in copies

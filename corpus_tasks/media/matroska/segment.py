@@ -1,4 +1,4 @@
-"""The top level of a file: a walk that accounts for every byte, however damaged."""
+"""This module walks the top level of a file, and accounts for every byte, however damaged."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _ELEMENTS_BEFORE_SEGMENT = 16
 
 @dataclass(frozen=True, slots=True)
 class UnreadableBytes:
-    """Bytes between two elements of the top level that are neither."""
+    """These bytes lie between two elements of the top level, and belong to neither."""
 
     span: range
 
@@ -75,7 +75,7 @@ class Segment:
         return MatroskaCluster(header._replace(end=end), time, missing=header.end - end)
 
     def section_at(self, position: int) -> Element | None:
-        """A whole element of the top level, other than a cluster."""
+        """Return the whole top-level element at `position`, unless it is a cluster."""
         found = self.source.element(position)
         if not found or not found.sized or found.end > self.element.end or found.id == Id.CLUSTER:
             return None
@@ -96,14 +96,14 @@ class Segment:
         return limit
 
     def _opens_section(self, position: int) -> bool:
-        """Four bytes turn up in a payload by chance, so what follows them must make sense too."""
+        """Return whether a section starts here. An ID alone may turn up in a payload by chance."""
         if section := self.section_at(position):
             return self._is_boundary(section.end) or any(self.source.children(section))
         return self.has_cluster_at(position)
 
 
 def seek_target(segment: Segment, entry: Element) -> tuple[int, int] | None:
-    """The ID that an entry of a seek head promises, and its offset in the file."""
+    """Return the ID that an entry of a seek head promises, and its offset in the file."""
     identity = segment.source.field(entry, Id.SEEK_ID)
     position = segment.source.field(entry, Id.SEEK_POSITION)
     if entry.id != Id.SEEK or identity is None or position is None:

@@ -1,4 +1,7 @@
-"""Cut time out of a Matroska or WebM file and change nothing else."""
+"""This splicer cuts time out of a Matroska or WebM file, and changes nothing else.
+
+The clip is the source's top level in its own order, with other clusters.
+"""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -55,7 +58,7 @@ def _splice(index: BlockIndex, windows: Sequence[Window], target: Path) -> tuple
 
 
 def _span(index: BlockIndex, cut: Cut) -> Window:
-    """The time for which every track is whole."""
+    """Return the time for which every track is whole."""
     keyframes = filter(index.is_video, cut.opening.first.values())
     first = max((keyframe.time for keyframe in keyframes), default=cut.opening.time)
     start, end = (max(time - index.origin, 0) for time in (first, cut.closing.time))
@@ -179,7 +182,7 @@ def _duration(index: BlockIndex, declared: float, last: ShiftedCut) -> float:
 def _lay_out(
     index: BlockIndex, entries: Sequence[_ClipPart], cuts: Sequence[ShiftedCut]
 ) -> tuple[list[int], dict[Element, bytes]]:
-    """Each entry's position in the segment, and the seek heads and Cues that agree with them."""
+    """Return each entry's position in the segment, and seek heads and Cues that agree."""
     source, segment = index.source, index.segment
     start = source.content_start(segment.element) - segment.element.body
     pointers = {e.content: b"" for e in entries if isinstance(e.content, Element)}

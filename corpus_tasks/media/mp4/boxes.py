@@ -1,4 +1,4 @@
-"""The boxes of ISO/IEC 14496-12: a flat list on disk, and a tree in memory for `moov`."""
+"""This module reads the boxes of ISO/IEC 14496-12: a flat list on disk, and a tree for `moov`."""
 
 import os
 import struct
@@ -46,10 +46,10 @@ class Box:
     def need(self, *path: bytes) -> "Box":
         if found := self.find(*path):
             return found
-        raise CannotCut(f"it has no {path[-1].decode()} box")
+        raise CannotCut(f"the file has no {path[-1].decode()} box")
 
     def rewritten(self, change: "Callable[[Box], Box]") -> "Box":
-        """With `change` applied to every box below, from the leaves up."""
+        """Return this box with `change` applied to every box below it, from the leaves up."""
         return replace(self, children=tuple(change(c.rewritten(change)) for c in self.children))
 
     def __bytes__(self) -> bytes:

@@ -1,4 +1,4 @@
-"""The clip's `moov`: the sample's own, with new sample tables and durations and nothing else."""
+"""This module builds the clip's `moov`: the source's own, with new tables and durations."""
 
 import struct
 from collections.abc import Iterable, Sequence
@@ -53,7 +53,7 @@ class _TrackRebuilder:
 
     @property
     def length(self) -> int:
-        """Until the last frame is over, rounded up so that the edit hides none."""
+        """Return the time until the last frame ends, rounded up so that the edit hides none."""
         samples = self.kept.samples
         ends = accumulate(sample.duration for sample in samples)
         ticks = max((end + s.delay for end, s in zip(ends, samples, strict=True)), default=0)
@@ -120,7 +120,7 @@ def _table(box: Box, row: str, rows: Sequence[tuple[int, ...]], at: int = 4) -> 
 
 
 def _with_duration(header: Box, duration: int) -> Box:
-    """`mvhd`, `tkhd` or `mdhd`, whose times are twice as wide in version 1."""
+    """Return an `mvhd`, `tkhd` or `mdhd` with a new duration. Version 1 has wider times."""
     width = 8 if header.body[0] else 4
     at = 4 + 2 * width + (8 if header.kind == b"tkhd" else 4)
     body = header.body[:at] + duration.to_bytes(width) + header.body[at + width :]

@@ -1,4 +1,4 @@
-"""Choosing each track's samples for the windows, and laying them end to end."""
+"""This module chooses each track's samples for the windows, and lays them end to end."""
 
 import math
 from bisect import bisect_left
@@ -25,7 +25,7 @@ _MISSING_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class MovieRange:
-    """In the film's time. It starts at minus infinity if it has the very first samples."""
+    """A range is in the movie's time. It starts at minus infinity if it has the first samples."""
 
     start: float
     end: float
@@ -33,7 +33,7 @@ class MovieRange:
 
 @dataclass(slots=True)
 class ClipTrack:
-    """What a clip keeps of one track. Only the samples' durations place them in the clip."""
+    """A clip track holds the kept samples of one track. Their durations alone place them."""
 
     track: Mp4Track
     wait: float
@@ -43,11 +43,11 @@ class ClipTrack:
 
 
 def choose_ranges(lead: Mp4Track, windows: Sequence[Window], file_length: int) -> list[MovieRange]:
-    """`windows` are in the film's time."""
+    """Return the ranges to keep for `windows`, which are in the movie's time."""
     count = lead.table.count
     present = bisect_left(range(count), file_length, key=lambda at: lead.sample(at).offset)
     if not present:
-        raise CannotCut("none of its frames is there")
+        raise CannotCut("all of the file's frames are missing")
     last = lead.shown(lead.sample(present - 1))
     parts: list[MovieRange] = []
     for start, end in windows:
@@ -66,7 +66,7 @@ def choose_ranges(lead: Mp4Track, windows: Sequence[Window], file_length: int) -
 
 def choose_samples(track: Mp4Track, parts: Sequence[MovieRange]) -> ClipTrack:
     kept = ClipTrack(track, track.wait, track.skip)
-    clip_time = 0.0  # where the next piece starts
+    clip_time = 0.0  # where the next range starts
     for part in parts:
         shift = 0 if math.isinf(part.start) else clip_time - part.start
         if run := _samples_for(track, part):
@@ -121,7 +121,7 @@ def _entry(track: Mp4Track, start: float) -> int:
 
 
 def _run(track: Mp4Track, first: int, end: float) -> tuple[list[Mp4Sample], float]:
-    """The samples from `first` that reach `end`, and when they really end."""
+    """Return the samples from `first` that reach `end`, and the time at which they really end."""
     stop = min(max(track.decoded_by(end), first) + 3 * REORDER_DEPTH, track.table.count)
     _refuse_if_too_many(stop - first)
     samples = list(track.table.samples(first, stop))

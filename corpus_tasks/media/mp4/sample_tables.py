@@ -1,4 +1,7 @@
-"""A track's sample tables. They stay packed, and only the samples asked for are unpacked."""
+"""This module reads a track's sample tables and its edit list.
+
+The tables stay packed, and only the samples that are asked for are unpacked.
+"""
 
 import struct
 import sys
@@ -29,11 +32,11 @@ class Mp4Sample(NamedTuple):
 
 
 def entries(body: bytes, at: int, *, width: int = 1, code: str = "I") -> "array[int]":
-    """The numbers of a table whose count of rows is at `at`."""
+    """Return the numbers of a table whose count of rows is at offset `at`."""
     numbers = array(code)
     size = int.from_bytes(body[at : at + 4]) * width * numbers.itemsize
     if len(body) < at + 4 + size:
-        raise CannotCut("one of its sample tables is cut short")
+        raise CannotCut("one of the file's sample tables is cut short")
     numbers.frombytes(body[at + 4 : at + 4 + size])
     if sys.byteorder == "little":
         numbers.byteswap()
@@ -41,7 +44,7 @@ def entries(body: bytes, at: int, *, width: int = 1, code: str = "I") -> "array[
 
 
 class RunLengthTable:
-    """A value for each sample, stored as how many samples in a row have it."""
+    """This table has a value for each sample, stored with how many samples in a row have it."""
 
     def __init__(self, counts: Sequence[int], values: Sequence[int]) -> None:
         self.firsts = array("q", accumulate(counts, initial=0))
@@ -81,7 +84,7 @@ class SampleTable:
         self._chunking = RunLengthTable(list(map(mul, chunk_counts, per_chunk)), per_chunk)
         self.count: int = min(count, self._durations.firsts[-1], max(self._chunking.firsts[-1], 0))
         if self._fixed_size == 1 and self.count > 1:
-            raise CannotCut("its sound is uncompressed, in QuickTime's old layout")
+            raise CannotCut("the file's sound is uncompressed, in QuickTime's old layout")
 
     def dts(self, number: int) -> int:
         row = self._durations.row(number)
@@ -89,11 +92,11 @@ class SampleTable:
         return self._run_times[row] + within * self._durations[number]
 
     def decoded_by(self, ticks: float) -> int:
-        """How many samples are decoded by that time."""
+        """Return how many samples are decoded by that time."""
         return bisect_right(range(self.count), ticks, key=self.dts)
 
     def key_before(self, number: int) -> int:
-        """The last keyframe before that sample, or else the first sample."""
+        """Return the last keyframe before that sample, or else the first sample."""
         if not self._keys:
             return max(number - 1, 0)
         earlier = bisect_left(self._keys, number + 1)
@@ -127,7 +130,7 @@ class Mp4Track:
     def read(cls, trak: Box, movie_timescale: int) -> Self:
         stbl = trak.need(b"mdia", b"minf", b"stbl")
         if stbl.find(b"saio"):
-            raise CannotCut("it is encrypted")
+            raise CannotCut("the file is encrypted")
         wait, skip = _read_edits(trak.find(b"edts", b"elst"))
         return cls(
             box=trak,
@@ -148,7 +151,7 @@ class Mp4Track:
 
     @property
     def is_sparse(self) -> bool:
-        """Whether a sample, such as a subtitle or a timecode, simply holds until the next one."""
+        """Return whether each sample, such as a subtitle, simply holds until the next one."""
         count = self.table.count
         is_slow = self.table.dts(count) > count * self.timescale * _LONGEST_FRAME_SECONDS
         return is_slow or self.handler not in (b"vide", b"soun")
@@ -170,11 +173,11 @@ class Mp4Track:
 
 
 def timescale_of(header: Box) -> int:
-    """From `mvhd` or `mdhd`."""
+    """Return the ticks a second that an `mvhd` or `mdhd` declares."""
     at = 20 if header.body[0] else 12
     if timescale := int.from_bytes(header.body[at : at + 4]):
         return timescale
-    raise CannotCut("it has a time scale of 0")
+    raise CannotCut("the file has a time scale of 0")
 
 
 def _read_edits(elst: Box | None) -> tuple[int, int]:
@@ -184,5 +187,5 @@ def _read_edits(elst: Box | None) -> tuple[int, int]:
     edits = list(row.iter_unpack(elst.body[8:][: int.from_bytes(elst.body[4:8]) * row.size]))
     skips = [skip for _, skip in edits if skip >= 0]
     if len(skips) > 1:
-        raise CannotCut("its edit list has several parts")
+        raise CannotCut("the file's edit list has several parts")
     return sum(length for length, skip in edits if skip < 0), sum(skips)

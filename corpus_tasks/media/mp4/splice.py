@@ -1,4 +1,4 @@
-"""Splicing an MP4 or QuickTime file.
+"""This splicer cuts an MP4 or QuickTime file.
 
 ffmpeg cannot write what phones and cameras do: metadata tracks, empty tracks, codecs it does not
 know. Here every box stays as it is and where it is, except the sample tables and the media data.
@@ -29,16 +29,16 @@ _BLOCK = 1 << 20
 # What tables that contradict each other, or hold absurd numbers, end in.
 _DAMAGED_TABLE_ERRORS = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
 
-_NumberedSample = tuple[int, Mp4Sample]  # with the number of its reel
+_NumberedSample = tuple[int, Mp4Sample]  # with the number of its track
 
 
 def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
-    """Write `windows` of the file to `target`. Gives the spans really kept."""
+    """Write `windows` of the file to `target`, and return the spans that were really kept."""
     with source.open("rb") as file, target.open("wb") as out:
         try:
             return _splice(file, top_level(source), windows, out)
         except _DAMAGED_TABLE_ERRORS as error:
-            raise CannotCut(f"its sample tables are damaged ({error})") from error
+            raise CannotCut(f"the file's sample tables are damaged ({error})") from error
 
 
 def _splice(
@@ -49,7 +49,7 @@ def _splice(
     tracks = [Mp4Track.read(box, timescale) for box in moov.children if box.kind == b"trak"]
     filled = [track for track in tracks if track.table.count]
     if not filled:
-        raise CannotCut("it has no samples")
+        raise CannotCut("the file has no samples")
     lead = min(filled, key=lambda track: (track.is_sparse, not track.is_video))
     origin = min(max(track.shown(track.sample(0)), track.wait) for track in filled)
     in_movie_time = [Window(start + origin, end + origin) for start, end in windows]
@@ -61,12 +61,12 @@ def _splice(
 def _read_moov(file: BinaryIO, places: list[BoxLocation]) -> Box:
     kinds = [place.kind for place in places]
     if b"moof" in kinds or len(places) == MOST_BOXES:
-        raise CannotCut("it is fragmented")
+        raise CannotCut("the file is fragmented")
     if kinds.count(b"moov") != 1 or b"mdat" not in kinds:
-        raise CannotCut("it does not have one moov box and an mdat box")
+        raise CannotCut("the file does not have one moov box and an mdat box")
     moov = places[kinds.index(b"moov")]
     if moov.end > min(_length(file), moov.body + _LARGEST_MOOV):
-        raise CannotCut(f"its moov box is cut off, or larger than {_LARGEST_MOOV >> 20} MB")
+        raise CannotCut(f"the file's moov box is cut off, or larger than {_LARGEST_MOOV >> 20} MB")
     return Box.parse(moov.kind, b"".join(_blocks(file, moov.body, moov.end)))
 
 
@@ -97,7 +97,7 @@ class _ClipWriter:
         length = _length(self._file)
         present = sum(max(min(s.size, length - s.offset), 0) for _, s in self._order)
         if present > 2 * length or (present < self._data_size and not ends_with_data):
-            raise CannotCut("its sample tables point outside its media data")
+            raise CannotCut("the file's sample tables point outside its media data")
 
     def _data_at(self) -> int:
         position = len(header(b"mdat", self._data_size))
@@ -124,7 +124,7 @@ class _ClipWriter:
 
 
 def _interleaved(clip_tracks: Sequence[ClipTrack]) -> list[_NumberedSample]:
-    """In the order of the source, as far as each track's own order allows."""
+    """Return all samples in the source's order, as far as each track's own order allows."""
     runs = ([(at, sample) for sample in kept.samples] for at, kept in enumerate(clip_tracks))
     return list(heapq.merge(*runs, key=lambda placed: placed[1].offset))
 

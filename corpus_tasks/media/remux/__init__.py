@@ -1,1 +1,1 @@
-"""Cutting by a remux with ffmpeg or mkvmerge, for what cannot be spliced."""
+"""This package cuts by a remux with ffmpeg or mkvmerge, for files that cannot be spliced."""

@@ -1,4 +1,4 @@
-"""Keeping a cut-off AVI file cut off, though a remux finishes it and gives it an index."""
+"""This module keeps a cut-off AVI file cut off, though a remux finishes and indexes it."""
 
 import os
 import struct

@@ -1,4 +1,4 @@
-"""For each container, the ffmpeg options that write it the way the sample was written."""
+"""This module gives the ffmpeg options that write each container as the sample was written."""
 
 import math
 from collections.abc import Callable
@@ -94,7 +94,7 @@ def _transport_stream(sample: RemuxInput) -> Muxer:
 
 
 def _encoder_as(key: str, sample: RemuxInput) -> Options:
-    """A bit-exact muxer drops the tag called "encoder", but writes it under its native name."""
+    """Return options that keep the "encoder" tag as `key`, since a bit-exact muxer drops it."""
     return ("-metadata", f"{key}={sample.tags['encoder']}") if "encoder" in sample.tags else ()
 
 

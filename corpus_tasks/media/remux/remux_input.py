@@ -1,4 +1,4 @@
-"""What a remux must know about a sample in order to change nothing but its length."""
+"""This module reads what a remux must know of a sample to change nothing but its length."""
 
 import json
 from collections.abc import Mapping
@@ -65,7 +65,7 @@ class RemuxInput:
 
     @property
     def lead(self) -> InputStream:
-        """The track whose keyframes say where a cut may start."""
+        """Return the track whose keyframes say where a cut may start."""
         return min(self.tracks, key=lambda track: (track.kind != "video", track.kind != "audio"))
 
     @property
@@ -87,7 +87,7 @@ def probe_input(link: Path) -> RemuxInput:
         has_chapters=bool(found["chapters"]),
     )
     if not sample.tracks:
-        raise CannotCut("it has no tracks")
+        raise CannotCut("the file has no tracks")
     return sample
 
 

@@ -1,4 +1,4 @@
-"""The ladder: each rung is a cutter, and the header fixes that follow it."""
+"""This module lists the remuxers. Each is a cutter, and the header fixes that follow it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ class Remuxer:
     def cut(self, source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
         # The suffix stays, because ffmpeg knows some containers by nothing else.
         is_plain = source.suffix.isascii() and source.suffix[1:].isalnum()
-        link = target.with_name("ladder-source" + (source.suffix[:8] if is_plain else ""))
+        link = target.with_name("remux-source" + (source.suffix[:8] if is_plain else ""))
         link.symlink_to(source.resolve(strict=True))
         try:
             sample = probe_input(link)
@@ -50,6 +50,7 @@ class Remuxer:
 
 
 def _mkvmerge(sample: RemuxInput, parts: Sequence[TimeRange], target: Path) -> tuple[Window, ...]:
+    """Cut with mkvmerge, which keeps timestamps as they are but can only end at a keyframe."""
     spans = merged(Window(0 if p.at_head else p.start, p.next_key) for p in parts)
     times = [f"{_split_time(span.start)}-{_split_time(span.end)}" for span in spans]
     if parts[-1].at_tail:
@@ -88,7 +89,10 @@ def _ffmpeg_as_mp4(
 def _ffmpeg_with_padding(
     sample: RemuxInput, parts: Sequence[TimeRange], target: Path
 ) -> tuple[Window, ...]:
-    """Pads the first track's name: mkvpropedit moves a header that grows behind the clusters."""
+    """Cut with ffmpeg, and pad the first track's name to leave room in the header.
+
+    Without that room, mkvpropedit moves a header that grows behind the clusters.
+    """
     padded = sample.tracks[0].tags.get("title", "") + "_" * _IETF_BYTES * (len(sample.tracks) + 1)
     muxer = same_muxer(sample)
     options = ("-metadata:s:0", f"title={padded}", *muxer.options)
@@ -96,7 +100,7 @@ def _ffmpeg_with_padding(
 
 
 def _set_ietf_languages(sample: RemuxInput, clip: Path) -> None:
-    """In the room that `_ffmpeg_with_room` left."""
+    """Add IETF languages in the room that `_ffmpeg_with_padding` left."""
     name = sample.tracks[0].tags.get("title")
     edits = ["--edit", "track:1", *(("--set", f"name={name}") if name else ("--delete", "name"))]
     for number, track in enumerate(sample.tracks, start=1):

@@ -1,9 +1,9 @@
-"""Cutting any number of pieces in one stream copy.
+"""This module cuts any number of time ranges in one stream copy by ffmpeg.
 
-The concat demuxer opens the sample once for each piece and seeks to it, so the cost follows the
-clip. It is not exact: it also gives packets from before and after. So each piece is read into a
-lane of time far from the others, and two bitstream filters do the cutting: `noise` drops what is
-outside the pieces, and `setts` moves the rest together.
+The concat demuxer opens the sample once for each range and seeks to it, so the cost follows the
+clip. It is not exact: it also gives packets from before and after. So each range is read shifted
+far from the others in time, and two bitstream filters do the cutting: `noise` drops what is outside
+the ranges, and `setts` moves the rest together.
 """
 
 import math
@@ -21,7 +21,7 @@ from corpus_tasks.model.windows import Window
 
 # Less than any frame lasts, and more than timestamps are rounded by.
 _TOLERANCE = 0.0002
-# Lanes are at least twice this many seconds apart.
+# Ranges are read at least twice this many seconds apart.
 _MARGIN = 30
 
 
@@ -33,7 +33,7 @@ class _ShiftedRange:
     is_last: bool
 
     def as_read_in(self, time_base: Fraction) -> "_ShiftedRange":
-        """The lane as one stream has it, since concat rounds its shift to the stream's time base.
+        """Return the range as one stream has it. Concat rounds its shift to the time base.
 
         That may be a whole frame, as in AVI. ffmpeg rounds a half away from zero.
         """
@@ -47,7 +47,7 @@ def copy_ranges(
 ) -> tuple[Window, ...]:
     width = math.ceil(2 * (parts[-1].end - sample.origin + SLACK)) + 2 * _MARGIN
     ranges = tuple(_shift_apart(sample.origin, parts, width))
-    script = target.with_name("pieces.ffconcat")
+    script = target.with_name("ranges.ffconcat")
     script.write_text("".join(_entry(sample.link.name, shifted, width) for shifted in ranges))
     covers = [stream for stream in sample.streams if _is_matroska_cover(stream, sample)]
     streams = [s for s in sample.streams if s not in covers and not _is_rebuilt(s, sample)]
@@ -73,7 +73,7 @@ def copy_ranges(
 def _shift_apart(origin: float, parts: Sequence[TimeRange], width: int) -> Iterator[_ShiftedRange]:
     clip_end, delay = 0.0, math.inf
     for number, part in enumerate(parts):
-        # A piece that is decoded further ahead than the last must wait, or its DTS would go back.
+        # A range that is decoded further ahead than the last must wait, or its DTS would go back.
         wait = part.start_delay - delay if part.start_delay > delay + _TOLERANCE else 0
         clip_shift = -origin if part.at_head else clip_end + wait - part.start
         read_shift = number * width - (origin if part.seek is None else part.seek)
@@ -87,7 +87,7 @@ def _entry(name: str, shifted: _ShiftedRange, width: int) -> str:
 
 
 def _is_rebuilt(stream: InputStream, sample: RemuxInput) -> bool:
-    """The MP4 muxer makes its own timecode and chapter tracks, from tags and chapters."""
+    """Return whether this is a timecode or chapter track, which the MP4 muxer makes anew."""
     is_chapters = stream.codec == "bin_data" and sample.has_chapters
     return sample.container == MP4 and (is_chapters or stream.codec_tag == "tmcd")
 
@@ -99,7 +99,7 @@ def _is_matroska_cover(stream: InputStream, sample: RemuxInput) -> bool:
 def _attached_again(
     covers: Sequence[InputStream], sample: RemuxInput, first_index: int
 ) -> Iterator[str]:
-    """Copied as a stream, a cover would become a video track. So it goes by way of a file."""
+    """Yield options that attach each cover from a file. Copied, it would become a video track."""
     for at, cover in enumerate(covers, start=first_index):
         picture = f"file:cover-{at}"
         run_tool(
@@ -143,7 +143,7 @@ def _within(shifted: _ShiftedRange, stream: InputStream, tolerance: float) -> st
     start = part.start + shifted.read_shift - tolerance
     end = part.end + shifted.read_shift + (SLACK if part.at_tail else -tolerance)
     after_start = "1" if part.at_head else f"gte({time},{start:f})"
-    # Sound must stop before a join, or it would overlap the next piece's.
+    # Sound must stop before a join, or it would overlap the next range's.
     reach = "+duration*tb" if stream.kind == "audio" and not shifted.is_last else ""
     return f"{after_start}*lt({time}{reach},{end:f})"
 
@@ -156,7 +156,7 @@ def _moved(stamp: str, ranges: Sequence[_ShiftedRange]) -> str:
 def _by_range(
     stamp: str, ranges: Sequence[_ShiftedRange], seconds: Callable[[_ShiftedRange], float]
 ) -> str:
-    """An expression that gives the seconds for the lane that a timestamp is in."""
+    """Return an ffmpeg expression that gives the seconds for the range that a timestamp is in."""
     steps = (
         f"+gte({stamp}*TB,{shifted.part.start + shifted.read_shift - _MARGIN:f})"
         f"*({seconds(shifted) - seconds(before):f})"

@@ -1,8 +1,8 @@
-"""Turning windows into pieces that decode by themselves, from the packets around each window.
+"""This module turns windows into time ranges that decode by themselves.
 
-A piece starts at a keyframe, and ends where every frame before the cut is shown before every frame
-after it. So a range of timestamps picks exactly its packets, and leaves out the frames of an open
-GOP that lean on what came before the keyframe.
+A range starts at a keyframe, and ends where every frame before the cut is shown before every frame
+after it. So its timestamps pick exactly its packets, and leave out the frames of an open GOP that
+refer to what came before the keyframe.
 """
 
 import math
@@ -21,11 +21,11 @@ from corpus_tasks.media.remux.remux_input import AVI, RemuxInput
 from corpus_tasks.media.tools import run_tool
 from corpus_tasks.model.windows import Window
 
-# Tracks are interleaved loosely, so this many seconds more are read on each side of a piece.
+# Tracks are interleaved loosely, so this many seconds more are read on each side of a range.
 SLACK = 2.0
 # How far past a window to look for a place to end. Frames are seldom reordered further.
 _LOOK_AHEAD = 3.0
-# Pieces this close are made one, as a join would save next to nothing.
+# Ranges this close are made one, as a join would save next to nothing.
 _TOUCHING = 0.2
 # Xvid and DivX may pack two frames into one packet, and later send a placeholder of at most this
 # many bytes. ffmpeg flags a keyframe's placeholder as a keyframe too, though it holds no picture.
@@ -41,7 +41,7 @@ class _ListedPacket(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class TimeRange:
-    """In the sample's own timestamps."""
+    """A time range is what a remux keeps for a window, in the sample's own timestamps."""
 
     start: float
     end: float
@@ -68,14 +68,14 @@ def _range_for(sample: RemuxInput, window: Window) -> TimeRange:
     seek = round(part.start - SLACK) if part.start - sample.origin > 2 * SLACK else None
     if sample.container == AVI and not part.at_head:
         # ffmpeg counts an AVI's frames on from a seek, and miscounts where some are empty. So
-        # the piece's times must come from the same seek as its packets will.
+        # the range's times must come from the same seek as its packets will.
         packets = _read_packets(sample, seek, end)
         part = _range_among(packets, start, end, from_head=seek is None) or part
     return replace(part, seek=seek)
 
 
 def _search_backwards(sample: RemuxInput, start: float, end: float) -> TimeRange:
-    """Looks ever further back, because in some containers a seek lands on any frame."""
+    """Return the range, looking ever further back, since a seek may land on any frame."""
     look_back = 0.0
     while sample.origin + look_back < start:
         packets = _trustworthy(_read_packets(sample, start - look_back, end))
@@ -84,11 +84,11 @@ def _search_backwards(sample: RemuxInput, start: float, end: float) -> TimeRange
         look_back = look_back * 4 + 4
     if part := _range_among(_read_packets(sample, None, end), start, end, from_head=True):
         return part
-    raise CannotCut(f"its {sample.lead.kind} track has no packets with timestamps")
+    raise CannotCut(f"the file's {sample.lead.kind} track has no packets with timestamps")
 
 
 def _trustworthy(packets: list[_ListedPacket]) -> list[_ListedPacket]:
-    """After a seek into the middle of a frame, the next few are given each other's timestamps."""
+    """Return the packets without the few that swap timestamps after a seek into a frame."""
     return packets if packets and packets[0].is_key else packets[REORDER_DEPTH:]
 
 

@@ -1,1 +1,1 @@
-"""Cutting MPEG transport streams packet by packet, with no remux."""
+"""This package cuts MPEG transport streams packet by packet, with no remux."""

@@ -1,4 +1,4 @@
-"""The 33-bit, 90 kHz clock, and the fields that hold its readings."""
+"""This module reads and writes the fields that hold readings of the 33-bit, 90 kHz clock."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Timestamps(NamedTuple):
 
 
 def ticks_between(earlier: int, later: int) -> int:
-    """The short way round the clock, so negative if `later` is in fact earlier."""
+    """Return the ticks the short way round the clock, so negative if `later` is earlier."""
     return (later - earlier + WRAP // 2) % WRAP - WRAP // 2
 
 

@@ -1,7 +1,7 @@
-"""The first and last PES packet of a run: the only ones whose payload may have to change.
+"""This module mends the first and last PES packet of a track's excerpt. No other is changed.
 
-Some muxers let a frame overflow into the next PES packet. A run then sheds the overflow it starts
-with, and takes along the one it ends with, so that it holds whole frames.
+Some muxers let a frame overflow into the next PES packet. An excerpt then drops the overflow that
+it starts with, and takes along the one that it ends with, so that it holds whole frames.
 """
 
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _LENGTH_FIELD = slice(4, 6)
 def opening(
     source: TsFile, unit: PesUnit, stream_type: int, *, joined: bool
 ) -> dict[int, TsPacket]:
-    """Packets to write in place of those at the same offsets, where a run starts with `unit`."""
+    """Return replacements, by offset, for the packets of the `unit` that starts an excerpt."""
     packets, pes, excess = _read(source, unit, stream_type)
     data_at = _data_at(pes)
     if joined and stream_type == HEVC:
@@ -35,7 +35,7 @@ def opening(
 
 
 def closing(source: TsFile, unit: PesUnit, stream_type: int) -> list[TsPacket]:
-    """Packets to add where a run stops before `unit`: its overflow, with no timestamps."""
+    """Return the packets that end an excerpt before `unit`: its overflow, with no timestamps."""
     packets, pes, excess = _read(source, unit, stream_type)
     if not excess:
         return []
@@ -48,7 +48,7 @@ def closing(source: TsFile, unit: PesUnit, stream_type: int) -> list[TsPacket]:
 
 
 def _read(source: TsFile, unit: PesUnit, stream_type: int) -> tuple[list[TsPacket], bytearray, int]:
-    """The unit's packets, their payloads joined, and the size of its overflow."""
+    """Return the unit's packets, their joined payloads, and the size of its overflow."""
     groups = list(
         islice(_pes_packets(source, unit), 1 if unit.kind is TrackKind.VIDEO else _AUDIO_PACKETS)
     )

@@ -1,4 +1,4 @@
-"""Choosing, for each track, the bytes that hold a window.
+"""This module chooses the excerpt for a window: the bytes that each track needs for it.
 
 Tracks are cut by time and not at one place, because sound is sent up to a second after its picture.
 """
@@ -35,7 +35,7 @@ _ENTRIES = (Trait.KEYFRAME, Trait.PARAMETERS, Trait.NONE)
 
 @dataclass(frozen=True, slots=True)
 class TrackExcerpt:
-    """One track's share of a piece: the packets of its PID in a range of offsets."""
+    """A track's excerpt is the packets of its PID in a range of offsets."""
 
     kind: TrackKind
     offsets: range
@@ -66,7 +66,7 @@ class Excerpt:
 
     @property
     def falls_far_back(self) -> bool:
-        """Its clock is set back so far that it reads the same only after the sample's own start."""
+        """Return whether its clock is set back so far that a reader needs the sample's start."""
         lead = self.lead
         advance = seconds_between(lead.first.stamps.dts, lead.following.dts)
         return lead.window.seconds - advance > _FAR_BACK_SECONDS
@@ -111,7 +111,7 @@ def _other_track(
 
 
 def _best_entry(track: TimedUnits, start: float) -> int:
-    """The last one by `start`, or else the first one after it."""
+    """Return the last unit to start from by `start`, or else the first one after it."""
     traits = next(t for t in _ENTRIES if any(t in unit.traits for unit in track.units))
     entry = _entry(track, start, traits)
     if entry is None:
@@ -148,7 +148,7 @@ def _run(
 
 
 def _following(track: TimedUnits, first: int, found: FrameEnd | None) -> tuple[Timestamps, float]:
-    """The timestamps and the time at which the track would go on."""
+    """Return the timestamps and the time at which the track would go on."""
     units, shown = track.units, track.shown
     if found:
         stop, resumes = found

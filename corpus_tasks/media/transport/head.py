@@ -1,4 +1,4 @@
-"""What the start of a file tells: its tables, its tracks and its first timestamp."""
+"""This module reads the start of a file: its program tables, tracks and first timestamp."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def read_head(source: TsFile) -> StreamHead:
     # A PID that no table lists is more likely damage than a track.
     tracks = [firsts[pid] for pid in tables.stream_types if pid in firsts] or [*firsts.values()]
     if not tracks:
-        raise CannotCut("it has no timestamps near its start; it may be scrambled")
+        raise CannotCut("the file has no timestamps near its start, and may be scrambled")
     lead = min(tracks, key=lambda unit: unit.kind)
     leads = {seconds_between(lead.stamps.pts, unit.stamps.pts): unit for unit in tracks}
     earliest = leads[min(seconds for seconds in leads if seconds > -SAME_CLOCK_SECONDS)]
@@ -81,7 +81,7 @@ def _read_tables(packets: Iterable[TsPacket]) -> ProgramTables:
 
 
 def _whole_section(carrier: list[TsPacket]) -> bytes | None:
-    """Without its CRC, or None while more of it is to come."""
+    """Return the section without its CRC, or None while more of it is to come."""
     payload = b"".join(packet.payload for packet in carrier)
     section = payload[1 + payload[0] :]
     length = 3 + _length(section, 1)

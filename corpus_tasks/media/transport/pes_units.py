@@ -1,4 +1,6 @@
-"""What the bytes of a PES packet say about the frames in it.
+"""This module finds the units of a stream, and tells what kind of frame each holds.
+
+A unit is a PES packet that carries a timestamp. A track can be cut nowhere else.
 
 Muxers set random_access_indicator wrongly or not at all, so it counts only for unknown codecs.
 """
@@ -50,7 +52,7 @@ class _VideoCodec:
 
 
 def read_units(packets: Iterable[TsPacket], stream_types: Mapping[int, int]) -> Iterator[PesUnit]:
-    """In order for each PID, and nearly so across PIDs."""
+    """Yield the units, in order for each PID and nearly so across PIDs."""
     heads: dict[int, tuple[Timestamps, list[TsPacket]]] = {}
     for packet in packets:
         head = heads.get(packet.pid)
@@ -87,7 +89,7 @@ def _classify(
 
 
 def overflow(stream_type: int, data: bytes) -> int:
-    """How many bytes at the start of `data` are the end of an earlier frame. 0 if none can tell."""
+    """Return how many bytes at the start of `data` end an earlier frame, or 0 if unknown."""
     if codec := _VIDEO_CODECS.get(stream_type):
         frame = re.search(b"\0\0\1(?:%s)" % codec.opens_frame, data)
         return frame.start() if frame and any(data[: frame.start()]) else 0

@@ -1,7 +1,7 @@
-"""Splicing a transport stream: the sample's own packets, with only clocks and counters moved.
+"""This splicer copies a transport stream's own packets, and moves only clocks and counters.
 
-Each window is found by bisection and read once to choose its piece, and once more to copy it. So
-the cost follows the clip, and memory holds no packets.
+Each window is found by bisection, read once to choose its excerpt, and read once more to copy it.
+So the cost follows the clip, and memory holds no packets.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _ONE_FRAME = 0.01
 
 
 def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
-    """Write `windows` of an MPEG-TS or M2TS file to `target`. Gives the spans really kept."""
+    """Write `windows` of an MPEG-TS or M2TS file to `target`, and return the spans kept."""
     if not windows:
         raise CannotCut("there is no window to cut")
     with source.open("rb") as file:
@@ -63,16 +63,16 @@ class _Planner:
 
 
 def _overlap(earlier: Excerpt, later: Excerpt) -> bool:
-    """Whether a track would repeat a frame, or the two are one stretch anyway."""
+    """Return whether a track would repeat a frame, or the two excerpts touch anyway."""
     runs = ((run, later.runs.get(pid)) for pid, run in earlier.runs.items())
     repeats = any(a and b and b.offsets.start < a.offsets.stop for a, b in runs)
     return repeats or later.lead.offsets.start <= earlier.lead.offsets.stop
 
 
 def _needed_opening(head: StreamHead, excerpts: Sequence[Excerpt]) -> Window | None:
-    """The start of the file, if only there a track has parameter sets, or any frames at all.
+    """Return a window at the file's start, if only there a track has parameter sets or frames.
 
-    It also tells a reader where the clock began, for a piece that sets it back.
+    That window also tells a reader where the clock began, for an excerpt that sets it back.
     """
     clock = KnownTime(head.origin, 0)
     times = [

@@ -1,4 +1,4 @@
-"""Times and places in a file that has no index, from a few readings of the lead track's clock.
+"""This module finds times and the units around them, from a few readings of the lead's clock.
 
 Time is the clock's, counted from the first timestamp and on through every wrap. Where the clock is
 set back, as between two recordings, time carries on, so that each time has one place.
@@ -36,7 +36,7 @@ class _Reading(NamedTuple):
 
 
 class KnownTime(NamedTuple):
-    """One reading of a clock, and the time it stands for."""
+    """A known time is one reading of a clock, and the seconds that it stands for."""
 
     ticks: int
     seconds: float
@@ -58,11 +58,11 @@ class TimeIndex:
         self.known_until = self.time_of(*last)
 
     def time_of(self, offset: int, ticks: int) -> float:
-        """The time of a timestamp of the lead track, found at `offset`."""
+        """Return the time of a timestamp of the lead track that was found at `offset`."""
         return self._known_times[bisect_right(self._offsets, offset) - 1].time_of(ticks)
 
     def offset_before(self, seconds: float) -> int:
-        """A place shortly before the lead track reaches a time."""
+        """Return an offset shortly before the lead track reaches a time."""
         low, high = 0, self._source.length if seconds > 0 else 0
         while high - low > _NEAR:
             middle = (low + high) // 2
@@ -96,7 +96,7 @@ class TimeIndex:
         return next((step for step in steps if _is_reset(*step)), (before, after))
 
     def _reading(self, offset: int) -> _Reading | None:
-        """The middle one of the next three, so that one wild timestamp misleads nobody."""
+        """Return the median of the next three readings, so that one wild timestamp is ignored."""
         found = list(islice(self._readings(offset, offset + _REACH), 3))
         if not found:
             return None
@@ -153,7 +153,7 @@ def read_nearby_units(
 def _timed(units: list[PesUnit], lead_pid: int, index: TimeIndex) -> dict[int, TimedUnits]:
     lead = next((unit for unit in units if unit.pid == lead_pid), None)
     if lead is None:
-        raise CannotCut("its main track has no timestamps around a window")
+        raise CannotCut("the file's main track has no timestamps around a window")
     tracks: dict[int, TimedUnits] = defaultdict(TimedUnits)
     clocks = _Clocks()
     for unit in units:
@@ -165,7 +165,7 @@ def _timed(units: list[PesUnit], lead_pid: int, index: TimeIndex) -> dict[int, T
 
 
 class _Clocks:
-    """Another program has a clock of its own, which is set by the lead's where they first meet."""
+    """These are the clocks of other programs. Each is set by the lead's where they first meet."""
 
     def __init__(self) -> None:
         self._own: dict[int, KnownTime] = {}

@@ -1,4 +1,4 @@
-"""Transport packets: finding them in a file that may be damaged, and their header fields.
+"""This module finds transport packets in a file that may be damaged, and reads their headers.
 
 Field positions are those of ISO/IEC 13818-1, 2.4.3.
 """
@@ -23,7 +23,7 @@ _MOST_LEADING_GARBAGE = 1 << 20
 
 @dataclass(frozen=True, slots=True)
 class PacketLayout:
-    """What a file wraps around each packet."""
+    """A layout is the number of bytes that a file puts before and after each packet."""
 
     prefix: int  # M2TS: an arrival time
     suffix: int  # DVB: error correction
@@ -74,7 +74,7 @@ class TsPacket(NamedTuple):
         return self.payload_at >= 12 and bool(self.data[5] & 0x10)
 
     def with_payload(self, payload: bytes) -> "TsPacket":
-        """With a payload that is no longer than its own, and stuffing for the difference."""
+        """Return this packet with a payload no longer than its own, and stuffing for the rest."""
         if len(payload) == len(self.payload):
             return self._replace(data=self.data[: SIZE - len(payload)] + payload)
         room = SIZE - 5 - len(payload)
@@ -94,7 +94,7 @@ class TsFile:
         head = os.pread(file.fileno(), _MOST_LEADING_GARBAGE, 0)
         found = [(m.start(), f) for f in _LAYOUTS if (m := f.in_sync.search(head))]
         if not found:
-            raise CannotCut("it does not start with transport stream packets")
+            raise CannotCut("the file does not start with transport stream packets")
         _, layout = min(found, key=lambda match: match[0])
         return cls(file, os.fstat(file.fileno()).st_size, layout)
 
@@ -106,7 +106,7 @@ class TsFile:
             yield self.read(offset, min(_CHUNK, stop - offset))
 
     def packets(self, start: int, stop: int, *, in_sync: bool = False) -> Iterator[TsPacket]:
-        """The whole packets that begin in a range. What lies between two of them is garbage.
+        """Yield the whole packets that begin in a range. What lies between two is garbage.
 
         `in_sync` says that a packet is known to begin at `start`, whatever follows it.
         """

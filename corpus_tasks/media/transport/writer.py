@@ -1,7 +1,7 @@
-"""Writing pieces one after another, so that they read as one stream.
+"""This module writes excerpts one after another, so that they read as one stream.
 
-Each counter and clock is moved by one amount for a whole piece. So the joins are smooth, and every
-gap or jump inside a piece stays just as it was.
+Each counter and clock is moved by one amount for a whole excerpt. So the joins are smooth, and
+every gap or jump inside an excerpt stays just as it was.
 """
 
 from collections import defaultdict
@@ -40,7 +40,7 @@ class ExcerptWriter:
     def write_excerpt(self, excerpt: Excerpt) -> None:
         runs = {pid: run for pid, run in excerpt.runs.items() if run}
         if excerpt.falls_far_back:
-            self._following.clear()  # It keeps its own times, as a first piece does.
+            self._following.clear()  # It keeps its own times, as a first excerpt does.
         lead_shift = self._closing_shift(excerpt.lead) or 0
         shifts = defaultdict(
             lambda: lead_shift, {p: self._shift(runs[p], lead_shift) for p in runs}
@@ -81,18 +81,18 @@ class ExcerptWriter:
         return self._tables.stream_types.get(run.first.pid, 0)
 
     def _closing_shift(self, run: TrackExcerpt) -> int | None:
-        """The least shift with which a track overlaps nothing that has been written of it."""
+        """Return the least shift with which a track overlaps nothing already written of it."""
         following = self._following.get(run.first.pid)
         return None if following is None else max(map(ticks_between, run.first.stamps, following))
 
     def _shift(self, run: TrackExcerpt, lead_shift: int) -> int:
-        """Picture and sound each go on without a gap, so they may get a little out of step."""
+        """Return a track's shift. Video and audio each go on gaplessly, so they may drift."""
         if run.kind is not TrackKind.SPARSE and (shift := self._closing_shift(run)) is not None:
             return shift
         return lead_shift
 
     def _write_changed(self, packet: TsPacket, shift: int) -> None:
-        """It may have lost its payload, and then it does not count."""
+        """Write an edited packet. If it has lost its payload, its counter must not advance."""
         self._counters.skip(packet.pid)
         self._write(packet, shift)
         self._counters.skip(packet.pid)
@@ -120,7 +120,7 @@ class ExcerptWriter:
 
 
 class _Counters:
-    """Continuity counters, which skip nothing where packets were left out on purpose."""
+    """These continuity counters skip nothing where packets were left out on purpose."""
 
     def __init__(self) -> None:
         self._last: dict[int, int] = {}
@@ -142,7 +142,7 @@ class _Counters:
 
 
 class _ProgramClocks:
-    """PCRs. They run ahead of the frames by a varying amount, so after a join they may wait."""
+    """These are the PCRs. They lead the frames by a varying amount, so may wait after a join."""
 
     def __init__(self) -> None:
         self._last: dict[int, int] = {}
@@ -161,7 +161,7 @@ class _ProgramClocks:
 
 
 class _Arrivals:
-    """The arrival times of M2TS: the low 30 bits of each packet's prefix."""
+    """These are the arrival times of M2TS, which are the low 30 bits of each packet's prefix."""
 
     def __init__(self) -> None:
         self._last: int | None = None
