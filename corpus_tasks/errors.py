@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
-from corpus_tasks.messages import Message, PrivateText, public
+from corpus_tasks.messages import Message, PrivateText
 
 _CURES: dict[int | None, str] = {
     errno.ENOSPC: "Free some space, and run again.",
@@ -118,7 +118,7 @@ def public_errors() -> Iterator[None]:
     try:
         yield
     except CorpusError as error:
-        error.args = (public(str(error)),)
+        error.args = (Message(str(error)[:]),)
         raise
 
 

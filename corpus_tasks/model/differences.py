@@ -1,5 +1,6 @@
 """The one definition of how what two runs did to a file differs."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from types import MappingProxyType
 from typing import NamedTuple
@@ -22,7 +23,7 @@ NO_CLASSES: Classes = MappingProxyType({})
 
 class Changes(NamedTuple):
     decisions: Change
-    wording: Change  # the messages that were replaced by close ones
+    wording: Change  # the messages that were replaced by close ones, or are the encoder's doing
 
 
 def findings_in(seen: Observation, classes: Classes = NO_CLASSES) -> frozenset[Finding]:
@@ -63,6 +64,8 @@ def changes_between(
             now |= {Finding(Kind.OUTPUT, fact) for fact in shared_facts(after.outputs)}
     lost, gained = was - now, now - was
     reworded = {finding for pair in _rewordings(lost, gained, classes) for finding in pair}
+    if _encodes(before) or _encodes(after):
+        reworded |= set(filter(_is_about_bitrate, lost | gained))
     return Changes(
         Change.of(gained - reworded, lost - reworded, outputs),
         Change.of(gained & reworded, lost & reworded),
@@ -72,6 +75,19 @@ def changes_between(
 def behave_alike(one: Observation, other: Observation) -> bool:
     """Return whether two runs on the same bytes did the same, to the word."""
     return not any(changes_between(one, other))
+
+
+def _encodes(seen: Observation) -> bool:
+    """Return whether the subject wrote pictures of its own encoding."""
+    media = (media for output in seen.outputs or () for media in output.media)
+    return any(
+        track.kind == "video" and track.copied == 0 for each in media for track in each.tracks
+    )
+
+
+def _is_about_bitrate(finding: Finding) -> bool:
+    """Return whether it is a warning that another CRF can bring about, which is no change."""
+    return finding.kind is Kind.WARNING and bool(re.search(r"(?i)\bbit ?rate\b", finding.word))
 
 
 def _rewordings(

@@ -151,11 +151,14 @@ def is_rewritten(outputs: Outputs) -> bool:
 def shared_facts(outputs: Outputs) -> frozenset[str]:
     """What a clip's outputs must share with its sample's, whichever seconds the clip holds.
 
-    That is what became of the copy, and the container and the main codec of each film or
-    recording. Pictures, numbered files and further tracks come and go with the seconds.
+    That is what became of the copy, which pictures and recordings were written, and the container
+    and the main codec of each recording. A clip too short for a thumbnail would leave it unchecked.
     """
     facts = {f"{output.name} is {output.state}" for output in outputs if output.state != "new"}
     for output in outputs:
+        kinds = {track.kind for media in output.media for track in media.tracks}
+        if output.state == "new" and kinds & {"video", "audio"}:
+            facts.add(f"{output.name} is written")
         for media in output.media if NUMBER_WORD not in output.name else ():
             tracks = by_label(media.tracks)
             main = tracks.get("video 1") or tracks.get("audio 1")

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from corpus_tasks.errors import BadFile, did_you_mean
+from corpus_tasks.messages import Message, PrivateText, joined
 
 MAX_BYTES = 16 << 20
 
@@ -85,15 +86,17 @@ def validated(model: type[Model], value: Any, shown: str) -> Model:
     try:
         return model.model_validate(value)
     except ValidationError as invalid:
-        raise BadFile("\n".join(f"{shown}: {fault}" for fault in faults_in(invalid))) from None
+        lines = (Message("{file}: {fault}", file=shown, fault=each) for each in faults_in(invalid))
+        raise BadFile(joined("\n", lines)) from None
 
 
-def faults_in(invalid: ValidationError) -> list[str]:
-    """The first few, each with its place."""
+def faults_in(invalid: ValidationError) -> list[Message]:
+    """Return the first few faults, each with its place. Either may quote a private name."""
     faults = []
     for fault in invalid.errors()[:10]:
         message = _PLAINER.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-        faults.append(": ".join([*_place(fault["loc"]), message]))
+        why = PrivateText(message, instead="it is not valid")
+        faults.append(joined(": ", [*_place(fault["loc"]), why]))
     return faults
 
 
@@ -122,5 +125,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _place(location: tuple[int | str, ...]) -> list[str]:
     """Names in angle brackets only tell pydantic which model of a union to take."""
-    steps = [f"item {step + 1}" if isinstance(step, int) else step for step in location]
-    return [" > ".join(step for step in steps if not step.startswith("<"))] if steps else []
+    steps = [Message(f"item {step + 1}") if isinstance(step, int) else step for step in location]
+    return [joined(" > ", (step for step in steps if not step.startswith("<")))] if steps else []

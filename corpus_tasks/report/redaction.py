@@ -17,6 +17,7 @@ from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.messages import Message
 from corpus_tasks.model.differences import UNCLASSIFIED, findings_in
+from corpus_tasks.model.rules import OWN_KEYS
 from corpus_tasks.model.settings import CommandSettings
 from corpus_tasks.model.shapes import SIGNATURES
 from corpus_tasks.subjects.kinds import vocabulary_of
@@ -28,7 +29,11 @@ from corpus_tasks.verdicts.privacy import private_names, salt_of
 _ID = re.compile(r"id-[0-9a-f]{10}")
 _FOLDERS = ("full", "reduced", "synthetic")
 _OWN_WORDS = {*SIGNATURES, UNCLASSIFIED, "failed", "ignored", "quick", "", *_FOLDERS, "corpus.toml"}
-_OWN_WORDS |= {*OUR_FILES, *(f"{folder}/{name}" for folder in _FOLDERS for name in OUR_FILES)}
+_OWN_WORDS |= {
+    *OWN_KEYS,
+    *OUR_FILES,
+    *(f"{folder}/{name}" for folder in _FOLDERS for name in OUR_FILES),
+}
 _EXTENSIONS = {*MEDIA_EXTENSIONS, "jpg", "jpeg", "png", "json", "log", "m3u8", "srt", "plexcleaner"}
 _EXIT = r"(exit|signal) \d+"
 _OUTPUT = rf"(\{{out\}}/)?\{{stem\}}\.(?i:{'|'.join(sorted(_EXTENSIONS))})"

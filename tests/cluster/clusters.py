@@ -54,7 +54,8 @@ class Cluster:
 
     def scratch(self, name):
         """The copies of samples on a worker's own disk."""
-        return [*(self.folder / "local" / name).rglob("*.mkv")]
+        folders = os.walk(self.folder / "local" / name)  # Unlike rglob, it lets a folder vanish.
+        return [file for _, _, files in folders for file in files if file.endswith(".mkv")]
 
     def close(self):
         self.client.close(timeout=2)

@@ -64,6 +64,8 @@ class Scene:
             assert aftermath.under(now, kept) == aftermath.under(self.after, kept)
         assert _seals(workspace) == self.seals
         repeated = workspace.logged().total() - self.subject_runs
+        if "accept" in self.words:  # It takes nothing that a host subject did from a cache.
+            repeats = self.subject_runs
         assert repeated <= repeats, f"{repeated} subject runs were repeated"
         return repeated
 

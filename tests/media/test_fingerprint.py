@@ -257,7 +257,7 @@ def test_segments_may_be_cut_elsewhere_but_none_may_be_lost(tmp_path):
     assert sentences(before, left_in(folder, source)) == ["is 9 files, not 10"]
 
 
-def test_a_clip_need_not_repeat_what_depends_on_its_seconds(source, tmp_path):
+def test_a_clip_must_write_what_its_sample_does_with_any_content(source, tmp_path):
     def run_on(file, folder):
         segments(file, folder, "-g 24")
         ffmpeg(file, f"-ss 3 {THUMBNAIL}", folder / "film.jpg")
@@ -268,4 +268,5 @@ def test_a_clip_need_not_repeat_what_depends_on_its_seconds(source, tmp_path):
     of_sample, of_clip = run_on(source, tmp_path / "a"), run_on(clip, tmp_path / "b")
     assert len(of_sample) > len(of_clip)
     expected = {"{stem}.mkv is unchanged", "{stem}.mp4 is mp4 with h264 video"}
-    assert shared_facts(of_sample) == shared_facts(of_clip) == expected
+    assert expected < shared_facts(of_clip)
+    assert shared_facts(of_sample) - shared_facts(of_clip) == {"{stem}.jpg is written"}

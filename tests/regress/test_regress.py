@@ -17,9 +17,9 @@ def frozen(workspace):
     return workspace
 
 
-def test_it_runs_the_snapshot_from_the_cache_into_a_whole_folder(frozen):
+def test_it_runs_the_snapshot_into_a_whole_folder(frozen):
     frozen.add("a.mkv", "FAULT-later")
-    assert not frozen.runs("regress")
+    assert frozen.runs("regress") == {"a.mkv": 1, "b.mkv": 1}
     assert "Writes to the collection: 0 " in frozen.output
     folder, run = newest_run(frozen)
     assert folder.name.startswith("tool.sh-full-")

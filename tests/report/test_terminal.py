@@ -61,7 +61,7 @@ def test_progress_and_the_closing_table_fit_the_terminal(screen):
     screen.release()
     text = ESCAPE.sub("", screen.read())
     assert screen.process.wait() == 0
-    table = text[text.index("Sample ") : text.index("Coverage")]
+    table = text[text.index("Sample ") : text.index("No sample has an error")]
     assert "[b].mkv" in table
     assert max(map(len, table.splitlines())) <= COLUMNS
 

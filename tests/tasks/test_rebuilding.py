@@ -63,7 +63,7 @@ def test_an_added_or_changed_sample_runs_alone_and_changing_it_back_is_free(buil
     sample.write_text("FAULT-one")
     assert not built.runs()
     assert catalogs(built) == before
-    assert not (built / "set-aside").exists()
+    assert sorted(built.contents("set-aside").values()) == [b"FAULT-one", b"FAULT-uno"]
 
 
 def test_a_rule_rebuilds_its_own_clip_and_its_wording_nothing(built):

@@ -166,7 +166,9 @@ def test_a_missing_tool_is_one_message(workspace):
 
 
 def test_a_crash_is_an_observation(workspace):
-    workspace.use_tool("echo found: early; kill -SEGV $$").add("a.mkv", "x")
+    workspace.use_tool('case "$1" in */a.mkv) echo found: early; kill -SEGV $$;; esac').add(
+        "a.mkv", "x"
+    )
     workspace.doit()
     entry = workspace.entries()["a.mkv"]
     assert (entry["state"], entry["result"], entry["detections"]) == (

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.needs import need_tools
+from tests.verdicts.films import add_film
 from tests.verdicts.gate import SAMPLES, Gate
 
 
@@ -19,9 +20,29 @@ def accepted_template(tmp_path_factory):
 @pytest.fixture
 def accepted(accepted_template, tmp_path):
     """Three samples under the logging tool, reduced and accepted."""
-    shutil.copytree(accepted_template.root, tmp_path / "workspace")
-    copy = Gate(tmp_path / "workspace")
-    copy.log = accepted_template.log  # The tool names it, so it is part of the build.
+    return copy_of(accepted_template, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def films_template(tmp_path_factory):
+    need_tools("ffmpeg", "ffprobe", "mkvmerge")
+    template = Gate(tmp_path_factory.mktemp("films") / "workspace").use_tool()
+    add_film(template, "a.mkv", "alpha")
+    add_film(template, "b.mkv", "beta")
+    template.doit("reduce", "accept")
+    return template
+
+
+@pytest.fixture
+def films(films_template, tmp_path):
+    """Two real films with a fault late in each, reduced and accepted."""
+    return copy_of(films_template, tmp_path)
+
+
+def copy_of(template, folder):
+    shutil.copytree(template.root, folder / "workspace")
+    copy = Gate(folder / "workspace")
+    copy.log = template.log  # The tool names it, so it is part of the build.
     return copy
 
 

@@ -20,8 +20,7 @@ def test_a_new_build_that_behaves_the_same_passes_runs_each_clip_once_and_change
     assert sorted(accepted.ran.values()) == [1, 1, 1]
     assert [check["name"] for check in accepted.verdict["checks"]] == [c.name for c in CHECKS]
     assert accepted.check() == []
-    assert not accepted.ran
-    assert "observe" not in accepted.output
+    assert sorted(accepted.ran.values()) == [1, 1, 1], "a host subject is never taken from a cache"
     after = accepted.contents("full", "reduced"), (accepted / "baseline.json").read_bytes()
     assert after == before
 
@@ -158,19 +157,31 @@ def test_a_changed_decision_fails_and_confirm_runs_only_that_sample(accepted):
     assert accepted.checked("behaviour")["notes"] == ["plain.mkv: confirmed on its full sample"]
 
 
-def test_wording_is_a_note_and_an_error_class_is_not(accepted):
-    accepted.use_tool(on("2019.mkv", "echo error: something odd"))
-    assert accepted.check() == []
-    assert "2019.mkv: reworded: gains error: something odd" in accepted.output
-    accepted.use_tool(on("plain.mkv", "echo error: Invalid NAL unit size"))
+def test_a_message_that_comes_or_goes_is_a_change_and_only_a_rewording_is_a_note(accepted):
+    def saying(message, settings=""):
+        accepted.use_tool(on("2019.mkv", f"echo error: {message}"), settings)
+
+    saying("the index is damaged")
     assert accepted.check(expect=1) == ["behaviour"]
-    assert "gains error class: Decode-NAL" in accepted.findings("behaviour")
+    assert accepted.findings("behaviour").endswith("2019.mkv: gains error: the index is damaged")
+    accepted.doit("accept")
+    saying("corrupt index")
+    assert accepted.check() == []
+    assert (
+        "2019.mkv: its messages are reworded: gains error: corrupt index; loses error: the"
+        in accepted.output
+    )
+    saying("cannot seek")
+    assert accepted.check(expect=1) == ["behaviour"]
+    saying("cannot seek", '[check.classes]\nIndex = ["INDEX", "cannot seek"]')
+    assert accepted.check() == []
+    accepted.use_tool()
+    assert accepted.check(expect=1) == ["behaviour"]
 
 
-def test_reading_the_same_output_differently_runs_nothing_and_is_noticed(accepted):
+def test_reading_the_same_output_differently_is_noticed(accepted):
     accepted.configure(SETTINGS.replace("found: (.+)", "found: (tags)"))
     assert accepted.check(expect=1) == ["behaviour"]
-    assert not accepted.ran
     assert "read differently" in accepted.output
 
 
@@ -192,9 +203,8 @@ def test_a_repeated_hang_is_a_regression_and_a_single_one_is_not(accepted, tmp_p
 
 def test_a_killed_subject_cannot_tell_and_is_not_cached(accepted):
     accepted.use_tool(on("plain.mkv", "kill -9 $$"))
-    for runs in (3, 1):
-        assert accepted.check(expect=2) == ["behaviour"]
-        assert len(accepted.ran) == runs
+    assert accepted.check(expect=2) == ["behaviour"]
+    assert accepted.runs("catalog:full", expect=2) == {"plain.mkv": 1}
 
 
 @pytest.mark.parametrize("name", ["full/plain.mkv", "snapshots/good.json", "set-aside/a.mkv"])

@@ -19,8 +19,12 @@ def side(observations, **more):
 
 
 def test_files_are_grouped_by_their_change_and_wording_stands_apart():
-    before = {"a": seen("x"), "b": seen("x", warnings=["old"]), "c": seen(error_shapes=["mmco A"])}
-    after = {"a": seen(), "b": seen(warnings=["new"]), "c": seen(error_shapes=["mmco B"])}
+    before = {
+        "a": seen("x"),
+        "b": seen("x", warnings=["bad tag"]),
+        "c": seen(error_shapes=["mmco"]),
+    }
+    after = {"a": seen(), "b": seen(warnings=["invalid tags"]), "c": seen(error_shapes=["MMCO:"])}
     comparison = compare(side(before), side(after))
     assert [(g.files, str(g.change)) for g in comparison.decisions] == [
         (("a", "b"), "loses detection: x")
@@ -45,11 +49,12 @@ def test_every_part_of_the_outcome_is_a_decision(change):
     [
         ([], ["odd"], True),
         (["odd"], [], True),
-        (["odd"], ["strange"], False),
-        (["mmco"], ["mmco", "odd"], False),
+        (["odd"], ["strange"], True),
+        (["mmco"], ["mmco", "odd"], True),
+        (["odd frame"], ["an odd picture"], False),
     ],
 )
-def test_a_first_error_is_no_rewording_even_without_a_class(before, after, decides):
+def test_an_error_is_a_decision_even_without_a_class(before, after, decides):
     sides = (side({"a": seen(error_shapes=shapes)}) for shapes in (before, after))
     assert bool(compare(*sides).decisions) is decides
 

@@ -122,5 +122,9 @@ def _remarks(case: Case, comparison: Comparison) -> Iterator[Message]:
 
 def _rewordings(comparison: Comparison) -> Iterator[Message]:
     for group in comparison.wording:
-        reworded = Message("reworded: {change}", change=str(group.change))
-        yield from (about(name, reworded) for name in group.files)
+        first, *others = group.files
+        alike = f", as are those of {tally(**{'other file': len(others)})}" if others else ""
+        yield about(
+            first,
+            Message(f"its messages are reworded{alike}: {{change}}", change=str(group.change)),
+        )

@@ -26,7 +26,7 @@ def snapshot(case: Case) -> Check:
     shelf = open_shelf(case.workspace)
     if not (snapshots := shelf.snapshots()):
         return skipped("there is no snapshot here")
-    newest = snapshots[-1]
+    newest = shelf.ownership.newest_among(snapshots)
     chosen = tuple(_within_budget(newest))
     part = newest.model_copy(update={"files": chosen}) if chosen else newest
     count = len(chosen) or _RESTORED_BLIND
