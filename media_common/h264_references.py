@@ -7,15 +7,8 @@ then name older frames by number, and whether those happen to exist differs from
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from media_common.h264 import (
-    IDR_SLICE,
-    PPS,
-    SLICE,
-    SPS,
-    SequenceSet,
-    read_sequence_set,
-    read_unit_header,
-)
+from media_common import h264
+from media_common.h264 import SequenceSet
 from media_common.nal import Bits, BitstreamError
 from media_common.picture_order import parameters
 
@@ -48,17 +41,17 @@ class ReferenceFrames:
     def read(self, unit: bytes) -> None:
         """Take in a parameter set, or the first slice of a picture."""
         bits = Bits(unit)
-        kind, is_reference = read_unit_header(bits)
-        if kind == SPS:
-            sequence = read_sequence_set(bits)
+        kind, is_reference = h264.read_unit_header(bits)
+        if kind == h264.SPS:
+            sequence = h264.read_sequence_set(bits)
             _require(sequence.reference_frames <= _LONGEST_LIST)
             self._sequences[sequence.number] = sequence
-        elif kind == PPS:
+        elif kind == h264.PPS:
             number = bits.unsigned()
             self._picture_sets[number] = _picture_set(bits)
-        elif kind == IDR_SLICE:
+        elif kind == h264.IDR_SLICE:
             self._held, self._previous = [0], 0
-        elif kind == SLICE:
+        elif kind == h264.SLICE:
             self._read_slice(bits, is_reference)
 
     def _read_slice(self, bits: Bits, is_reference: bool) -> None:

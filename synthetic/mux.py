@@ -84,9 +84,7 @@ class Matroska(Recipe):
     lacing: bool = False
     """Lacing packs several audio frames into a block. Audio damage needs one for each frame."""
 
-    @property
-    def extension(self) -> str:
-        return "mkv"
+    extension = "mkv"
 
     def write(self, target: Path, builder: Builder, options: Options) -> None:
         wanted = {

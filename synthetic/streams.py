@@ -43,9 +43,7 @@ class Audio(Recipe):
 class Silence(Recipe):
     """This recipe is silent mono AAC at 8 kHz. Its eight tiny packets a second suit long files."""
 
-    @property
-    def extension(self) -> str:
-        return "m4a"
+    extension = "m4a"
 
     def write(self, target: Path, builder: Builder, options: Options) -> None:
         silence = f"anullsrc=channel_layout=mono:sample_rate=8000:duration={options.seconds}"
@@ -60,9 +58,7 @@ class Subtitles(Recipe):
 
     text: str = "Subtitle"
 
-    @property
-    def extension(self) -> str:
-        return "srt"
+    extension = "srt"
 
     def write(self, target: Path, builder: Builder, options: Options) -> None:
         with target.open("w", encoding="utf-8") as sink:
@@ -77,9 +73,7 @@ class Picture(Recipe):
 
     size: tuple[int, int] = (600, 600)
 
-    @property
-    def extension(self) -> str:
-        return "jpg"
+    extension = "jpg"
 
     def write(self, target: Path, builder: Builder, options: Options) -> None:
         # testsrc, unlike testsrc2, draws at odd sizes.
@@ -93,9 +87,7 @@ class Verbatim(Recipe):
 
     content: bytes
 
-    @property
-    def extension(self) -> str:
-        return "bin"
+    extension = "bin"
 
     def write(self, target: Path, builder: Builder, options: Options) -> None:
         target.write_bytes(self.content)

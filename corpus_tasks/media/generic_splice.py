@@ -8,13 +8,14 @@ the container, a cut-off end, and packets without timestamps.
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from corpus_tasks.engine import process
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.runner import View
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.file_reader import FileReader
 from corpus_tasks.media.scan.packets import Kind, PacketTable
 from corpus_tasks.media.scan.steps import packet_step
 from corpus_tasks.model.windows import Window, merged
@@ -27,7 +28,6 @@ CONTAINERS = frozenset(
 )
 
 _SECONDS_TO_SCAN = 3600
-_CHUNK = 1 << 20
 
 
 class _CutPoint(NamedTuple):
@@ -41,11 +41,11 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     if header is None:
         raise CannotCut("ffprobe does not say where the file's packets are")
     kept: list[Window] = []
-    with source.open("rb") as reader, target.open("wb") as writer:
-        _copy(reader, writer, header)
+    with source.open("rb") as file, target.open("wb") as writer:
+        reader = FileReader(file)
+        writer.writelines(reader.between(0, header))
         for start, stop in _overlapping(_cut_points(table, header), windows):
-            reader.seek(start.offset)
-            _copy(reader, writer, stop.offset - start.offset)
+            writer.writelines(reader.between(start.offset, stop.offset))
             kept[-1:] = merged([*kept[-1:], Window(start.seconds, stop.seconds)])
     if not kept:
         raise CannotCut("the file has no packets in the windows")
@@ -83,8 +83,3 @@ def _overlapping(
     for start, stop in pairwise(points):
         if any(window.start < stop.seconds and start.seconds < window.end for window in windows):
             yield start, stop
-
-
-def _copy(reader: BinaryIO, writer: BinaryIO, size: int) -> None:
-    for left in range(size, 0, -_CHUNK):
-        writer.write(reader.read(min(left, _CHUNK)))

@@ -76,7 +76,5 @@ def _capture(argv: process.Argv, folder: Path) -> process.Completed:
         return process.capture(argv, seconds=_CUT_SECONDS, cwd=folder)
     except NoSuchProgram as error:
         if isinstance(error.__cause__, OSError) and error.__cause__.errno == errno.E2BIG:
-            raise CannotCut(
-                f"the file's tags or the windows are too long to pass to {argv[0]}"
-            ) from None
+            raise CannotCut(f"the tags or windows are too long to pass to {argv[0]}") from None
         raise

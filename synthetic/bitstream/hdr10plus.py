@@ -24,7 +24,6 @@ def peak(picture: int) -> int:
 
 
 def hdr10plus(picture: int) -> Message:
-    """Return the metadata of one picture."""
     brightest = peak(picture)
     fields: list[_Field] = [
         (2, 1),  # num_windows

@@ -11,6 +11,24 @@ _FONT = Attachment(Verbatim(b"\0\1\0\0" + bytes(8)), "font.ttf", "font/ttf")
 # Matroska rounds times to milliseconds. Left so in a transport stream, they make mkvmerge guess
 # a wrong frame rate, which would be a second defect.
 _EXACT_MP4 = Remux(CLEAN, "mp4", arguments=("-video_track_timescale", str(FRAME_RATE)))
+_REMUXED = plexcleaner(
+    "SetLanguage ReMuxed Verified FileReNamed ClearedDefaultFlags",
+    "ReMux extension",
+    "Redundant Default flags",
+    "Unknown language tracks",
+)
+_REENCODED = plexcleaner(
+    "SetLanguage ReMuxed ReEncoded Verified FileReNamed ClearedDefaultFlags",
+    "ReMux extension",
+    "Redundant Default flags",
+    "Tracks requiring re-encode",
+    "Unknown language tracks",
+)
+_NOT_MATROSKA = plexcleaner(
+    "ReMuxed Verified ClearedDefaultFlags",
+    "Non-Matroska container",
+    "Redundant Default flags",
+)
 
 FIXTURES = (
     Fixture(
@@ -36,37 +54,21 @@ FIXTURES = (
         "H.264 and AC-3 in an MPEG transport stream",
         Remux(_EXACT_MP4, "ts"),
         probe("Container: mpegts"),
-        plexcleaner(
-            "SetLanguage ReMuxed Verified FileReNamed ClearedDefaultFlags",
-            "ReMux extension",
-            "Redundant Default flags",
-            "Unknown language tracks",
-        ),
+        _REMUXED,
     ),
     Fixture(
         "avi",
         "MPEG-4 part 2 in AVI",
         Remux(CLEAN, "avi", video="mpeg4", arguments=("-vtag", "DX50")),
         probe("Container: avi", "Video codec: mpeg4", "Missing language"),
-        plexcleaner(
-            "SetLanguage ReMuxed ReEncoded Verified FileReNamed ClearedDefaultFlags",
-            "ReMux extension",
-            "Redundant Default flags",
-            "Tracks requiring re-encode",
-            "Unknown language tracks",
-        ),
+        _REENCODED,
     ),
     Fixture(
         "avi-missing-timestamps",
         "B-frames in AVI, which has no timestamps to order them by",
         Remux(CLEAN, "avi", video="mpeg4", arguments=("-bf", "2")),
         probe("Container: avi", "Video codec: mpeg4", "Missing language", "Missing timestamps"),
-        plexcleaner(
-            "SetLanguage ReMuxed Verified FileReNamed ClearedDefaultFlags",
-            "ReMux extension",
-            "Redundant Default flags",
-            "Unknown language tracks",
-        ),
+        _REMUXED,
     ),
     Fixture(
         "wmv",
@@ -84,24 +86,14 @@ FIXTURES = (
         "MPEG-2 in a program stream",
         Remux(CLEAN, "mpg", video="mpeg2video", arguments=("-q:v", "2")),
         probe("Container: mpeg", "Video codec: mpeg2video", "Missing language"),
-        plexcleaner(
-            "SetLanguage ReMuxed ReEncoded Verified FileReNamed ClearedDefaultFlags",
-            "ReMux extension",
-            "Redundant Default flags",
-            "Tracks requiring re-encode",
-            "Unknown language tracks",
-        ),
+        _REENCODED,
     ),
     Fixture(
         "renamed-mp4",
         "MP4 named .mkv",
         Remux(CLEAN, "mp4"),
         probe("Container: mp4", "Extension mismatch"),
-        plexcleaner(
-            "ReMuxed Verified ClearedDefaultFlags",
-            "Non-Matroska container",
-            "Redundant Default flags",
-        ),
+        _NOT_MATROSKA,
         extension="mkv",
     ),
     Fixture(
@@ -109,11 +101,7 @@ FIXTURES = (
         "MP4 named .mkv, with subtitles that Matroska cannot hold",
         Remux(with_tracks(Audio(), Subtitles()), "mp4", subtitles="mov_text"),
         probe("Container: mp4", "Extension mismatch"),
-        plexcleaner(
-            "ReMuxed Verified ClearedDefaultFlags",
-            "Non-Matroska container",
-            "Redundant Default flags",
-        ),
+        _NOT_MATROSKA,
         extension="mkv",
     ),
     Fixture(

@@ -13,7 +13,7 @@ from synthetic.damage import (
     RepeatedVideoTimestamps,
 )
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import BAD_DTS, plexcleaner, probe, probe_errors
+from synthetic.library.shorthand import BAD_DTS, DEINTERLACED, plexcleaner, probe, probe_errors
 from synthetic.mux import Matroska
 from synthetic.options import Options, Share, Span
 from synthetic.streams import Silence
@@ -51,12 +51,7 @@ FIXTURES = (
         # PlexCleaner calls a file interlaced only if most of its frames are combed.
         _deep(CoarseVideo(b_frames=0, combed=(Span(Share(0.4)),)), seconds=27 * 60),
         probe("Interlaced frames"),
-        plexcleaner(
-            "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
-            "Interlaced video",
-            "Redundant Default flags",
-            "Tags",
-        ),
+        DEINTERLACED,
     ),
     Fixture(
         "deep-audio-timestamps",

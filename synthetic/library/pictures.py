@@ -2,7 +2,7 @@
 
 from synthetic.builder import AtLeast
 from synthetic.fixture import Fixture
-from synthetic.library.shorthand import plexcleaner, probe, with_video
+from synthetic.library.shorthand import DEINTERLACED, plexcleaner, probe, with_video
 from synthetic.mux import Matroska, Track
 from synthetic.options import MIDDLE, Share, Span
 from synthetic.streams import Audio, Subtitles
@@ -84,24 +84,14 @@ FIXTURES = (
         "combed pictures, coded as interlaced",
         with_video(Video(combed=(Span(),), interlaced_flag=True)),
         probe("Interlaced flag", "Interlaced frames"),
-        plexcleaner(
-            "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
-            "Interlaced video",
-            "Redundant Default flags",
-            "Tags",
-        ),
+        DEINTERLACED,
     ),
     Fixture(
         "interlaced-unflagged",
         "combed pictures, coded as progressive",
         with_video(Video(combed=(Span(),))),
         probe("Interlaced frames"),
-        plexcleaner(
-            "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
-            "Interlaced video",
-            "Redundant Default flags",
-            "Tags",
-        ),
+        DEINTERLACED,
     ),
     Fixture(
         "partly-interlaced",

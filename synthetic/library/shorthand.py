@@ -32,3 +32,11 @@ def probe_errors(*detections: str, signature: str | None = None) -> ProbeFinding
 def plexcleaner(state: str, *detections: str, failed: str | None = None) -> PlexCleanerFindings:
     """Return the findings that a real run gave. `state` is words separated by spaces."""
     return PlexCleanerFindings(frozenset(state.split()), frozenset(detections), failed)
+
+
+DEINTERLACED = plexcleaner(
+    "ReMuxed DeInterlaced Verified ClearedTags ClearedDefaultFlags",
+    "Interlaced video",
+    "Redundant Default flags",
+    "Tags",
+)

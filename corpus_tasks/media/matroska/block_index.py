@@ -48,7 +48,6 @@ class TrackEntry:
 def _read_tracks(
     source: EbmlFile, section: Element, tick_nanoseconds: int
 ) -> dict[int, TrackEntry]:
-    """Return the track entries by their track number."""
     return {
         source.field(entry, Id.TRACK_NUMBER) or 0: _track(source, entry, tick_nanoseconds)
         for entry in source.children(section, Id.TRACK_ENTRY)

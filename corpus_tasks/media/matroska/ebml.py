@@ -4,7 +4,6 @@ Nothing is loaded, so memory stays flat: an element is three offsets, and output
 bytes or a range of the source. On bad data, reading stops and raises nothing.
 """
 
-import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
@@ -12,11 +11,11 @@ from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.file_reader import FileReader
 
 OutputBytes = bytes | range
 
 _LONGEST_HEADER = 12
-_CHUNK = 1 << 20
 _CRC_HEADER = b"\xbf\x84"
 _CRC_LENGTH = 6
 # Room for a seek head that names 100,000 clusters.
@@ -96,25 +95,22 @@ class Element(NamedTuple):
         return self.body - self.start - len(encode_id(self.id))
 
 
-class EbmlFile:
+class EbmlFile(FileReader):
     def __init__(self, file: BinaryIO) -> None:
-        self._descriptor = file.fileno()
-        self.size = os.fstat(self._descriptor).st_size
+        super().__init__(file)
         self._crc_error = lru_cache(self._find_crc_error)
-
-    def read(self, start: int, count: int) -> bytes:
-        return os.pread(self._descriptor, count, start) if start < self.size else b""
 
     def chunks(self, output: Iterable[OutputBytes]) -> Iterator[bytes]:
         for item in output:
             if isinstance(item, bytes):
                 yield item
                 continue
-            for start in item[::_CHUNK]:
-                count = min(_CHUNK, item.stop - start)
-                if len(chunk := self.read(start, count)) < count:
-                    raise CannotCut("it shrank while it was read")
+            left = len(item)
+            for chunk in self.between(item.start, item.stop):
+                left -= len(chunk)
                 yield chunk
+            if left:
+                raise CannotCut("it shrank while it was read")
 
     def element(self, start: int) -> Element | None:
         """Return the element whose header is at `start`, whether or not its body is all there."""

@@ -6,7 +6,6 @@ A file that is cut off stays cut off, because samples that are not there are lis
 """
 
 import heapq
-import os
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.file_reader import FileReader
 from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, BoxLocation, header, top_level
 from corpus_tasks.media.mp4.moov import ChunkEntry, rebuild
 from corpus_tasks.media.mp4.sample_choice import ClipTrack, choose_ranges, choose_samples
@@ -25,7 +25,7 @@ from media_common.hevc import as_splice_point
 _LARGEST_MOOV = 48 << 20
 _PADDING = (b"free", b"skip")
 _LARGEST_PADDING = 1024
-_BLOCK = 1 << 20
+_LARGEST_RELABELLED_FRAME = 64 << 20
 # What tables that contradict each other, or hold absurd numbers, end in.
 _DAMAGED_TABLE_ERRORS = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
 
@@ -36,13 +36,13 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     """Write `windows` of the file to `target`, and return the spans that were really kept."""
     with source.open("rb") as file, target.open("wb") as out:
         try:
-            return _splice(file, top_level(source), windows, out)
+            return _splice(FileReader(file), top_level(source), windows, out)
         except _DAMAGED_TABLE_ERRORS as error:
             raise CannotCut(f"the file's sample tables are damaged ({error})") from error
 
 
 def _splice(
-    file: BinaryIO, places: list[BoxLocation], windows: Sequence[Window], out: BinaryIO
+    file: FileReader, places: list[BoxLocation], windows: Sequence[Window], out: BinaryIO
 ) -> tuple[Window, ...]:
     moov = _read_moov(file, places)
     timescale = timescale_of(moov.need(b"mvhd"))
@@ -53,26 +53,26 @@ def _splice(
     lead = min(filled, key=lambda track: (track.is_sparse, not track.is_video))
     origin = min(max(track.shown(track.sample(0)), track.wait) for track in filled)
     in_movie_time = [Window(start + origin, end + origin) for start, end in windows]
-    parts = choose_ranges(lead, in_movie_time, _length(file))
+    parts = choose_ranges(lead, in_movie_time, file.size)
     _ClipWriter(file, places, moov, [choose_samples(track, parts) for track in tracks]).write(out)
     return merged(Window(max(p.start - origin, 0), max(p.end - origin, 0)) for p in parts)
 
 
-def _read_moov(file: BinaryIO, places: list[BoxLocation]) -> Box:
+def _read_moov(file: FileReader, places: list[BoxLocation]) -> Box:
     kinds = [place.kind for place in places]
     if b"moof" in kinds or len(places) == MOST_BOXES:
         raise CannotCut("the file is fragmented")
     if kinds.count(b"moov") != 1 or b"mdat" not in kinds:
         raise CannotCut("the file does not have one moov box and an mdat box")
     moov = places[kinds.index(b"moov")]
-    if moov.end > min(_length(file), moov.body + _LARGEST_MOOV):
+    if moov.end > min(file.size, moov.body + _LARGEST_MOOV):
         raise CannotCut(f"the file's moov box is cut off, or larger than {_LARGEST_MOOV >> 20} MB")
-    return Box.parse(moov.kind, b"".join(_blocks(file, moov.body, moov.end)))
+    return Box.parse(moov.kind, b"".join(file.between(moov.body, moov.end)))
 
 
 class _ClipWriter:
     def __init__(
-        self, file: BinaryIO, places: list[BoxLocation], moov: Box, clip_tracks: list[ClipTrack]
+        self, file: FileReader, places: list[BoxLocation], moov: Box, clip_tracks: list[ClipTrack]
     ) -> None:
         self._file, self._moov, self._clip_tracks = file, moov, clip_tracks
         self._mdat = next(place for place in places if place.kind == b"mdat")
@@ -91,10 +91,10 @@ class _ClipWriter:
                 out.write(self._new_moov(self._data_at()))
             else:
                 out.write(header(place.kind, place.end - place.body))
-                out.writelines(_blocks(self._file, place.body, place.end))
+                out.writelines(self._file.between(place.body, place.end))
 
     def _check_extent(self, *, ends_with_data: bool) -> None:
-        length = _length(self._file)
+        length = self._file.size
         present = sum(max(min(s.size, length - s.offset), 0) for _, s in self._order)
         if present > 2 * length or (present < self._data_size and not ends_with_data):
             raise CannotCut("the file's sample tables point outside its media data")
@@ -117,8 +117,9 @@ class _ClipWriter:
         return bytes(rebuild(self._moov, self._clip_tracks, chunks, data_at))
 
     def _bytes_of(self, kept: ClipTrack, sample: Mp4Sample) -> Iterator[bytes]:
-        blocks = _blocks(self._file, sample.offset, sample.offset + sample.size)
-        if sample.number in kept.after_joins and kept.track.is_hevc and sample.size < 64 * _BLOCK:
+        blocks = self._file.between(sample.offset, sample.offset + sample.size)
+        is_relabelled = sample.number in kept.after_joins and kept.track.is_hevc
+        if is_relabelled and sample.size < _LARGEST_RELABELLED_FRAME:
             return iter([_as_splice_point(bytearray().join(blocks))])
         return blocks
 
@@ -140,12 +141,3 @@ def _as_splice_point(frame: bytearray) -> bytes:
         frame[at + 4] = as_splice_point(frame[at + 4])
         at += 4 + int.from_bytes(frame[at : at + 4])
     return bytes(frame)
-
-
-def _blocks(file: BinaryIO, start: int, stop: int) -> Iterator[bytes]:
-    for offset in range(start, min(stop, _length(file)), _BLOCK):
-        yield os.pread(file.fileno(), min(_BLOCK, stop - offset), offset)
-
-
-def _length(file: BinaryIO) -> int:
-    return os.fstat(file.fileno()).st_size

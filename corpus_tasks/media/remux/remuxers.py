@@ -16,7 +16,8 @@ from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window, merged
 from media_common.tool_quirks import KEEP_TRACK_ORDER
 
-Cutter = Callable[[RemuxInput, Sequence[TimeRange], Path], tuple[Window, ...]]
+_Spans = tuple[Window, ...]
+Cutter = Callable[[RemuxInput, Sequence[TimeRange], Path], _Spans]
 Fix = Callable[[RemuxInput, Path], None]
 
 # The most that one track's IETF language takes in the header.
@@ -34,7 +35,7 @@ class Remuxer:
     def suits(self, container: str) -> bool:
         return container == MATROSKA if self.matroska_only else bool(container)
 
-    def cut(self, source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
+    def cut(self, source: Path, windows: Sequence[Window], target: Path) -> _Spans:
         # The suffix stays, because ffmpeg knows some containers by nothing else.
         is_plain = source.suffix.isascii() and source.suffix[1:].isalnum()
         link = target.with_name("remux-source" + (source.suffix[:8] if is_plain else ""))
@@ -49,7 +50,7 @@ class Remuxer:
         return merged(kept)
 
 
-def _mkvmerge(sample: RemuxInput, parts: Sequence[TimeRange], target: Path) -> tuple[Window, ...]:
+def _mkvmerge(sample: RemuxInput, parts: Sequence[TimeRange], target: Path) -> _Spans:
     """Cut with mkvmerge, which keeps timestamps as they are but can only end at a keyframe."""
     spans = merged(Window(0 if p.at_head else p.start, p.next_key) for p in parts)
     times = [f"{_split_time(span.start)}-{_split_time(span.end)}" for span in spans]
@@ -73,22 +74,18 @@ def _split_time(seconds: float) -> str:
     return f"{max(seconds - _EARLY, 0):.3f}s"
 
 
-def _ffmpeg(sample: RemuxInput, parts: Sequence[TimeRange], target: Path) -> tuple[Window, ...]:
+def _ffmpeg(sample: RemuxInput, parts: Sequence[TimeRange], target: Path) -> _Spans:
     kept = copy_ranges(sample, parts, same_muxer(sample), target)
     if sample.container == AVI and parts[-1].at_tail and avi.is_cut_off(sample.link):
         avi.cut_off(target)
     return kept
 
 
-def _ffmpeg_as_mp4(
-    sample: RemuxInput, parts: Sequence[TimeRange], target: Path
-) -> tuple[Window, ...]:
+def _ffmpeg_as_mp4(sample: RemuxInput, parts: Sequence[TimeRange], target: Path) -> _Spans:
     return copy_ranges(sample, parts, mp4_muxer(sample), target)
 
 
-def _ffmpeg_with_padding(
-    sample: RemuxInput, parts: Sequence[TimeRange], target: Path
-) -> tuple[Window, ...]:
+def _ffmpeg_with_padding(sample: RemuxInput, parts: Sequence[TimeRange], target: Path) -> _Spans:
     """Cut with ffmpeg, and pad the first track's name to leave room in the header.
 
     Without that room, mkvpropedit moves a header that grows behind the clusters.

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from corpus_tasks.media.remux.muxers import Muxer, Options
@@ -54,11 +54,7 @@ def copy_ranges(
     run_tool(
         *("ffmpeg", "-v", "error", "-nostdin", "-y", "-copyts"),
         *("-f", "concat", "-auto_convert", "0", *ffmpeg_input(Path(script.name)), *sample.input),
-        *(
-            word
-            for at, stream in enumerate(streams)
-            for word in _mapping(at, stream, ranges, muxer)
-        ),
+        *chain.from_iterable(_mapping(at, s, ranges, muxer) for at, s in enumerate(streams)),
         *_attached_again(covers, sample, first_index=len(streams)),
         *("-c", "copy", "-copyinkf", "-copy_unknown", "-map_metadata", "1", "-map_chapters", "1"),
         *("-fflags", "+bitexact", *muxer.options, f"file:{target.name}"),

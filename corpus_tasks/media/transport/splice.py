@@ -5,6 +5,7 @@ So the cost follows the clip, and memory holds no packets.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
@@ -28,12 +29,12 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     if not windows:
         raise CannotCut("there is no window to cut")
     with source.open("rb") as file:
-        stream = TsFile.of(file)
+        stream = TsFile(file)
         head = read_head(stream)
-        planner = _Planner(stream, head)
-        excerpts = planner.excerpts(windows)
+        choose = partial(_excerpt, stream, head, TimeIndex(stream, head))
+        excerpts = choose_for_windows(windows, choose, _overlap)
         if (opening := _needed_opening(head, excerpts)) is not None:
-            excerpts = planner.excerpts(merged([opening, *windows]))
+            excerpts = choose_for_windows(merged([opening, *windows]), choose, _overlap)
         with target.open("wb") as out:
             writer = ExcerptWriter(stream, head.tables, out)
             if excerpts[0].offsets.start > 0:
@@ -43,23 +44,13 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     return merged(excerpt.lead.window for excerpt in excerpts)
 
 
-class _Planner:
-    def __init__(self, source: TsFile, head: StreamHead) -> None:
-        self._source, self._head = source, head
-        self._index = TimeIndex(source, head)
-
-    def excerpts(self, windows: Sequence[Window]) -> list[Excerpt]:
-        return choose_for_windows(windows, self._excerpt, _overlap)
-
-    def _excerpt(self, window: Window) -> Excerpt:
-        start = min(window.start, self._index.known_until)
-        for seconds in _LOOKS_BACK:
-            nearby = read_nearby_units(
-                self._source, self._head, self._index, start - seconds, window.end + _SLACK
-            )
-            if nearby.start == 0 or not lacks_keyframe(nearby, window.start):
-                break
-        return choose_excerpt(nearby, self._head.lead.pid, window)
+def _excerpt(source: TsFile, head: StreamHead, index: TimeIndex, window: Window) -> Excerpt:
+    start = min(window.start, index.known_until)
+    for seconds in _LOOKS_BACK:
+        nearby = read_nearby_units(source, head, index, start - seconds, window.end + _SLACK)
+        if nearby.start == 0 or not lacks_keyframe(nearby, window.start):
+            break
+    return choose_excerpt(nearby, head.lead.pid, window)
 
 
 def _overlap(earlier: Excerpt, later: Excerpt) -> bool:

@@ -63,7 +63,7 @@ class TimeIndex:
 
     def offset_before(self, seconds: float) -> int:
         """Return an offset shortly before the lead track reaches a time."""
-        low, high = 0, self._source.length if seconds > 0 else 0
+        low, high = 0, self._source.size if seconds > 0 else 0
         while high - low > _NEAR:
             middle = (low + high) // 2
             if (reading := self._reading(middle)) and self.time_of(*reading) <= seconds:
@@ -73,7 +73,7 @@ class TimeIndex:
         return low
 
     def _first_reading_offsets(self) -> Iterator[int]:
-        length = self._source.length
+        length = self._source.size
         yield from (length * part // _FIRST_READINGS for part in range(1, _FIRST_READINGS))
         yield from (length - back for back in (1 << 22, 1 << 19, 1 << 16) if back < length)
 
@@ -135,8 +135,8 @@ def read_nearby_units(
 ) -> NearbyUnits:
     offset = index.offset_before(start)
     units: list[PesUnit] = []
-    stop, frames_past_end = source.length, 0
-    for unit in read_units(source.packets(offset, source.length), head.tables.stream_types):
+    stop, frames_past_end = source.size, 0
+    for unit in read_units(source.packets(offset, source.size), head.tables.stream_types):
         units.append(unit)
         if len(units) > _MOST_UNITS:
             raise CannotCut(f"a window holds more than {_MOST_UNITS} frames")

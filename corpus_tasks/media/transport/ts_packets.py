@@ -3,13 +3,13 @@
 Field positions are those of ISO/IEC 13818-1, 2.4.3.
 """
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple, Self
+from typing import BinaryIO, NamedTuple
 
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.file_reader import FileReader
 
 SIZE = 188
 NULL_PID = 0x1FFF
@@ -83,27 +83,14 @@ class TsPacket(NamedTuple):
         return self._replace(data=self.data[:3] + bytes([control, room]) + adaptation + payload)
 
 
-@dataclass(frozen=True, slots=True)
-class TsFile:
-    file: BinaryIO
-    length: int
-    layout: PacketLayout
-
-    @classmethod
-    def of(cls, file: BinaryIO) -> Self:
-        head = os.pread(file.fileno(), _MOST_LEADING_GARBAGE, 0)
-        found = [(m.start(), f) for f in _LAYOUTS if (m := f.in_sync.search(head))]
+class TsFile(FileReader):
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        head = self.read(0, _MOST_LEADING_GARBAGE)
+        found = [(m.start(), layout) for layout in _LAYOUTS if (m := layout.in_sync.search(head))]
         if not found:
             raise CannotCut("the file does not start with transport stream packets")
-        _, layout = min(found, key=lambda match: match[0])
-        return cls(file, os.fstat(file.fileno()).st_size, layout)
-
-    def read(self, offset: int, size: int) -> bytes:
-        return os.pread(self.file.fileno(), size, offset)
-
-    def chunks(self, start: int, stop: int) -> Iterator[bytes]:
-        for offset in range(start, stop, _CHUNK):
-            yield self.read(offset, min(_CHUNK, stop - offset))
+        _, self.layout = min(found, key=lambda match: match[0])
 
     def packets(self, start: int, stop: int, *, in_sync: bool = False) -> Iterator[TsPacket]:
         """Yield the whole packets that begin in a range. What lies between two is garbage.
@@ -111,7 +98,7 @@ class TsFile:
         `in_sync` says that a packet is known to begin at `start`, whatever follows it.
         """
         offset, stride = start, self.layout.stride
-        stop = min(stop, self.length - stride + 1)
+        stop = min(stop, self.size - stride + 1)
         if not in_sync:
             offset = self._next_in_sync(offset, stop)
         while offset < stop:

@@ -100,7 +100,7 @@ class ExcerptWriter:
     def _copy_garbage(self, start: int, stop: int, within: range) -> None:
         if start < stop:
             self._out.writelines(
-                self._source.chunks(max(start, within.start), min(stop, within.stop))
+                self._source.between(max(start, within.start), min(stop, within.stop))
             )
 
     def _write(self, packet: TsPacket, shift: int) -> None:

@@ -53,8 +53,8 @@ def written(tmp_path, data):
 
 def transport_packets(path):
     with path.open("rb") as file:
-        source = TsFile.of(file)
-        return list(source.packets(0, source.length))
+        source = TsFile(file)
+        return list(source.packets(0, source.size))
 
 
 def continuity_faults(path):
