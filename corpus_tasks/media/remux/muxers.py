@@ -1,9 +1,13 @@
-"""This module gives the ffmpeg options that write each container as the sample was written."""
+"""This module has ffmpeg write each container in the way that the sample was written."""
 
 import math
-from collections.abc import Callable
+import os
+import struct
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 from corpus_tasks.media.mp4.boxes import top_level
 from corpus_tasks.media.remux.remux_input import (
@@ -16,16 +20,18 @@ from corpus_tasks.media.remux.remux_input import (
 )
 from corpus_tasks.media.tools import run_tool
 
-Options = tuple[str, ...]
+Arguments = tuple[str, ...]
 
 _MUXER_BY_BRAND = {"qt ": "mov", "3gp": "3gp", "3g2": "3g2", "M4A": "ipod", "M4B": "ipod"}
 # The MP4 muxer doubles a picture's time scale until it reaches this.
 _LEAST_MP4_TIMESCALE = 10_000
+_CHUNK_HEADER = 8
+_LIST_HEADER = 12
 
 
 @dataclass(frozen=True, slots=True)
 class Muxer:
-    options: Options
+    options: Arguments
     # What the muxer counts a stream's time in. ffmpeg 5 hands bitstream filters such timestamps,
     # but tells them the input's time base, unless it is given the right one.
     time_base: Callable[[InputStream], Fraction] = lambda stream: stream.time_base
@@ -43,7 +49,7 @@ def mp4_muxer(sample: RemuxInput) -> Muxer:
     return Muxer(("-strict", "experimental", *layout), _mp4_time_base)
 
 
-def _mp4_layout(sample: RemuxInput) -> Options:
+def _mp4_layout(sample: RemuxInput) -> Arguments:
     brand = sample.tags.get("major_brand", "qt  ").split(";")[0]
     kinds = [box.kind for box in top_level(sample.link) if box.kind in (b"moov", b"mdat", b"moof")]
     flags = "+faststart" if kinds[:1] == [b"moov"] else "-faststart"
@@ -93,9 +99,46 @@ def _transport_stream(sample: RemuxInput) -> Muxer:
     return Muxer(("-mpegts_m2ts_mode", str(int(is_m2ts)), "-f", "mpegts"))
 
 
-def _encoder_as(key: str, sample: RemuxInput) -> Options:
+def _encoder_as(key: str, sample: RemuxInput) -> Arguments:
     """Return options that keep the "encoder" tag as `key`, since a bit-exact muxer drops it."""
     return ("-metadata", f"{key}={sample.tags['encoder']}") if "encoder" in sample.tags else ()
+
+
+class _RiffChunk(NamedTuple):
+    name: bytes  # of a list, the kind of list
+    start: int
+    end: int
+
+
+def is_cut_off_avi(path: Path) -> bool:
+    length = path.stat().st_size
+    with path.open("rb") as file:
+        return any(
+            chunk.end > length for chunk in _chunks(file, 0, length) if chunk.name[:3] == b"AVI"
+        )
+
+
+def cut_off_avi(clip: Path) -> None:
+    """Remove the index and the last byte of data, since a remux finishes a cut-off AVI file."""
+    with clip.open("r+b") as file:
+        parts = _chunks(file, _LIST_HEADER, clip.stat().st_size)
+        if frames := next((chunk for chunk in parts if chunk.name == b"movi"), None):
+            last = max(
+                _chunks(file, frames.start + _LIST_HEADER, frames.end), key=lambda c: c.start
+            )
+            file.truncate(last.end - 1)
+
+
+def _chunks(file: BinaryIO, start: int, stop: int) -> Iterator[_RiffChunk]:
+    while start + _CHUNK_HEADER <= stop:
+        header = os.pread(file.fileno(), _LIST_HEADER, start).ljust(_LIST_HEADER)
+        name, size, kind = struct.unpack("<4sI4s", header)
+        if not name.strip(b"\0"):
+            return
+        yield _RiffChunk(
+            kind if name in (b"RIFF", b"LIST") else name, start, start + _CHUNK_HEADER + size
+        )
+        start += _CHUNK_HEADER + size + size % 2
 
 
 _MUXERS: dict[str, Callable[[RemuxInput], Muxer]] = {

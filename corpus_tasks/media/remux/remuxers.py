@@ -6,8 +6,7 @@ from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.matroska import header_edits
-from corpus_tasks.media.remux import avi
-from corpus_tasks.media.remux.muxers import mp4_muxer, same_muxer
+from corpus_tasks.media.remux.muxers import cut_off_avi, is_cut_off_avi, mp4_muxer, same_muxer
 from corpus_tasks.media.remux.remux_input import AVI, MATROSKA, RemuxInput, probe_input
 from corpus_tasks.media.remux.stream_copy import copy_ranges
 from corpus_tasks.media.remux.time_ranges import TimeRange, choose_ranges
@@ -76,8 +75,8 @@ def _split_time(seconds: float) -> str:
 
 def _ffmpeg(sample: RemuxInput, parts: Sequence[TimeRange], target: Path) -> _Spans:
     kept = copy_ranges(sample, parts, same_muxer(sample), target)
-    if sample.container == AVI and parts[-1].at_tail and avi.is_cut_off(sample.link):
-        avi.cut_off(target)
+    if sample.container == AVI and parts[-1].at_tail and is_cut_off_avi(sample.link):
+        cut_off_avi(target)
     return kept
 
 

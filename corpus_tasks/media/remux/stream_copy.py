@@ -13,7 +13,7 @@ from fractions import Fraction
 from itertools import chain, pairwise
 from pathlib import Path
 
-from corpus_tasks.media.remux.muxers import Muxer, Options
+from corpus_tasks.media.remux.muxers import Arguments, Muxer
 from corpus_tasks.media.remux.remux_input import MATROSKA, MP4, InputStream, RemuxInput
 from corpus_tasks.media.remux.time_ranges import SLACK, TimeRange
 from corpus_tasks.media.tools import ffmpeg_input, run_tool
@@ -110,7 +110,7 @@ def _attached_again(
 
 def _mapping(
     at: int, stream: InputStream, ranges: Sequence[_ShiftedRange], muxer: Muxer
-) -> Options:
+) -> Arguments:
     flags = (f"-disposition:{at}", "+".join(stream.dispositions) or "0")
     if stream.attached:
         return ("-map", f"1:{stream.index}", *flags)

@@ -2,10 +2,14 @@
 
 Each counter and clock is moved by one amount for a whole excerpt. So the joins are smooth, and
 every gap or jump inside an excerpt stays just as it was.
+
+Some muxers let a frame overflow into the next PES packet. An excerpt then drops the overflow that
+it starts with, and takes along the one that it ends with, so that it holds whole frames.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import BinaryIO
 
 from corpus_tasks.media.frame_choice import TrackKind
@@ -16,12 +20,18 @@ from corpus_tasks.media.transport.clock import (
     ticks_between,
     write_pcr,
 )
-from corpus_tasks.media.transport.excerpt_edges import closing, opening
 from corpus_tasks.media.transport.excerpts import Excerpt, TrackExcerpt
 from corpus_tasks.media.transport.head import ProgramTables
+from corpus_tasks.media.transport.pes_units import HEVC, START_CODE, PesUnit, overflow
 from corpus_tasks.media.transport.ts_packets import NULL_PID, TsFile, TsPacket
+from media_common.hevc import as_splice_point
 
 _ARRIVAL_WRAP = 1 << 30
+# No frame, with the other tracks' packets between its own, is spread over more bytes.
+_REACH = 16 << 20
+# Enough audio packets for a frame header to show itself by repeating.
+_AUDIO_PACKETS = 4
+_LENGTH_FIELD = slice(4, 6)
 
 
 class ExcerptWriter:
@@ -51,7 +61,7 @@ class ExcerptWriter:
         for pid, run in runs.items():
             self._following[pid] = Timestamps(*(stamp + shifts[pid] for stamp in run.following))
             if run.stop and run.kind is not TrackKind.SPARSE:
-                for packet in closing(self._source, run.stop, self._type_of(run)):
+                for packet in _closing_packets(self._source, run.stop, self._type_of(run)):
                     self._arrivals.join()
                     self._write_changed(packet, shifts[pid])
 
@@ -73,8 +83,8 @@ class ExcerptWriter:
         changed: dict[int, TsPacket] = {}
         for pid, run in excerpt.runs.items():
             if run and not run.at_head and run.kind is not TrackKind.SPARSE:
-                joined = pid in self._following
-                changed |= opening(self._source, run.first, self._type_of(run), joined=joined)
+                kind, joined = self._type_of(run), pid in self._following
+                changed |= _opening_packets(self._source, run.first, kind, joined=joined)
         return changed
 
     def _type_of(self, run: TrackExcerpt) -> int:
@@ -176,3 +186,68 @@ class _Arrivals:
             self._shift = 0 if self._last is None else self._last + 1 - arrival
         self._last = (arrival + self._shift) % _ARRIVAL_WRAP
         return (flags * _ARRIVAL_WRAP + self._last).to_bytes(4)
+
+
+def _opening_packets(
+    source: TsFile, unit: PesUnit, stream_type: int, *, joined: bool
+) -> dict[int, TsPacket]:
+    """Return replacements, by offset, for the packets of the `unit` that starts an excerpt."""
+    packets, pes, excess = _read_unit(source, unit, stream_type)
+    data_at = _data_at(pes)
+    if joined and stream_type == HEVC:
+        for match in START_CODE.finditer(bytes(pes), data_at):
+            pes[match.end()] = as_splice_point(pes[match.end()])
+    if length := int.from_bytes(pes[_LENGTH_FIELD]):
+        pes[_LENGTH_FIELD] = max(length - excess, 0).to_bytes(2)
+    changed = _without(packets, pes, range(data_at, data_at + excess))
+    return {new.offset: new for old, new in zip(packets, changed, strict=True) if new != old}
+
+
+def _closing_packets(source: TsFile, unit: PesUnit, stream_type: int) -> list[TsPacket]:
+    """Return the packets that end an excerpt before `unit`: its overflow, with no timestamps."""
+    packets, pes, excess = _read_unit(source, unit, stream_type)
+    if not excess:
+        return []
+    data_at = _data_at(pes)
+    length = data_at - _LENGTH_FIELD.stop + excess
+    pes[_LENGTH_FIELD] = (length if length <= 0xFFFF else 0).to_bytes(2)
+    pes[7], pes[9:data_at] = 0, b"\xff" * (data_at - 9)
+    kept = _without(packets, pes, range(data_at + excess, len(pes)))
+    return [packet for packet in kept if packet.has_payload]
+
+
+def _read_unit(
+    source: TsFile, unit: PesUnit, stream_type: int
+) -> tuple[list[TsPacket], bytearray, int]:
+    """Return the unit's packets, their joined payloads, and the size of its overflow."""
+    groups = list(
+        islice(_pes_packets(source, unit), 1 if unit.kind is TrackKind.VIDEO else _AUDIO_PACKETS)
+    )
+    whole = [b"".join(packet.payload for packet in group) for group in groups]
+    data = [pes[_data_at(pes) :] for pes in whole]
+    excess = overflow(stream_type, b"".join(data))
+    return groups[0], bytearray(whole[0]), excess if excess < len(data[0]) else 0
+
+
+def _pes_packets(source: TsFile, unit: PesUnit) -> Iterator[list[TsPacket]]:
+    group: list[TsPacket] = []
+    for packet in source.packets(unit.offset, unit.offset + _REACH, in_sync=True):
+        if packet.pid == unit.pid and packet.payload:
+            if packet.starts_unit and group:
+                yield group
+                group = []
+            group.append(packet)
+    yield group
+
+
+def _data_at(pes: bytes | bytearray) -> int:
+    return 9 + int.from_bytes(pes[8:9])
+
+
+def _without(packets: list[TsPacket], pes: bytearray, gone: range) -> Iterator[TsPacket]:
+    start = 0
+    for packet in packets:
+        stop = start + len(packet.payload)
+        payload = pes[start : min(stop, gone.start)] + pes[max(start, gone.stop) : stop]
+        yield packet.with_payload(bytes(payload))
+        start = stop

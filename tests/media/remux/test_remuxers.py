@@ -9,7 +9,7 @@ from corpus_tasks.engine.space import was_short
 from corpus_tasks.errors import CannotCut, Incomplete
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import take_inventory
-from corpus_tasks.media.remux import avi
+from corpus_tasks.media.remux.muxers import is_cut_off_avi
 from corpus_tasks.media.tools import run_tool
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window
@@ -212,7 +212,7 @@ def test_avi_frames_still_have_no_timestamps(tmp_path):
     clip, _ = clip_of(encoded(*B_FRAME_AVI), Method.FFMPEG, MIDDLE, tmp_path)
 
     assert any("pts_time" not in packet for packet in packets(clip))
-    assert not avi.is_cut_off(clip)
+    assert not is_cut_off_avi(clip)
 
 
 def test_a_cut_off_avi_stays_cut_off(tmp_path):
@@ -220,7 +220,7 @@ def test_a_cut_off_avi_stays_cut_off(tmp_path):
     sample.write_bytes(data[: len(data) * 3 // 4])
     clip, _ = clip_of(sample, Method.FFMPEG, (Window(14, 99),), tmp_path)
 
-    assert avi.is_cut_off(clip)
+    assert is_cut_off_avi(clip)
     assert b"idx1" not in clip.read_bytes()
     assert take_inventory(clip).differences(take_inventory(sample)) == []
 
