@@ -60,7 +60,7 @@ class HevcParser:
         bits.take(4)  # sps_video_parameter_set_id
         sub_layers = bits.take(3)
         bits.take(1)  # sps_temporal_id_nesting_flag
-        _skip_profiles(bits, sub_layers)
+        _skip_profile_tier_level(bits, sub_layers)
         number = bits.unsigned()
         separate_planes = bits.unsigned() == 3 and bits.take(1)
         bits.unsigned()  # width
@@ -105,8 +105,7 @@ def as_splice_point(header: int) -> int:
     return header & 0x81 | _BLA << 1 if header >> 1 == _CRA else header
 
 
-def _skip_profiles(bits: Bits, sub_layers: int) -> None:
-    """Skip the standard's profile_tier_level()."""
+def _skip_profile_tier_level(bits: Bits, sub_layers: int) -> None:
     bits.take(_PROFILE_BITS + _LEVEL_BITS)
     sizes = [_PROFILE_BITS * bits.take(1) + _LEVEL_BITS * bits.take(1) for _ in range(sub_layers)]
     if sub_layers:

@@ -5,7 +5,7 @@ jumps at each join and the header claims the old length. But it keeps what a rem
 the container, a cut-off end, and packets without timestamps.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -44,9 +44,10 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     with source.open("rb") as file, target.open("wb") as writer:
         reader = FileReader(file)
         writer.writelines(reader.between(0, header))
-        for start, stop in _overlapping(_cut_points(table, header), windows):
-            writer.writelines(reader.between(start.offset, stop.offset))
-            kept[-1:] = merged([*kept[-1:], Window(start.seconds, stop.seconds)])
+        for start, stop in pairwise(_cut_points(table, header)):
+            if any(w.start < stop.seconds and start.seconds < w.end for w in windows):
+                writer.writelines(reader.between(start.offset, stop.offset))
+                kept[-1:] = merged([*kept[-1:], Window(start.seconds, stop.seconds)])
     if not kept:
         raise CannotCut("the file has no packets in the windows")
     return tuple(kept)
@@ -75,11 +76,3 @@ def _cut_points(table: PacketTable, header: int) -> Iterator[_CutPoint]:
             last = _CutPoint(packet.position, packet.shown)
             yield last
     yield _CutPoint(table.size, end)
-
-
-def _overlapping(
-    points: Iterable[_CutPoint], windows: Sequence[Window]
-) -> Iterator[tuple[_CutPoint, _CutPoint]]:
-    for start, stop in pairwise(points):
-        if any(window.start < stop.seconds and start.seconds < window.end for window in windows):
-            yield start, stop

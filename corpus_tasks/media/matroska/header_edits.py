@@ -49,7 +49,7 @@ def _voiding(source: EbmlFile, parent: Element, unwanted: Callable[[Element], bo
 def _edit_in_place(clip: Path, edit: _Edit) -> None:
     with clip.open("r+b") as file:
         try:
-            changes = _changes(Segment.find(EbmlFile(file)), edit)
+            changes = _changes_by_offset(Segment.find(EbmlFile(file)), edit)
         except CannotCut as reason:
             raise CannotCut(f"{clip.name} cannot be edited: {reason}.") from None
         for offset, content in changes.items():
@@ -57,8 +57,7 @@ def _edit_in_place(clip: Path, edit: _Edit) -> None:
             file.write(content)
 
 
-def _changes(segment: Segment, edit: _Edit) -> dict[int, bytes]:
-    """Return the new bytes by their offset."""
+def _changes_by_offset(segment: Segment, edit: _Edit) -> dict[int, bytes]:
     changes: dict[int, bytes] = {}
     content: list[OutputBytes] = []
     for part in segment.walk():

@@ -115,14 +115,14 @@ def _clipped(track: Mp4Track, sample: Mp4Sample, part: MovieRange) -> Mp4Sample:
 
 def _entry(track: Mp4Track, start: float) -> int:
     """Return the last keyframe that is shown by `start`, or else the first sample."""
-    near = track.table.key_before(track.decoded_by(start + ROUNDING) + REORDER_DEPTH)
+    near = track.table.key_before(track.count_decoded_by(start + ROUNDING) + REORDER_DEPTH)
     latest = min(near, track.table.key_before(track.table.count))
     return last_keyframe(track.keyframes_back_from(latest), start) or 0
 
 
 def _run(track: Mp4Track, first: int, end: float) -> tuple[list[Mp4Sample], float]:
     """Return the samples from `first` that reach `end`, and the time at which they really end."""
-    stop = min(max(track.decoded_by(end), first) + 3 * REORDER_DEPTH, track.table.count)
+    stop = min(max(track.count_decoded_by(end), first) + 3 * REORDER_DEPTH, track.table.count)
     _refuse_if_too_many(stop - first)
     samples = list(track.table.samples(first, stop))
     shown = [track.shown(sample) for sample in samples]

@@ -91,8 +91,7 @@ class SampleTable:
         within = number - self._durations.firsts[row]
         return self._run_times[row] + within * self._durations[number]
 
-    def decoded_by(self, ticks: float) -> int:
-        """Return how many samples are decoded by that time."""
+    def count_decoded_by(self, ticks: float) -> int:
         return bisect_right(range(self.count), ticks, key=self.dts)
 
     def key_before(self, number: int) -> int:
@@ -159,8 +158,8 @@ class Mp4Track:
     def shown(self, sample: Mp4Sample) -> float:
         return (sample.dts + sample.delay - self.skip) / self.timescale + self.wait
 
-    def decoded_by(self, seconds: float) -> int:
-        return self.table.decoded_by((seconds - self.wait) * self.timescale + self.skip)
+    def count_decoded_by(self, seconds: float) -> int:
+        return self.table.count_decoded_by((seconds - self.wait) * self.timescale + self.skip)
 
     def keyframes_back_from(self, number: int) -> Iterator[tuple[int, float]]:
         """Yield the number and time of this keyframe and each earlier one, except sample 0."""
