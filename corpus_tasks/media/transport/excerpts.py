@@ -55,7 +55,7 @@ class TrackExcerpt:
 
 
 @dataclass(frozen=True, slots=True)
-class Excerpt:
+class TsExcerpt:
     lead: TrackExcerpt  # Tables, padding and garbage are kept where they lie within its offsets.
     runs: Mapping[int, TrackExcerpt | None]  # by PID; None for a track that is silent here
 
@@ -83,7 +83,7 @@ def lacks_keyframe(nearby: NearbyUnits, start: float) -> bool:
     return any(_entry(track, start, _ENTRIES[0]) is None for track in videos)
 
 
-def choose_excerpt(nearby: NearbyUnits, lead_pid: int, window: Window) -> Excerpt:
+def choose_excerpt(nearby: NearbyUnits, lead_pid: int, window: Window) -> TsExcerpt:
     track = nearby.tracks[lead_pid]
     first = _best_entry(track, window.start)
     at_head = nearby.start == 0 and (first == 0 or track.shown[first] > window.start + ROUNDING)
@@ -95,7 +95,7 @@ def choose_excerpt(nearby: NearbyUnits, lead_pid: int, window: Window) -> Excerp
         pid: lead if pid == lead_pid else _other_track(nearby, other, span, at_head=at_head)
         for pid, other in nearby.tracks.items()
     }
-    return Excerpt(lead, runs)
+    return TsExcerpt(lead, runs)
 
 
 def _other_track(

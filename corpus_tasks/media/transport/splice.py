@@ -10,7 +10,7 @@ from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import TrackKind, choose_for_windows
-from corpus_tasks.media.transport.excerpts import Excerpt, choose_excerpt, lacks_keyframe
+from corpus_tasks.media.transport.excerpts import TsExcerpt, choose_excerpt, lacks_keyframe
 from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, StreamHead, read_head
 from corpus_tasks.media.transport.time_index import KnownTime, TimeIndex, read_nearby_units
 from corpus_tasks.media.transport.ts_packets import TsFile
@@ -44,7 +44,7 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     return merged(excerpt.lead.window for excerpt in excerpts)
 
 
-def _excerpt(source: TsFile, head: StreamHead, index: TimeIndex, window: Window) -> Excerpt:
+def _excerpt(source: TsFile, head: StreamHead, index: TimeIndex, window: Window) -> TsExcerpt:
     start = min(window.start, index.known_until)
     for seconds in _LOOKS_BACK:
         nearby = read_nearby_units(source, head, index, start - seconds, window.end + _SLACK)
@@ -53,14 +53,14 @@ def _excerpt(source: TsFile, head: StreamHead, index: TimeIndex, window: Window)
     return choose_excerpt(nearby, head.lead.pid, window)
 
 
-def _overlap(earlier: Excerpt, later: Excerpt) -> bool:
+def _overlap(earlier: TsExcerpt, later: TsExcerpt) -> bool:
     """Return whether a track would repeat a frame, or the two excerpts touch anyway."""
     runs = ((run, later.runs.get(pid)) for pid, run in earlier.runs.items())
     repeats = any(a and b and b.offsets.start < a.offsets.stop for a, b in runs)
     return repeats or later.lead.offsets.start <= earlier.lead.offsets.stop
 
 
-def _needed_opening(head: StreamHead, excerpts: Sequence[Excerpt]) -> Window | None:
+def _needed_opening(head: StreamHead, excerpts: Sequence[TsExcerpt]) -> Window | None:
     """Return a window at the file's start, if only there a track has parameter sets or frames.
 
     That window also tells a reader where the clock began, for an excerpt that sets it back.
@@ -77,6 +77,6 @@ def _needed_opening(head: StreamHead, excerpts: Sequence[Excerpt]) -> Window | N
     return Window(0, max(on_this_clock, default=0) + _ONE_FRAME)
 
 
-def _is_known(pid: int, excerpts: Sequence[Excerpt]) -> bool:
+def _is_known(pid: int, excerpts: Sequence[TsExcerpt]) -> bool:
     first = next((run for excerpt in excerpts if (run := excerpt.runs.get(pid))), None)
     return first is not None and first.has_parameters

@@ -20,7 +20,7 @@ from corpus_tasks.media.transport.clock import (
     ticks_between,
     write_pcr,
 )
-from corpus_tasks.media.transport.excerpts import Excerpt, TrackExcerpt
+from corpus_tasks.media.transport.excerpts import TrackExcerpt, TsExcerpt
 from corpus_tasks.media.transport.head import ProgramTables
 from corpus_tasks.media.transport.pes_units import HEVC, START_CODE, PesUnit, overflow
 from corpus_tasks.media.transport.ts_packets import NULL_PID, TsFile, TsPacket
@@ -47,7 +47,7 @@ class ExcerptWriter:
             self._arrivals.join()
             self._write(packet, 0)
 
-    def write_excerpt(self, excerpt: Excerpt) -> None:
+    def write_excerpt(self, excerpt: TsExcerpt) -> None:
         runs = {pid: run for pid, run in excerpt.runs.items() if run}
         if excerpt.falls_far_back:
             self._following.clear()  # It keeps its own times, as a first excerpt does.
@@ -65,7 +65,7 @@ class ExcerptWriter:
                     self._arrivals.join()
                     self._write_changed(packet, shifts[pid])
 
-    def _copy(self, excerpt: Excerpt, shifts: Mapping[int, int]) -> None:
+    def _copy(self, excerpt: TsExcerpt, shifts: Mapping[int, int]) -> None:
         changed = self._openings(excerpt)
         within, position = excerpt.lead.offsets, excerpt.offsets.start
         for packet in self._source.packets(position, excerpt.offsets.stop, in_sync=position > 0):
@@ -79,7 +79,7 @@ class ExcerptWriter:
                 self._counters.skip(packet.pid)
         self._copy_garbage(position, within.stop, within)
 
-    def _openings(self, excerpt: Excerpt) -> dict[int, TsPacket]:
+    def _openings(self, excerpt: TsExcerpt) -> dict[int, TsPacket]:
         changed: dict[int, TsPacket] = {}
         for pid, run in excerpt.runs.items():
             if run and not run.at_head and run.kind is not TrackKind.SPARSE:
