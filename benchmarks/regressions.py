@@ -55,7 +55,7 @@ REGRESSIONS = (
         "padded audio",
         SOUND,
         ",areverse,atrim=start=0.5,areverse,adelay=500:all=1",
-        "audio 1 (plays|now has silence)",
+        "audio 1 (plays|now opens)",
     ),
     after("quiet audio", SOUND, ",volume=-9dB", "dB quieter"),
     after("mono", SOUND, " -ac 1", "has 1 channel, not 2"),

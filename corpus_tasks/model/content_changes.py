@@ -10,6 +10,7 @@ from statistics import fmean, median
 
 from corpus_tasks.model.outputs import GRID, OutputTrack
 from corpus_tasks.model.series import (
+    BIN_SECONDS,
     DECIBELS_PER_STEP,
     Series,
     both,
@@ -158,7 +159,7 @@ def _picture_changes(
 def _is_sharper(one: OutputTrack, other: OutputTrack) -> bool:
     """Only edges count, since an encoder is free to smooth grain away."""
     combing = Series.parse(one.combing).values()
-    if not (one.detail and other.detail and combing):
+    if not (one.detail and other.detail and combing) or one.size != other.size:
         return False
     return one.detail > _BLUR_RATIO * other.detail and median(combing) <= _BELOW_GRAIN
 
@@ -193,7 +194,7 @@ def _is_more_combed(one: OutputTrack, other: OutputTrack) -> bool:
     if falls_somewhere(more, less, _loses_combing):
         return True
     # Faint combing counts if it is in many frames. In a few, it may be grain.
-    return one.combed_frames >= one.decoded_frames / 4 and any(
+    return one.combed_frames >= one.decoded_frames / 6 and any(
         median(a - b for a, b in part) > _COMBING_TOLERANCE for part in paired_parts(more, less)
     )
 
@@ -205,6 +206,7 @@ def _sound_changes(
     pitches = both(from_text(old.pitch), from_text(new.pitch))
     if old.channels != new.channels:
         channels = pitches = []
+    yield from _later_onset(before, after)
     yield from _in_places("sound", "silence", before, after, _falls_silent)
     if _is_reordered(channels, pitches):
         yield Difference("sound", "{track} has its channels in another order", {})
@@ -222,6 +224,18 @@ def _sound_changes(
                 yield Difference("sound", "{track} has another pitch", {})
     if _differs_somewhere(before, after, _grows_quiet):
         yield Difference("sound", "{track} has another sound in places", {})
+
+
+def _later_onset(old: Series, new: Series) -> Iterator[Difference]:
+    """Silence in front, which is all that shows of a delay in a steady sound."""
+    was, now = (
+        next((at for at, level in enumerate(series.windows[0]) if (level or 0) >= _AUDIBLE), 0)
+        for series in (old, new)
+    )
+    before, after = (Series((series.windows[0][:now],)) for series in (old, new))
+    if falls_somewhere(before, after, _falls_silent):
+        template = "{track} now opens with about {by} s more silence"
+        yield Difference("sound", template, {"by": round((now - was) * BIN_SECONDS, 1)})
 
 
 def _is_reordered(levels: Sequence[tuple[int, int]], pitches: Sequence[tuple[int, int]]) -> bool:

@@ -156,7 +156,10 @@ def _file_facts(old: Media, new: Media, *, aligned: bool) -> Iterator[Difference
         # Some muxers delay the whole file by the two frames that an encoder reorders.
         slack = 2 * max(map(frame_seconds, old.tracks + new.tracks), default=0)
         yield from start_change(old.start, new.start, slack)
-        yield from length_change(old.seconds, new.seconds, slack)
+        pairs = zip(old.tracks, new.tracks, strict=False)
+        times = {change.fact for pair in pairs for change in timing_changes(*pair)}
+        if times.isdisjoint(("start", "length")):  # or else a track's change explains it
+            yield from length_change(old.seconds, new.seconds, slack)
 
 
 def _track_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iterator[Difference]:

@@ -15,7 +15,6 @@ _COPIED_TOLERANCE = 50
 _EXACT = {
     "codec": "codec",
     "language": "language",
-    "ietf_language": "IETF language",
     "size": "size",
     "rotation": "rotation",
     "pixel_format": "pixel format",
@@ -55,6 +54,8 @@ def header_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
     """The changes that do not depend on which seconds the track holds."""
     for name, fact in _EXACT.items():
         yield from _replaced(fact, getattr(old, name), getattr(new, name))
+    if old.language == new.language:  # or else the change has been said
+        yield from _replaced("IETF language", old.ietf_language, new.ietf_language)
     for name, (fact, words) in _PRESENT.items():
         yield from presence(fact, words, getattr(old, name), getattr(new, name))
     old_flags, new_flags = old.flags.split(), new.flags.split()

@@ -106,6 +106,16 @@ def test_defaults_are_not_stored():
         ({"packets": 96}, {"packets": 97}, []),
         ({"packets": 1}, {"packets": 0}, ["video 1 no longer has frames"]),
         ({"copied": 0}, {"copied": 10}, []),
+        (
+            {"size": "320x180", "detail": 1, "combing": "KK"},
+            {"size": "128x72", "detail": 9, "combing": "KK"},
+            ["video 1 is 128x72, not 320x180"],
+        ),
+        (
+            {"language": "eng", "ietf_language": "en"},
+            {"language": "jpn", "ietf_language": "ja"},
+            ["video 1 has the language jpn, not eng"],
+        ),
         ({"motion": "SSEEEEEESS"}, {"motion": "SS000000SS"}, []),
         ({"motion": "SSSSSSSSSS"}, {"motion": "0000000000"}, ["video 1 is now frozen"]),
         ({"flags": "forced"}, {}, ["video 1 no longer has the forced flag"]),
@@ -119,6 +129,20 @@ def test_defaults_are_not_stored():
 )
 def test_the_tolerances(old, new, said):
     assert sentences(with_track(**old), with_track(**new)) == said
+
+
+def test_a_delay_in_a_steady_sound_is_told_by_its_opening():
+    before, after = (with_track("audio", loudness=text) for text in ("k" * 20, "0" * 5 + "k" * 15))
+    assert sentences(before, after) == ["audio 1 now opens with about 0.5 s more silence"]
+
+
+def test_the_length_of_the_file_is_told_only_if_no_track_explains_it():
+    def lasting(file, track):
+        tracks = (OutputTrack(kind="audio", codec="ac3", seconds=track),)
+        return (Output(name="a", media=(Media(container="mp4", seconds=file, tracks=tracks),)),)
+
+    assert sentences(lasting(4, 4), lasting(5, 5)) == ["audio 1 lasts 5.0 s, not 4.0 s"]
+    assert sentences(lasting(4, 4), lasting(5, 4)) == ["the file lasts 5.0 s, not 4.0 s"]
 
 
 def test_one_picture_fewer_in_a_long_series_is_a_change():
@@ -136,3 +160,11 @@ def test_a_clip_shares_the_codec_and_not_the_length():
     sample = shared_facts(with_track(seconds=600, size="1920x1080"))
     assert shared_facts(with_track(seconds=2, size="720x576")) == sample
     assert shared_facts(with_track(codec="hevc")) != sample
+
+
+def test_faint_combing_counts_if_it_is_in_many_frames():
+    def combed(frames, level):
+        return with_track(decoded_frames=1000, combed_frames=frames, combing=level * 20)
+
+    assert sentences(combed(0, "K"), combed(200, "P")) == ["video 1 now has combing"]
+    assert sentences(combed(0, "K"), combed(100, "P")) == []
