@@ -213,17 +213,22 @@ def _sound_changes(
     for number, (high, low) in enumerate(channels, 1):
         if _falls_silent(high, low):
             yield Difference("sound", "channel {n} of {track} is now silent", {"n": number})
+    if any(map(_has_another_pitch, channels, pitches)):
+        yield Difference("sound", "{track} has another sound", {})
     bins = chain.from_iterable(paired_parts(before, after))
     if audible := [b - a for a, b in bins if max(a, b) >= _AUDIBLE]:
         yield from _volume_change("{track} is now {by} dB {way}", median(audible))
-    for number, (levels, pitch) in enumerate(zip(channels, pitches, strict=False), 1):
+    for number, levels in enumerate(channels, 1):
         if max(levels) >= _AUDIBLE + _LOUDNESS_TOLERANCE:
             template = "channel {n} of {track} is now {by} dB {way}"
             yield from _volume_change(template, levels[1] - levels[0], n=number)
-            if abs(pitch[1] - pitch[0]) > _PITCH_TOLERANCE:
-                yield Difference("sound", "{track} has another pitch", {})
     if _differs_somewhere(before, after, _grows_quiet):
         yield Difference("sound", "{track} has another sound in places", {})
+
+
+def _has_another_pitch(levels: tuple[int, int], pitches: tuple[int, int]) -> bool:
+    is_heard = min(levels) >= _AUDIBLE and max(levels) >= _AUDIBLE + _LOUDNESS_TOLERANCE
+    return is_heard and abs(pitches[1] - pitches[0]) > _PITCH_TOLERANCE
 
 
 def _later_onset(old: Series, new: Series) -> Iterator[Difference]:

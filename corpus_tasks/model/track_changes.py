@@ -147,7 +147,7 @@ def _replaced(fact: str, old: str | float, new: str | float) -> Iterator[Differe
 
 def _scaled(fact: str, old: float | None, new: float | None) -> Iterator[Difference]:
     if old and new and abs(new - old) > _RATIO_TOLERANCE * max(old, new):
-        yield from _replaced(fact, f"{old:g}", f"{new:g}")
+        yield from _replaced(fact, f"{old:.3g}", f"{new:.3g}")
 
 
 def _copying_change(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:

@@ -56,6 +56,7 @@ def made(tmp_path):
         ("-af pan=stereo|c0=c0", "channel 2 of audio 1 is now silent"),
         ("-af pan=stereo|c0=c1|c1=c0", "audio 1 has its channels in another order"),
         ("-af volume=-9dB", "audio 1 is now 9 dB quieter"),
+        ("-af aeval=0.1*sin(900*t):c=same", "audio 1 has another sound"),
         ("-ac 1", "audio 1 has 1 channel, not 2"),
         ("-af asetpts=PTS+0.5/TB", "audio 1 starts 0."),
         ("-af adelay=500:all=1,atrim=end=4", "audio 1 plays about 0.5 s later"),
