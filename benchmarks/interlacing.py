@@ -131,7 +131,7 @@ def score(file: Path, graphs: dict[str, str], seed: int, count: int) -> None:
         print(f"{truth}, {measure}: {', '.join(tally)}")
 
 
-def survey(files: Iterable[tuple[str, Path]]) -> None:
+def stats(files: Iterable[tuple[str, Path]]) -> None:
     clean = 0
     for name, file in files:
         before, after = findings(file)
@@ -158,10 +158,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if options.fixtures:
-            survey(fixtures(folder))
-        if options.survey:
-            survey((file.name, file) for file in options.survey)
-        if not (options.fixtures or options.survey):
+            stats(fixtures(folder))
+        if options.stats:
+            stats((file.name, file) for file in options.stats)
+        if not (options.fixtures or options.stats):
             score(folder / "video.mkv", sources(options.footage), options.seed, options.count)
     for measure, seconds in CPU_SECONDS.items():
         print(f"The decodes took {seconds:.1f} s of CPU time, {measure}.")

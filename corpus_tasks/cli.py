@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from corpus_tasks.errors import CorpusError, Exit, WrongCall, exit_code_of, explained
-from corpus_tasks.model.layout import Layout
+from corpus_tasks.model.layout import Layout, require_workspace
 from corpus_tasks.report.terminal import Terminal
 
 _USAGE = """\
@@ -53,7 +53,13 @@ def _run_task(argv: Sequence[str]) -> int:
     from corpus_tasks.tasks import app
 
     layout = Layout(Path(os.environ.get("CORPUS_DIR", ".")))
-    only_reads = {"list", "help", "--help"} & set(argv)
-    if not (only_reads or layout.settings.exists() or layout.full.exists()):
-        raise WrongCall(f"{layout.root.resolve()} is no workspace. `corpus-tasks init` makes one.")
+    if not {"list", "help", "--help"} & set(argv):
+        require_workspace(layout)
+    dodo = layout.root / "dodo.py"
+    if dodo.is_file() and b"take_over" in dodo.read_bytes():
+        from doit.doit_cmd import DoitMain
+        from doit.loader import get_module
+
+        DoitMain().process_args(argv)  # It keeps NAME=VALUE for `doit.get_var`.
+        get_module(str(dodo.absolute()))  # As under doit, the file takes over from here.
     return app.main(layout.root, argv, {}, Path.cwd())

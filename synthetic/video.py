@@ -30,7 +30,7 @@ _COLORS: dict[Color, tuple[str, str, str, str]] = {
 # SMPTE ST 2086: a P3 display with a D65 white, from 0.0001 to 1000 cd/m2.
 _MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
 _PEAK_BITS_PER_SECOND = 120_000_000
-_COARSE_CRF = 36
+_COARSE_CRF = 30  # At any more, the encoder smooths the combing of a tiny picture away.
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from synthetic import Builder, Options
 from tests.needs import need_tools
 from tests.workspaces import Workspace
 
-pytest_plugins = ["tests.docker_engine", "tests.filesystems"]
+pytest_plugins = ["tests.docker_engine", "tests.filesystems", "tests.accepted_workspaces"]
 
 settings.register_profile(
     "seeded",

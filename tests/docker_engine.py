@@ -15,7 +15,7 @@ import docker
 import pytest
 
 from corpus_tasks.engine.docker.images import PINNED_REPOSITORY
-from corpus_tasks.engine.docker.runner import OWNER_LABEL
+from corpus_tasks.engine.docker.launcher import OWNER_LABEL
 from tests.needs import need_tools, unavailable
 
 BASIC_PROGRAMS = ("sh", "cat", "head", "id", "ls", "sleep")

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from corpus_tasks.engine.files import clone
-from corpus_tasks.engine.runner import HostRunner
+from corpus_tasks.engine.launcher import HostLauncher
 from corpus_tasks.engine.sandbox import run_on_copy
 from corpus_tasks.engine.supervision import Limits
 
@@ -17,7 +17,12 @@ def raw_output(program, path):
         scratch = Path(folder)
         copy = partial(clone, path)
         with run_on_copy(
-            program, HostRunner(scratch), copy, name=path.name, scratch=scratch, limits=Limits(600)
+            program,
+            HostLauncher(scratch),
+            copy,
+            name=path.name,
+            scratch=scratch,
+            limits=Limits(600),
         ) as raw:
             yield raw
 

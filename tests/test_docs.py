@@ -9,9 +9,9 @@ import pytest
 
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.reading import read_toml
-from corpus_tasks.model.settings import Settings
 from corpus_tasks.model.shapes import SIGNATURES
-from corpus_tasks.tasks.table import TASKS
+from corpus_tasks.tasks.registry import TASKS
+from corpus_tasks.workspace.settings import Settings
 from synthetic import FIXTURES
 from tests.needs import ROOT
 from tests.workspaces import DOIT, Workspace

@@ -1,4 +1,4 @@
-"""Where a job's heavy part runs. doit plans and schedules either way."""
+"""Where a job's heavy part runs: in this process, or on a cluster."""
 
 import os
 import threading
@@ -14,7 +14,7 @@ Outcome = TypeVar("Outcome")
 class Executor(Protocol):
     @property
     def threads(self) -> int:
-        """How many threads doit should start. Asking costs nothing."""
+        """The number of threads that it can keep busy. Asking costs nothing."""
 
     def turn(self) -> AbstractContextManager[None]:
         """A job runs inside this block, which waits until there is room for it."""

@@ -12,11 +12,12 @@ from corpus_tasks.errors import CorpusError
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
+    """Hold the lock for this block. If another has it, wait for that or else raise."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("a+b", buffering=0) as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         except BlockingIOError:
             lock.seek(0)
             holder = lock.read().decode(errors="replace") or "another run"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from corpus_tasks.engine import janitor
+from corpus_tasks.engine import cleanup
 from corpus_tasks.engine.supervision import Limits, refuse_if_stopping, supervised
 from corpus_tasks.errors import Incomplete, NoSuchProgram
 
@@ -39,7 +39,7 @@ def run(
 ) -> int:
     """Run a program to its end. Gives its exit code, or minus the signal if it crashed."""
     refuse_if_stopping()
-    mark = janitor.mark()
+    mark = cleanup.mark()
     try:
         process = subprocess.Popen(
             argv,
@@ -60,7 +60,7 @@ def run(
             os.killpg(process.pid, signal.SIGKILL)
 
     try:
-        with janitor.minding("group", process.pid), supervised(kill_group, limits):
+        with cleanup.minding("group", process.pid), supervised(kill_group, limits):
             process.wait()
     finally:
         process.kill()

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from corpus_tasks.engine.files import remove_tree, scratch_folder
 from corpus_tasks.engine.hashing import hash_file, key_of
-from corpus_tasks.engine.runner import View
+from corpus_tasks.engine.launcher import View
 from corpus_tasks.model.shapes import FILE
 
 _RECORD = "run.json"

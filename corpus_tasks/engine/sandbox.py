@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Protocol
 
 from corpus_tasks.engine.files import scratch_folder
+from corpus_tasks.engine.launcher import Launcher, Step, View
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import Runner, Step, View
 from corpus_tasks.engine.space import complains_of_space, ran_out, was_short
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import Incomplete
@@ -36,7 +36,7 @@ class Program(Protocol):
 @contextmanager
 def run_on_copy(
     program: Program,
-    runner: Runner,
+    launcher: Launcher,
     provide: Callable[[Path], object],
     *,
     name: str,
@@ -53,12 +53,12 @@ def run_on_copy(
         finally:
             # If the copy filled the disk, the runs beside it must learn of that.
             _guard_disk(on_host.out.parent, time.monotonic())
-        on_host.alias.symlink_to(runner.view(on_host).file)
-        yield run_steps(program, runner, on_host, limits, after)
+        on_host.alias.symlink_to(launcher.view(on_host).file)
+        yield run_steps(program, launcher, on_host, limits, after)
 
 
 def prepare(on_host: View, program: Program) -> None:
-    for folder in (on_host.media, on_host.out, on_host.config):
+    for folder in on_host.folders:
         folder.mkdir(parents=True, exist_ok=True)
     for relative, content in program.config.items():
         path = on_host.config / relative
@@ -69,7 +69,7 @@ def prepare(on_host: View, program: Program) -> None:
 
 def run_steps(
     program: Program,
-    runner: Runner,
+    launcher: Launcher,
     on_host: View,
     limits: Limits,
     after: Callable[[View], None] | None = None,
@@ -78,7 +78,7 @@ def run_steps(
 
     `after` sees the folders just as the steps left them.
     """
-    folder, view = on_host.out.parent, runner.view(on_host)
+    folder, view = on_host.out.parent, launcher.view(on_host)
     started = time.monotonic()
     limits = replace(limits, started=started)
     exit_codes = {}
@@ -89,7 +89,7 @@ def run_steps(
             (folder / f"{step.name}.stdout").open("wb") as stdout,
             (folder / f"{step.name}.stderr").open("wb") as stderr,
         ):
-            exit_codes[step.name] = runner.run(step.argv, on_host, stdout, stderr, limits)
+            exit_codes[step.name] = launcher.run(step.argv, on_host, stdout, stderr, limits)
     _guard_disk(folder, started)
     if after:
         after(on_host)

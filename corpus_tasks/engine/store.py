@@ -92,13 +92,15 @@ class Store:
         """These names have no current result any more. They can still be recalled."""
         self._change(_RETIRE, [(stage, os.fsencode(name)) for name in names])
 
-    def forget(self, stage: str) -> None:
-        """Nothing of this stage can be recalled, and its current keys become `FORGOTTEN`."""
+    def forget(self, stage: str, name: str | None = None) -> None:
+        """Drop the old results of a stage or of one name, and mark the current as `FORGOTTEN`."""
+        where = "stage = ?" if name is None else "stage = ? AND name = ?"
+        values = (stage,) if name is None else (stage, os.fsencode(name))
         with self._transaction() as database:
-            database.execute("DELETE FROM results WHERE stage = ? AND NOT current", (stage,))
-            database.execute("UPDATE results SET key = ? WHERE stage = ?", (FORGOTTEN, stage))
+            database.execute(f"DELETE FROM results WHERE {where} AND NOT current", values)
+            database.execute(f"UPDATE results SET key = ? WHERE {where}", (FORGOTTEN, *values))
 
-    def forget_one(self, stage: str, name: str) -> None:
+    def delete(self, stage: str, name: str) -> None:
         """As if this name had never had a result."""
         query = "DELETE FROM results WHERE stage = ? AND name = ?"
         self._change(query, [(stage, os.fsencode(name))])

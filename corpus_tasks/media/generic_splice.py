@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus_tasks.engine import process
+from corpus_tasks.engine.launcher import View
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import View
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader

@@ -42,14 +42,14 @@ def findings_in(seen: Observation, classes: Classes = NO_CLASSES) -> frozenset[F
     return frozenset(Finding(kind, word) for kind, held in words.items() for word in held)
 
 
-def changes_between(
+def difference(
     before: Observation,
     after: Observation,
     classes: Classes = NO_CLASSES,
     *,
     same_input: bool = True,
-) -> Changes:
-    """Return how `after` departs from `before`. Outputs count only if both are known.
+) -> Change:
+    """Return all in which `after` departs from `before`. Outputs count only if both are known.
 
     The outputs of other bytes, such as a clip's and its sample's, differ in length and content by
     nature. So without `same_input`, only the facts that a clip shares with its sample are compared.
@@ -62,19 +62,26 @@ def changes_between(
         else:
             was |= {Finding(Kind.OUTPUT, fact) for fact in shared_facts(before.outputs)}
             now |= {Finding(Kind.OUTPUT, fact) for fact in shared_facts(after.outputs)}
-    lost, gained = was - now, now - was
+    return Change.of(now - was, was - now, outputs)
+
+
+def changes_between(
+    before: Observation,
+    after: Observation,
+    classes: Classes = NO_CLASSES,
+    *,
+    same_input: bool = True,
+) -> Changes:
+    """Return the difference between two builds' runs, with mere wording set apart."""
+    change = difference(before, after, classes, same_input=same_input)
+    lost, gained = {*change.lost}, {*change.gained}
     reworded = {finding for pair in _rewordings(lost, gained, classes) for finding in pair}
     if _encodes(before) or _encodes(after):
-        reworded |= set(filter(_is_about_bitrate, lost | gained))
+        reworded.update(filter(_is_about_bitrate, lost | gained))
     return Changes(
-        Change.of(gained - reworded, lost - reworded, outputs),
+        Change.of(gained - reworded, lost - reworded, change.outputs),
         Change.of(gained & reworded, lost & reworded),
     )
-
-
-def behave_alike(one: Observation, other: Observation) -> bool:
-    """Return whether two runs on the same bytes did the same, to the word."""
-    return not any(changes_between(one, other))
 
 
 def _encodes(seen: Observation) -> bool:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from corpus_tasks.errors import WrongCall
+
 CATALOG = "catalog.json"
 RULES = "reduction-rules.json"
 COVERAGE = "coverage.json"
@@ -74,6 +76,16 @@ class Layout:
     def raw_cache(self) -> Path:
         return self.private / "raw"
 
+    @property
+    def stamp(self) -> Path:
+        """The record that lets a run with nothing to do end at once."""
+        return self.private / "stamp.json"
+
     def shown(self, path: Path) -> str:
         """The path as users know it: from the workspace, where it is inside."""
         return str(path).removeprefix(f"{self.root}/")
+
+
+def require_workspace(layout: Layout) -> None:
+    if not (layout.settings.exists() or layout.full.exists()):
+        raise WrongCall(f"{layout.root.resolve()} is no workspace. `corpus-tasks init` makes one.")

@@ -60,8 +60,8 @@ def one_of(*words: str) -> Callable[[Any], Any]:
     return validate
 
 
-def read_toml(model: type[Model], content: bytes, shown: str) -> Model:
-    return _read(model, content, shown, tomllib.loads)
+def read_toml(model: type[Model], content: bytes, shown: str, context: object = None) -> Model:
+    return validated(model, _parsed(content, shown, tomllib.loads), shown, context)
 
 
 def read_json(model: type[Model], content: bytes, shown: str) -> Model:
@@ -70,7 +70,7 @@ def read_json(model: type[Model], content: bytes, shown: str) -> Model:
     def parse(text: str) -> Any:
         return json.loads(plain_json(text).rstrip() or "{}", object_pairs_hook=_without_repeats)
 
-    return _read(model, content, shown, parse)
+    return validated(model, _parsed(content, shown, parse), shown)
 
 
 def plain_json(text: str) -> str:
@@ -82,9 +82,9 @@ def plain_json(text: str) -> str:
     return _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text))
 
 
-def validated(model: type[Model], value: Any, shown: str) -> Model:
+def validated(model: type[Model], value: Any, shown: str, context: object = None) -> Model:
     try:
-        return model.model_validate(value)
+        return model.model_validate(value, context=context)
     except ValidationError as invalid:
         lines = (Message("{file}: {fault}", file=shown, fault=each) for each in faults_in(invalid))
         raise BadFile(joined("\n", lines)) from None
@@ -100,18 +100,17 @@ def faults_in(invalid: ValidationError) -> list[Message]:
     return faults
 
 
-def _read(model: type[Model], content: bytes, shown: str, parse: Callable[[str], Any]) -> Model:
+def _parsed(content: bytes, shown: str, parse: Callable[[str], Any]) -> Any:
     if len(content) > MAX_BYTES:
         raise BadFile(f"{shown}: larger than the limit of {MAX_BYTES >> 20} MB. Shorten it.")
     try:
-        value = parse(content.decode("utf-8-sig"))
+        return parse(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise BadFile(f"{shown}: not UTF-8 text. Save it again, as UTF-8.") from None
     except RecursionError:
         raise BadFile(f"{shown}: nested far too deeply. Check its brackets.") from None
     except ValueError as error:
         raise BadFile(f"{shown}: {error}. Correct that, and run again.") from None
-    return validated(model, value, shown)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -124,6 +123,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _place(location: tuple[int | str, ...]) -> list[str]:
-    """Names in angle brackets only tell pydantic which model of a union to take."""
     steps = [Message(f"item {step + 1}") if isinstance(step, int) else step for step in location]
-    return [joined(" > ", (step for step in steps if not step.startswith("<")))] if steps else []
+    return [joined(" > ", steps)] if steps else []

@@ -9,6 +9,7 @@ from corpus_tasks.model.catalog import Absent, Entry
 from corpus_tasks.model.value import Value
 
 OBSERVATIONS = "observations.json"
+BUILD_INFO_NAME = "buildinfo.json"
 
 
 class PluginOutcome(Value):

@@ -1,38 +1,14 @@
-"""corpus.toml. Every key is optional."""
+"""The sections of corpus.toml. Every key is optional."""
 
-import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
-    Discriminator,
     Field,
-    Tag,
-    field_validator,
-    model_validator,
 )
 
 from corpus_tasks.model.layout import CATALOG, RULES
 from corpus_tasks.model.reading import Handwritten, one_of
-
-FILE_WORD = "{file}"
-OUT_WORD = "{out}"
-
-Mode = Annotated[Literal["quick", "full"], BeforeValidator(one_of("quick", "full"))]
-
-
-def _compilable(pattern: str) -> str:
-    if "\b" in pattern:
-        raise ValueError(r"between double quotes, \b is a backspace. Use single quotes.")
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"not a regular expression: {error}") from None
-    return pattern
-
-
-Patterns = tuple[Annotated[str, AfterValidator(_compilable)], ...]
 
 
 def _phrases(given: Any) -> Any:
@@ -45,77 +21,23 @@ def _phrases(given: Any) -> Any:
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
 
 
-class _Subject(Handwritten):
+class SubjectSettings(Handwritten):
+    """The keys under [subject] that every kind of subject has. A kind adds its own."""
+
+    kind: str = "probe"
     image: str | None = Field(default=None, min_length=1, description="Run in this Docker image.")
     timeout: float | None = Field(default=None, gt=0, description="Seconds for one file.")
     control: str | None = Field(
         default=None, min_length=1, description="A healthy file, to try if every sample fails."
     )
-
-
-class _WritingSubject(_Subject):
     ignore_outputs: tuple[str, ...] = Field(
         default=(), description='Globs for outputs that do not count, such as "{stem}.log".'
     )
 
-
-class ProbeSettings(_Subject):
-    kind: Literal["probe"] = "probe"
-    max_bitrate: int = Field(
-        default=100_000_000, gt=0, description="Bits in one second that make a peak."
-    )
-
-
-class PlexCleanerSettings(_WritingSubject):
-    kind: Literal["plexcleaner"]
-    executable: str | None = Field(
-        default=None, description="The program: on the host, or in `image`."
-    )
-    settings: str | None = Field(default=None, description="Your PlexCleaner.json.")
-    mode: Mode = Field(
-        default="quick", description="In quick mode, re-encodes stop after 30 seconds."
-    )
-
-
-class CommandSettings(_WritingSubject):
-    kind: Literal["command"]
-    command: tuple[str, ...] = Field(
-        min_length=1, description="An argument list with {file}, and perhaps {out}."
-    )
-    inputs: tuple[str, ...] = Field(
-        default=(), description="Files and folders that are part of the build."
-    )
-    detections: Patterns = Field(
-        default=(), description="Patterns over the output; group 1 is kept."
-    )
-    warnings: Patterns = Field(default=(), description="The same, for warnings.")
-    errors: Patterns = Field(default=(), description="The same, for errors.")
-    output: Annotated[Literal["text", "json"], BeforeValidator(one_of("text", "json"))] = Field(
-        default="text", description="With json, stdout is one object, and there are no patterns."
-    )
-
-    @field_validator("command", mode="before")
-    @classmethod
-    def _refuse_a_shell_line(cls, given: Any) -> Any:
-        if isinstance(given, str):
-            raise ValueError('it is a list of arguments, as in ["mytool", "--verify", "{file}"]')
-        return given
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not any(FILE_WORD in word for word in self.command):
-            raise ValueError(f'`command` never names the sample. Add "{FILE_WORD}" to it.')
-        if self.output == "json" and (self.detections or self.warnings or self.errors):
-            raise ValueError('patterns would be ignored with output = "json". Remove one of them.')
-        return self
-
-
-SubjectSettings = Annotated[
-    Annotated[ProbeSettings, Tag("<probe>")]
-    | Annotated[PlexCleanerSettings, Tag("<plexcleaner>")]
-    | Annotated[CommandSettings, Tag("<command>")],
-    Discriminator(lambda given: f"<{given['kind'] if isinstance(given, dict) else given.kind}>"),
-]
+    @property
+    def image_name(self) -> str | None:
+        """The image that the subject runs in, or None if it runs on the host."""
+        return self.image
 
 
 class ReduceSettings(Handwritten):
@@ -173,25 +95,3 @@ class NotifySettings(Handwritten):
 
 class ClusterSettings(Handwritten):
     scheduler: str | None = Field(default=None, description="A Dask scheduler's address.")
-
-
-class Settings(Handwritten):
-    subject: SubjectSettings = Field(default_factory=ProbeSettings)
-    reduce: ReduceSettings = Field(default_factory=ReduceSettings)
-    samples: SampleSettings = Field(default_factory=SampleSettings)
-    paths: PathSettings = Field(default_factory=PathSettings)
-    synthetic: SyntheticSettings = Field(default_factory=SyntheticSettings)
-    snapshots: SnapshotSettings = Field(default_factory=SnapshotSettings)
-    check: CheckSettings = Field(default_factory=CheckSettings)
-    notify: NotifySettings = Field(default_factory=NotifySettings)
-    cluster: ClusterSettings = Field(default_factory=ClusterSettings)
-
-    @field_validator("subject", mode="before")
-    @classmethod
-    def _name_the_kind(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            raise ValueError("it is a table: write [subject], and `kind` on a line below it")
-        if "command" in given and "kind" not in given:
-            raise ValueError('to run `command`, add kind = "command"')
-        kind = str(given.get("kind", "probe"))
-        return given | {"kind": one_of("probe", "plexcleaner", "command")(kind)}

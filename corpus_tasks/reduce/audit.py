@@ -7,24 +7,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from corpus_tasks.model.catalog import PASSING, Absent, ClipEntry, Entry
+from corpus_tasks.model.comparison import Kind
 from corpus_tasks.model.coverage import Coverage, FileCoverage, NameFault, Rarity, StandIn
+from corpus_tasks.model.differences import findings_in
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.gate import Difference, gate
 
 # Tools work on a file under its name plus a suffix, and most file systems stop at 255 bytes.
 _LONG_NAME_BYTES = 240
+_AUDITED = {kind: str(kind) for kind in (Kind.STATE, Kind.DETECTION, Kind.WARNING, Kind.ERROR)}
+_AUDITED[Kind.FAILED_OPERATION] = "failed"
 
 
 def findings_of(seen: Observation) -> set[str]:
-    """Everything that an observation holds, each with its kind in front."""
-    kinds = {
-        "state": seen.state,
-        "detection": seen.detections,
-        "warning": seen.warnings,
-        "error": seen.error_shapes,
-        "failed": (seen.failed_operation,) if seen.failed_operation else (),
-    }
-    return {f"{kind}: {word}" for kind, words in kinds.items() for word in words}
+    """Return the findings that the audit counts, each with its kind in front."""
+    found = (each for each in findings_in(seen) if each.kind in _AUDITED)
+    return {f"{_AUDITED[kind]}: {word}" for kind, word in found}
 
 
 def audit(

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from typing import Self
 
+from corpus_tasks.model.comparison import Change, Finding, Kind
+from corpus_tasks.model.differences import UNCLASSIFIED, difference
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
-from corpus_tasks.model.outputs import shared_facts
 from corpus_tasks.model.rules import Accept
 from corpus_tasks.model.shapes import shape_of, signatures_of
 
@@ -21,55 +22,47 @@ class Grade(IntEnum):
     EXACT = 3
 
 
-def _words(wording: str) -> Words:
-    return field(default=frozenset(), metadata={"wording": wording})
+def _part(kind: Kind, side: str, wording: str) -> Words:
+    return field(default=frozenset(), metadata={"kind": kind, "side": side, "wording": wording})
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """How a second observation departs from a first. False if it does not."""
+    """A clip's difference from its sample, in the parts that rules name. It is false if empty."""
 
-    outcome: Words = _words("")
-    state_missing: Words = _words("missing state")
-    state_extra: Words = _words("extra state")
-    detections_missing: Words = _words("missing detection")
-    detections_extra: Words = _words("extra detection")
-    signatures_missing: Words = _words("missing error class")
-    shapes_missing: Words = _words("missing error")
-    shapes_extra: Words = _words("new error")
-    warnings_missing: Words = _words("missing warning")
-    warnings_extra: Words = _words("extra warning")
-    outputs_missing: Words = _words("only for the sample,")
-    outputs_extra: Words = _words("only for the clip,")
+    outcome: Words = field(default=frozenset(), metadata={"wording": "{}"})
+    state_missing: Words = _part(Kind.STATE, "lost", "the clip lacks the state {}")
+    state_extra: Words = _part(Kind.STATE, "gained", "only the clip has the state {}")
+    detections_missing: Words = _part(Kind.DETECTION, "lost", "the clip lacks the detection {}")
+    detections_extra: Words = _part(Kind.DETECTION, "gained", "only the clip has the detection {}")
+    signatures_missing: Words = _part(Kind.CLASS, "lost", "the clip lacks the error class {}")
+    shapes_missing: Words = _part(Kind.ERROR, "lost", "the clip lacks the error {}")
+    shapes_extra: Words = _part(Kind.ERROR, "gained", "only the clip has the error {}")
+    warnings_missing: Words = _part(Kind.WARNING, "lost", "the clip lacks the warning {}")
+    warnings_extra: Words = _part(Kind.WARNING, "gained", "only the clip has the warning {}")
+    outputs_missing: Words = _part(Kind.OUTPUT, "lost", "only for the sample, {}")
+    outputs_extra: Words = _part(Kind.OUTPUT, "gained", "only for the clip, {}")
 
     @classmethod
     def between(cls, sample: Observation, clip: Observation) -> Self:
-        outcomes = ((name, getattr(sample, name), getattr(clip, name)) for name in _OUTCOME)
-        written, written_too = Words(), Words()
-        if sample.outputs is not None and clip.outputs is not None:
-            written, written_too = shared_facts(sample.outputs), shared_facts(clip.outputs)
-        return cls(
-            outcome=Words(f"{name} {now}, not {was}" for name, was, now in outcomes if was != now),
-            state_missing=Words(sample.state).difference(clip.state),
-            state_extra=Words(clip.state).difference(sample.state),
-            detections_missing=Words(sample.detections).difference(clip.detections),
-            detections_extra=Words(clip.detections).difference(sample.detections),
-            signatures_missing=Words(
-                signatures_of(sample.error_shapes) - signatures_of(clip.error_shapes)
-            ),
-            shapes_missing=Words(sample.error_shapes).difference(clip.error_shapes),
-            shapes_extra=Words(clip.error_shapes).difference(sample.error_shapes),
-            warnings_missing=Words(sample.warnings).difference(clip.warnings),
-            warnings_extra=Words(clip.warnings).difference(sample.warnings),
-            outputs_missing=written - written_too,
-            outputs_extra=written_too - written,
-        )
+        if not (change := difference(sample, clip, same_input=False)):
+            return cls()
+        parts = {
+            part.name: Words(
+                finding.word
+                for finding in getattr(change, part.metadata["side"])
+                if finding.kind is part.metadata["kind"] and finding != _NO_CLASS
+            )
+            for part in fields(cls)
+            if "kind" in part.metadata
+        }
+        return cls(outcome=Words(_outcomes(change)), **parts)
 
     def __len__(self) -> int:
         return len(list(self._items()))
 
     def __str__(self) -> str:
-        return "; ".join(f"{wording} {word}".strip() for wording, word in self._items())
+        return "; ".join(wording.format(word) for wording, word in self._items())
 
     def words(self) -> Words:
         return Words(word for _, word in self._items())
@@ -80,12 +73,30 @@ class Difference:
                 yield part.metadata["wording"], word
 
 
-_OUTCOME = ("result", "failed_operation", "ignored")
+def _outcomes(change: Change) -> Iterator[str]:
+    """Yield a sentence for each change of the result, or of the operation that failed."""
+    for findings, side, sentences in (
+        (change.gained, "clip", _GAINED_RESULTS),
+        (change.lost, "sample", _LOST_RESULTS),
+    ):
+        for kind, word in findings:
+            if kind is Kind.RESULT:
+                yield sentences[word]
+            elif kind is Kind.FAILED_OPERATION:
+                yield f"{word} failed only on the {side}"
+
+
+_NO_CLASS = Finding(Kind.CLASS, UNCLASSIFIED)  # The errors behind it count by themselves.
+_GAINED_RESULTS = {"failed": "the tool failed on the clip", "ignored": "the tool ignored the clip"}
+_LOST_RESULTS = {
+    "failed": "the tool succeeded on the clip",
+    "ignored": "the tool did not ignore the clip",
+}
 WAIVABLE = tuple(name for name in Accept.model_fields if name.endswith(("_missing", "_extra")))
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class GateResult:
     grade: Grade
     difference: Difference  # all of it
     blocking: Difference  # the part that fails the clip
@@ -96,14 +107,14 @@ def gate(
     clip: Observation,
     accept: Accept | None = None,
     method: Method | None = None,
-) -> Verdict:
-    difference = Difference.between(sample, clip)
-    blocking = _beyond_covering(difference)
+) -> GateResult:
+    whole = Difference.between(sample, clip)
+    blocking = _beyond_covering(whole)
     if not blocking:
-        return Verdict(Grade.COVERING if difference else Grade.EXACT, difference, blocking)
+        return GateResult(Grade.COVERING if whole else Grade.EXACT, whole, blocking)
     if accept and applies(accept, method):
         blocking = _beyond_rule(blocking, accept)
-    return Verdict(Grade.FAILED if blocking else Grade.RELAXED, difference, blocking)
+    return GateResult(Grade.FAILED if blocking else Grade.RELAXED, whole, blocking)
 
 
 def applies(accept: Accept, method: Method | None) -> bool:

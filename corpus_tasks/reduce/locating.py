@@ -11,18 +11,19 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.launcher import HostLauncher, Step, View
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import HostRunner, Step, View
 from corpus_tasks.errors import NoSuchProgram
 from corpus_tasks.media.scan.combing import IDET
 from corpus_tasks.media.scan.locators import decoded_seconds, locate, scanned_seconds
 from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
 from corpus_tasks.model.windows import Site, Window
 from corpus_tasks.reduce.aiming import Aim, Depth
-from corpus_tasks.reduce.trial import Timeline
-from corpus_tasks.subjects.lab import Lab, Specimen, raw_key
+from corpus_tasks.reduce.trial import Located
 from corpus_tasks.subjects.probe.subject import Probe
+from corpus_tasks.subjects.runner import SubjectRunner, raw_key
 
 # A track may be decoded this far behind another, and an error is dated by what follows it.
 _SETTLING_SECONDS = 3.0
@@ -55,18 +56,20 @@ class Scan:
         return self.ended_early
 
 
-def located_by_subject(lab: Lab) -> bool:
+def located_by_subject(runner: SubjectRunner) -> bool:
     """`probe` runs the scans itself, so its raw output holds the times."""
-    return isinstance(lab.subject, Probe)
+    return isinstance(runner.subject, Probe)
 
 
-def timeline_of(lab: Lab, sample: Specimen, depth: Depth, until: Aim | None = None) -> Timeline:
+def timeline_of(
+    runner: SubjectRunner, sample: HashedFile, depth: Depth, until: Aim | None = None
+) -> Located:
     scan = Scan(depth, until)
-    raw = (located_by_subject(lab) and lab.raw(sample)) or _scanned(lab, sample, scan)
+    raw = (located_by_subject(runner) and runner.raw(sample)) or _scanned(runner, sample, scan)
     sites = locate(raw)
     if until and (horizon := until.horizon(sites)) is not None:
         sites = [*_up_to(horizon, sites)]
-    return Timeline(scanned_seconds(raw), sites)
+    return Located(scanned_seconds(raw), sites)
 
 
 def _up_to(horizon: float, sites: list[Site]) -> Iterator[Site]:
@@ -78,21 +81,21 @@ def _up_to(horizon: float, sites: list[Site]) -> Iterator[Site]:
             yield replace(site, window=Window(start, round(min(end, horizon), 3)))
 
 
-def _scanned(lab: Lab, sample: Specimen, scan: Scan) -> RawOutput:
+def _scanned(runner: SubjectRunner, sample: HashedFile, scan: Scan) -> RawOutput:
     steps = scan.steps(View(Path(), Path(), Path(), sample.name))
-    whole = key_of(raw_key(sample, lab.build), [step.argv for step in steps])
+    whole = key_of(raw_key(sample, runner.build), [step.argv for step in steps])
     aim = scan.until
     early = key_of(whole, sorted(aim.topics), aim.shapes) if aim else whole
-    if cached := lab.cache.get(whole) or lab.cache.get(early):
+    if cached := runner.cache.get(whole) or runner.cache.get(early):
         return cached
     # A scan takes as long as the file needs, whatever the user allows the subject.
-    lab, sample = replace(lab, timeout=None, copies_needed=1), replace(sample, timeout=None)
-    if not isinstance(lab.runner, HostRunner):
+    runner, sample = replace(runner, timeout=None, copies_needed=1), replace(sample, timeout=None)
+    if not isinstance(runner.launcher, HostLauncher):
         try:
-            with lab.run(scan, sample) as raw:
-                return lab.cache.put(early if scan.ended_early else whole, raw)
+            with runner.run(scan, sample) as raw:
+                return runner.cache.put(early if scan.ended_early else whole, raw)
         except NoSuchProgram:  # The image has no ffmpeg.
-            lab = replace(lab, runner=HostRunner(lab.scratch))
-    with lab.run(scan, sample, sample.link_at) as raw:
+            runner = replace(runner, launcher=HostLauncher(runner.scratch))
+    with runner.run(scan, sample, sample.link_at) as raw:
         sample.require_unchanged()
-        return lab.cache.put(early if scan.ended_early else whole, raw)
+        return runner.cache.put(early if scan.ended_early else whole, raw)

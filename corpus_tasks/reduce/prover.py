@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from corpus_tasks.engine.files import remove_tree, scratch_folder
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.space import reserve
 from corpus_tasks.errors import CannotCut, TimedOut
 from corpus_tasks.media.cutting import cut
@@ -19,8 +20,8 @@ from corpus_tasks.model.windows import Window, merged
 from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.gate import Difference, gate
 from corpus_tasks.reduce.locating import located_by_subject, timeline_of
-from corpus_tasks.reduce.trial import OutOfBudget, Recipe, Refusal, Timeline, Trial
-from corpus_tasks.subjects.lab import Lab, Specimen
+from corpus_tasks.reduce.trial import Cut, Located, OutOfBudget, Refusal, Trial
+from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.subjects.subject import NoAnswer
 
 # A clip larger than this share of its sample saves too little to be worth its differences.
@@ -33,8 +34,8 @@ _MAX_TIMEOUTS = 3
 
 @dataclass
 class Prover:
-    lab: Lab
-    sample: Specimen
+    runner: SubjectRunner
+    sample: HashedFile
     ground: Observation
     accept: Accept | None
     settings: ReduceSettings
@@ -44,9 +45,9 @@ class Prover:
     runs: int = 0
     timeouts: list[TimedOut] = field(default_factory=list)  # of candidates
     _started: float = field(default_factory=time.monotonic)
-    _trials: dict[tuple[Recipe, bool], Trial] = field(default_factory=dict)
+    _trials: dict[tuple[Cut, bool], Trial] = field(default_factory=dict)
     _observed: dict[str, Observation] = field(default_factory=dict)
-    _timelines: dict[Depth, Timeline] = field(default_factory=dict)
+    _timelines: dict[Depth, Located] = field(default_factory=dict)
     _best: Trial | None = None
 
     @cached_property
@@ -56,27 +57,27 @@ class Prover:
 
     @property
     def scans_cheaply(self) -> bool:
-        return located_by_subject(self.lab) or self.sample.size < _QUICK_TO_SCAN_BYTES
+        return located_by_subject(self.runner) or self.sample.size < _QUICK_TO_SCAN_BYTES
 
-    def timeline(self, depth: Depth) -> Timeline:
-        depth = Depth.COMBING if located_by_subject(self.lab) else max((depth, *self._timelines))
+    def timeline(self, depth: Depth) -> Located:
+        depth = Depth.COMBING if located_by_subject(self.runner) else max((depth, *self._timelines))
         if depth not in self._timelines:
-            self._timelines[depth] = timeline_of(self.lab, self.sample, depth)
+            self._timelines[depth] = timeline_of(self.runner, self.sample, depth)
         return self._timelines[depth]
 
-    def first_sites(self, aim: Aim) -> Timeline:
-        if located_by_subject(self.lab) or not aim.in_frames:
+    def first_sites(self, aim: Aim) -> Located:
+        if located_by_subject(self.runner) or not aim.in_frames:
             return self.timeline(aim.depth)
-        return timeline_of(self.lab, self.sample, aim.depth, until=aim)
+        return timeline_of(self.runner, self.sample, aim.depth, until=aim)
 
-    def trial(self, recipe: Recipe, *, any_size: bool = False) -> Trial:
+    def trial(self, recipe: Cut, *, any_size: bool = False) -> Trial:
         if (recipe, any_size) not in self._trials:
             self._require_budget()
             with scratch_folder(self.folder) as folder:
                 self._trials[recipe, any_size] = self._cut_and_judge(recipe, folder, any_size)
         return self._trials[recipe, any_size]
 
-    def judge_file(self, file: Specimen, recipe: Recipe, kept: tuple[Window, ...] = ()) -> Trial:
+    def judge_file(self, file: HashedFile, recipe: Cut, kept: tuple[Window, ...] = ()) -> Trial:
         """Put a finished file through the gate, under its sample's name."""
         trial = Trial(recipe, kept, file.size, file.digest)
         if file.digest != self.sample.digest and (
@@ -85,21 +86,21 @@ class Prover:
             return replace(trial, refusal=Refusal.WRONG_CONTENTS, detail="; ".join(differences))
         if file.digest not in self._observed:
             self.runs += 1
-            self._observed[file.digest] = self.lab.observe(file, fresh=self.fresh)
+            self._observed[file.digest] = self.runner.observe(file, fresh=self.fresh)
         seen = self._observed[file.digest]
         verdict = gate(self.ground, seen, self.accept, recipe.method)
         return replace(trial, observation=seen, verdict=verdict)
 
-    def replay(self, file: Specimen, first: Observation) -> Difference:
+    def replay(self, file: HashedFile, first: Observation) -> Difference:
         """Run again, past the cache. Whatever differs from the first run is flaky."""
         self.runs += 1
-        return Difference.between(first, self.lab.replay(file))
+        return Difference.between(first, self.runner.replay(file))
 
-    def file_of(self, winner: Trial) -> Specimen:
-        return self.specimen(self.folder / winner.digest / "clip")
+    def file_of(self, winner: Trial) -> HashedFile:
+        return self.hashed_file(self.folder / winner.digest / "clip")
 
-    def specimen(self, path: Path) -> Specimen:
-        return Specimen.of(path, self.sample.name, self.sample.timeout)
+    def hashed_file(self, path: Path) -> HashedFile:
+        return HashedFile.of(path, self.sample.name, self.sample.timeout)
 
     def _require_budget(self) -> None:
         if len(self.timeouts) >= _MAX_TIMEOUTS:
@@ -110,7 +111,7 @@ class Prover:
         if self.runs and time.monotonic() - self._started > self.settings.max_minutes * 60:
             raise OutOfBudget(f"max_minutes ({self.settings.max_minutes:g}) was reached")
 
-    def _cut_and_judge(self, recipe: Recipe, folder: Path, any_size: bool) -> Trial:
+    def _cut_and_judge(self, recipe: Cut, folder: Path, any_size: bool) -> Trial:
         try:
             with reserve(folder, self._estimate(recipe)):
                 recipe, kept, path = self._cut(recipe, folder)
@@ -121,7 +122,7 @@ class Prover:
         if too_big and not any_size:
             return Trial(recipe, kept, size, refusal=Refusal.TOO_BIG)
         try:
-            trial = self.judge_file(self.specimen(path), recipe, kept)
+            trial = self.judge_file(self.hashed_file(path), recipe, kept)
         except (NoAnswer, TimedOut) as error:
             if isinstance(error, TimedOut):
                 self.timeouts.append(error)
@@ -131,7 +132,7 @@ class Prover:
         self._keep_if_best(trial, path)
         return trial
 
-    def _cut(self, recipe: Recipe, folder: Path) -> tuple[Recipe, tuple[Window, ...], Path]:
+    def _cut(self, recipe: Cut, folder: Path) -> tuple[Cut, tuple[Window, ...], Path]:
         """A cutter adds a lead-in, so only its result tells whether a window is too short."""
         kept = cut(self.sample.path, self.inventory, recipe.method, recipe.windows, folder / "clip")
         shortest = self.settings.min_seconds
@@ -143,7 +144,7 @@ class Prover:
         (folder / "clip").unlink()
         (again := folder / "again").mkdir()
         kept = cut(self.sample.path, self.inventory, recipe.method, windows, again / "clip")
-        return Recipe(recipe.method, windows), kept, again / "clip"
+        return Cut(recipe.method, windows), kept, again / "clip"
 
     def _keep_if_best(self, trial: Trial, path: Path) -> None:
         best = self._best
@@ -154,7 +155,7 @@ class Prover:
             path.rename(self.folder / trial.digest / "clip")
             self._best = trial
 
-    def _estimate(self, recipe: Recipe) -> int:
+    def _estimate(self, recipe: Cut) -> int:
         share = sum(window.seconds for window in recipe.windows) / (self.inventory.seconds or 1)
         return int(self.sample.size * min(share, 1))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from corpus_tasks.engine.files import scratch_folder
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError, TimedOut
 from corpus_tasks.media.cutting import methods_for
 from corpus_tasks.model.catalog import ClipEntry, Entry
@@ -17,8 +18,8 @@ from corpus_tasks.reduce.entries import clip_entry, notes_on_rule
 from corpus_tasks.reduce.gate import Difference, Grade, gate
 from corpus_tasks.reduce.prover import MUCH_SMALLER, Prover
 from corpus_tasks.reduce.search import Search
-from corpus_tasks.reduce.trial import Recipe, Trial, TrialRecord
-from corpus_tasks.subjects.lab import Lab, Specimen
+from corpus_tasks.reduce.trial import Cut, Trial, TrialRecord
+from corpus_tasks.subjects.runner import SubjectRunner
 
 # A file that no cutter understands counts as a clip of itself up to this size.
 _SMALL_BYTES = 1 << 20
@@ -28,8 +29,8 @@ _SMALL_BYTES = 1 << 20
 class Offer:
     """A finished file to try before any search: the clip that is there, or a fixture."""
 
-    file: Specimen
-    recipe: Recipe
+    file: HashedFile
+    recipe: Cut
     kept: tuple[Window, ...] = ()
     sites: tuple[Site, ...] = ()
     replayed: bool = False  # by this build already
@@ -37,7 +38,7 @@ class Offer:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    sample: Specimen
+    sample: HashedFile
     entry: Entry
     rules: SampleRules
     settings: ReduceSettings
@@ -51,7 +52,7 @@ class Request:
 @dataclass(frozen=True, slots=True)
 class Reduction:
     entry: ClipEntry
-    clip: Specimen  # the file that is to stand in: in the outbox, an offer, or the sample
+    clip: HashedFile  # the file that is to stand in: in the outbox, an offer, or the sample
     trials: tuple[TrialRecord, ...]
     accident: str  # what befell a candidate that was passed over
 
@@ -61,10 +62,12 @@ class _Flaky(Exception):
         self.difference = difference
 
 
-def reduce_sample(lab: Lab, request: Request) -> Reduction:
-    with scratch_folder(lab.scratch) as folder:
+def reduce_sample(runner: SubjectRunner, request: Request) -> Reduction:
+    with scratch_folder(runner.scratch) as folder:
         sample, accept = request.sample, request.rules.accept
-        prover = Prover(lab, sample, request.entry, accept, request.settings, folder, request.fresh)
+        prover = Prover(
+            runner, sample, request.entry, accept, request.settings, folder, request.fresh
+        )
         reduction = _Reducer(request, prover).run()
     sample.require_unchanged()
     return reduction
@@ -138,7 +141,7 @@ class _Reducer:
         if search.limit_reached:
             self.notes.append(f"{search.limit_reached}, so a smaller clip may exist.")
         shutil.move(file.path, self.request.outbox)
-        return self._result(best, self.prover.specimen(self.request.outbox))
+        return self._result(best, self.prover.hashed_file(self.request.outbox))
 
     def _ship_offer(self, offer: Offer, trial: Trial) -> Reduction:
         if not offer.replayed:
@@ -166,10 +169,10 @@ class _Reducer:
 
     def _whole(self, method: Method) -> Trial:
         sample, entry, seconds = self.request.sample, self.request.entry, self._seconds
-        whole = Trial(Recipe(method), (Window(0, seconds),), sample.size, sample.digest)
+        whole = Trial(Cut(method), (Window(0, seconds),), sample.size, sample.digest)
         return replace(whole, observation=entry, verdict=gate(entry, entry))
 
-    def _replay(self, file: Specimen, trial: Trial) -> None:
+    def _replay(self, file: HashedFile, trial: Trial) -> None:
         assert trial.observation, "only a judged candidate can win"
         if not (difference := self.prover.replay(file, trial.observation)):
             return
@@ -180,14 +183,14 @@ class _Reducer:
             )
         raise _Flaky(difference)
 
-    def _result(self, trial: Trial, clip: Specimen, **more: object) -> Reduction:
+    def _result(self, trial: Trial, clip: HashedFile, **more: object) -> Reduction:
         request, accept = self.request, self.request.rules.accept
         on_rule = [] if clip.digest == request.sample.digest else notes_on_rule(trial, accept)
         entry = clip_entry(
             request.entry,
             trial,
             accept,
-            build=self.prover.lab.build.id,
+            build=self.prover.runner.build.id,
             subject_runs=self.prover.runs,
             rules_key=request.rules_key,
             source_seconds=self._seconds,

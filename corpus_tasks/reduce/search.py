@@ -14,7 +14,7 @@ from corpus_tasks.model.windows import Site, Topic, Window, merged
 from corpus_tasks.reduce.aiming import FAULTS, TIGHT, Aim, Depth, Framing
 from corpus_tasks.reduce.bisection import shrink
 from corpus_tasks.reduce.gate import Grade
-from corpus_tasks.reduce.trial import Judge, OutOfBudget, Recipe, Refusal, Timeline, Trial
+from corpus_tasks.reduce.trial import Cut, Judge, Located, OutOfBudget, Refusal, Trial
 
 Windows = tuple[Window, ...]
 
@@ -120,7 +120,7 @@ class Search:
             self._ship_verbatim()
         self._finish_if_exact()
 
-    def _located(self, aim: Aim, timeline: Timeline, *, guessing: bool = False) -> None:
+    def _located(self, aim: Aim, timeline: Located, *, guessing: bool = False) -> None:
         self.seconds = timeline.seconds or self.seconds
         if not (sites := aim.choose(timeline.sites)) or sites == self.sites:
             return
@@ -227,7 +227,7 @@ class Search:
         return bool(self._anchors)
 
     def _cut(self, method: Method, windows: Windows, *, any_size: bool = False) -> Trial:
-        recipe = Recipe(method, merged((*windows, *self._anchors)))
+        recipe = Cut(method, merged((*windows, *self._anchors)))
         trial = self.judge.trial(recipe, any_size=any_size)
         if trial not in self.trials:
             self.trials.append(trial)

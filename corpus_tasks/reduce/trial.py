@@ -10,7 +10,7 @@ from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.value import Value
 from corpus_tasks.model.windows import Site, Window
 from corpus_tasks.reduce.aiming import Aim, Depth
-from corpus_tasks.reduce.gate import Grade, Verdict
+from corpus_tasks.reduce.gate import GateResult, Grade
 
 
 class OutOfBudget(Exception):
@@ -27,7 +27,7 @@ class Refusal(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
+class Cut:
     method: Method
     windows: tuple[Window, ...] = ()
 
@@ -36,12 +36,12 @@ class Recipe:
 class Trial:
     """One candidate, and what became of it."""
 
-    recipe: Recipe
+    recipe: Cut
     kept: tuple[Window, ...] = ()
     size: int = 0
     digest: str = ""
     observation: Observation | None = None
-    verdict: Verdict | None = None
+    verdict: GateResult | None = None
     refusal: Refusal | None = None
     detail: str = ""
 
@@ -96,7 +96,7 @@ class TrialRecord(Value):
 
 
 @dataclass(frozen=True, slots=True)
-class Timeline:
+class Located:
     seconds: float  # by the packets, whatever the header claims
     sites: Sequence[Site]
 
@@ -108,10 +108,10 @@ class Judge(Protocol):
     def scans_cheaply(self) -> bool:
         """Whether the timeline costs little more than a run on a short clip."""
 
-    def timeline(self, depth: Depth) -> Timeline: ...
+    def timeline(self, depth: Depth) -> Located: ...
 
-    def first_sites(self, aim: Aim) -> Timeline:
+    def first_sites(self, aim: Aim) -> Located:
         """The timeline as far as it takes to meet the aim, where that is cheaper than all of it."""
 
-    def trial(self, recipe: Recipe, *, any_size: bool = False) -> Trial:
+    def trial(self, recipe: Cut, *, any_size: bool = False) -> Trial:
         """Cut and judge a candidate, or raise `OutOfBudget`."""

@@ -18,8 +18,7 @@ from corpus_tasks.engine.files import (
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.model.build import ImageRecord
 from corpus_tasks.model.catalog import render
-from corpus_tasks.model.runs import OBSERVATIONS, Run
-from corpus_tasks.subjects.plexcleaner.run_folder import BUILD_INFO_NAME
+from corpus_tasks.model.runs import BUILD_INFO_NAME, OBSERVATIONS, Run
 
 _MAX_VERSION_CHARACTERS = 60
 

@@ -1,34 +1,33 @@
 """One regression run: a build, over one collection of a snapshot, into a run folder."""
 
+import json
 import re
 import time
-from collections.abc import Generator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from corpus_tasks.corpus.control import refusal_of
-from corpus_tasks.corpus.jobs import Batch
-from corpus_tasks.corpus.rerunning import review
-from corpus_tasks.corpus.samples import sort_out
-from corpus_tasks.corpus.workspace import Workspace, skip_notice
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.rules import ResolvedRules
 from corpus_tasks.model.runs import Run
-from corpus_tasks.regress.folder import drafting
+from corpus_tasks.regress.folder import Draft, drafting
 from corpus_tasks.regress.passes import Passes
-from corpus_tasks.regress.plugins import Plugin
-from corpus_tasks.regress.settings import settings_files
 from corpus_tasks.regress.watch import Watch
 from corpus_tasks.snapshots.backend import Contents
 from corpus_tasks.snapshots.gathering import collections_of
 from corpus_tasks.snapshots.manifest import Snapshot
-from corpus_tasks.snapshots.shelf import open_shelf
-from corpus_tasks.subjects.blueprint import Blueprint
-from corpus_tasks.subjects.lab import Specimen
+from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
+from corpus_tasks.stages.control import refusal_of
+from corpus_tasks.stages.rerunning import review
+from corpus_tasks.subjects.build_spec import BuildSpec
+from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.workspace.samples import skip_notice, sort_out
+from corpus_tasks.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,41 +41,37 @@ class Finished:
 @dataclass
 class Regression:
     workspace: Workspace
-    blueprint: Blueprint
+    spec: BuildSpec
     snapshot: Snapshot
     corpus: Literal["full", "reduced", "synthetic"]
-    plugins: tuple[Plugin, ...]
-    fresh: bool
-    keep: bool
-    threads: int | None  # for one run over all the files; None shows each alone
+    passes_for: Callable[[Draft], Passes]
 
-    def run(self) -> Generator[Batch, None, Finished]:
+    def run(self) -> Finished:
         workspace, began = self.workspace, time.monotonic()
         started = datetime.now(UTC).isoformat(timespec="microseconds")
         # First, since it removes a killed run's containers, which would keep a clone busy.
-        lab = workspace.builds.lab(self.blueprint)
+        runner = workspace.builds.runner(self.spec)
         with (
-            open_shelf(workspace).opened(self.snapshot, self._choose, to_run=True) as contents,
+            open_snapshot_store(workspace).opened(
+                self.snapshot, self._choose, to_run=True
+            ) as contents,
             drafting(workspace.layout.runs) as draft,
         ):
             frozen = {
                 f"{self.snapshot.name}:{at}": file.path for at, file in contents.files.items()
             }
             watch = Watch(collections_of(workspace), frozen)
-            for name, content in settings_files(self.blueprint, lab).items():
+            for name, content in _settings_files(self.spec, runner).items():
                 draft.write(name, content)
-            passes = Passes(workspace, self.blueprint, lab, draft, self.plugins, self.keep)
+            passes = self.passes_for(draft)
             damaged = self._report_faults(contents)
-            files = self._specimens(contents)
-            if self.threads and files:
-                yield from passes.together(files, self.threads)
-            else:
-                yield from passes.one_by_one(files, fresh=self.fresh)
+            files = self._hashed_files(contents)
+            passes.run(files)
             seen = {files[name]: entry for name, entry in passes.entries.items()}
-            if not self.threads:  # Files that share a run may be treated otherwise than alone.
-                review(workspace, self.blueprint, seen)
-            on_host = not self.blueprint.image
-            if refusal := (yield from refusal_of(workspace, self.blueprint, seen, afresh=on_host)):
+            if not passes.together:  # Files that share a run may be treated otherwise than alone.
+                review(workspace, self.spec, seen)
+            on_host = not self.spec.image
+            if refusal := refusal_of(workspace, self.spec, seen, afresh=on_host):
                 workspace.journal.problem("corpus.toml", refusal)
             written = watch.written()
             unfinished = dict.fromkeys(files.keys() - passes.entries.keys(), "its run broke off")
@@ -87,13 +82,13 @@ class Regression:
                 started=started,
                 seconds=round(time.monotonic() - began, 3),
                 snapshot=self.snapshot.name,
-                together=bool(self.threads),
+                together=passes.together,
                 files=tuple(entry for _, entry in sorted(passes.entries.items())),
                 incomplete=tuple(Absent(file=name, reason=why) for name, why in incomplete),
                 plugins=passes.plugin_outcomes(),
                 collection_writes=len(written),
             )
-            return Finished(run, draft.publish(run, self.blueprint.image), watch.count, written)
+            return Finished(run, draft.publish(run, self.spec.image), watch.count, written)
 
     def _choose(self, paths: list[str]) -> list[str]:
         """The collection's media, by today's settings and rules."""
@@ -111,7 +106,7 @@ class Regression:
             )
         return chosen
 
-    def _specimens(self, contents: Contents) -> dict[str, Specimen]:
+    def _hashed_files(self, contents: Contents) -> dict[str, HashedFile]:
         files = {path.partition("/")[2]: file for path, file in sorted(contents.files.items())}
         rules = self._rules([*files])
         return files | {
@@ -125,7 +120,7 @@ class Regression:
         shown = workspace.layout.shown(workspace.rules_file)
         # Rules are about samples: a fixture that has a sample's name is not meant.
         subjects = frozenset(() if self.corpus == "synthetic" else names)
-        return workspace.written_rules.resolve(subjects, shown)
+        return workspace.samples.written_rules.resolve(subjects, shown)
 
     def _report_faults(self, contents: Contents) -> dict[str, str]:
         reasons = {
@@ -138,6 +133,21 @@ class Regression:
 
     def _named_build(self) -> Build:
         """With no image to carry a label, the version is the one that the subject has told."""
-        build = self.blueprint.build
-        told = re.search(r"\d+(\.\d+){1,2}", self.blueprint.introduction()[0])
+        build = self.spec.build
+        told = re.search(r"\d+(\.\d+){1,2}", self.spec.introduction()[0])
         return build.model_copy(update={"version": build.version or (told[0] if told else "")})
+
+
+def _settings_files(spec: BuildSpec, runner: SubjectRunner) -> dict[str, bytes]:
+    """Return the settings that a run uses, and the defaults to compare them with."""
+    fields = type(spec.settings).model_fields.items()
+    defaults = {name: part.default for name, part in fields if not part.is_required()}
+    ours = {
+        "settings.json": spec.settings.model_dump(mode="json"),
+        "settings.defaults.json": defaults | {"kind": spec.settings.kind},
+    }
+    files = {
+        name: json.dumps(value, indent=2, default=str).encode() + b"\n"
+        for name, value in ours.items()
+    }
+    return files | runner.subject.settings_files(runner.launcher, runner.scratch)

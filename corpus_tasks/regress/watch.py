@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpus_tasks.engine.hashing import settle, signature
-from corpus_tasks.engine.survey import Tree
+from corpus_tasks.engine.stat_index import Tree
 
 
 class Watch:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from corpus_tasks.messages import counted
 from corpus_tasks.model.comparison import Change, Comparison, Group
 from corpus_tasks.report.terminal import Table, Terminal
-from corpus_tasks.report.words import counted
 
 _NAMES_SHOWN = 10
 _MESSAGES_SHOWN = 12

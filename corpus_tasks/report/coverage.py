@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from corpus_tasks.messages import counted
 from corpus_tasks.model.coverage import Coverage, FileCoverage
 from corpus_tasks.report.terminal import Table
-from corpus_tasks.report.words import counted, size
+from corpus_tasks.report.words import size
 
 
 def coverage_table(files: Sequence[FileCoverage]) -> Table:

@@ -1,9 +1,10 @@
 """One sample's story, for the terminal."""
 
-from corpus_tasks.corpus.explaining import Explanation
+from corpus_tasks.messages import counted
 from corpus_tasks.report.clips import outcome
 from corpus_tasks.report.terminal import Table, Terminal
-from corpus_tasks.report.words import counted, size, spans
+from corpus_tasks.report.words import size, spans
+from corpus_tasks.stages.explanation import Explanation
 
 
 def show_explanation(terminal: Terminal, known: Explanation) -> None:

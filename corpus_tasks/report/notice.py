@@ -9,8 +9,9 @@ from dataclasses import asdict, dataclass
 import requests
 
 from corpus_tasks.errors import Exit
+from corpus_tasks.messages import counted
 from corpus_tasks.model.settings import NotifySettings
-from corpus_tasks.report.words import counted, duration
+from corpus_tasks.report.words import duration
 
 TIMEOUT_SECONDS = 10
 

@@ -12,19 +12,19 @@ from dataclasses import dataclass
 
 from blake3 import blake3
 
-from corpus_tasks.corpus.samples import MEDIA_EXTENSIONS, OUR_FILES
-from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.check.baseline import Baselines
+from corpus_tasks.check.corpus_files import FIXTURE
+from corpus_tasks.check.privacy import private_names, salt_of
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.messages import Message
 from corpus_tasks.model.differences import UNCLASSIFIED, findings_in
 from corpus_tasks.model.rules import OWN_KEYS
-from corpus_tasks.model.settings import CommandSettings
 from corpus_tasks.model.shapes import SIGNATURES
-from corpus_tasks.subjects.kinds import vocabulary_of
+from corpus_tasks.subjects.command import CommandSettings
+from corpus_tasks.subjects.kinds import subject_class
 from corpus_tasks.subjects.probe.detections import NAMING
-from corpus_tasks.verdicts.baseline import Baselines
-from corpus_tasks.verdicts.holdings import FIXTURE
-from corpus_tasks.verdicts.privacy import private_names, salt_of
+from corpus_tasks.workspace.samples import MEDIA_EXTENSIONS, OUR_FILES
+from corpus_tasks.workspace.workspace import Workspace
 
 _ID = re.compile(r"id-[0-9a-f]{10}")
 _FOLDERS = ("full", "reduced", "synthetic")
@@ -73,7 +73,10 @@ def redactor_for(workspace: Workspace) -> Redactor:
     words, patterns = {*_OWN_WORDS}, [_EXIT, _OUTPUT]
     with contextlib.suppress(CorpusError, OSError):
         subject = workspace.settings.subject
-        words.update(vocabulary_of(subject.kind), workspace.settings.check.classes)
+        words.update(
+            subject_class(subject.kind, workspace.file_cache).safe_words(),
+            workspace.settings.check.classes,
+        )
         patterns += [_FORMAT] * (subject.kind == "probe")
         if isinstance(subject, CommandSettings):
             words.update(_literals(subject))

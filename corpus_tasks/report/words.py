@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from corpus_tasks.messages import counted as counted
-
 # Control characters could drive a terminal, and a name that is not UTF-8 cannot be printed.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 

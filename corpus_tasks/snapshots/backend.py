@@ -1,13 +1,12 @@
 """What a back end does: it keeps bytes. Names, manifests and checks are the shelf's."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from corpus_tasks.corpus.jobs import Batch
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot
-from corpus_tasks.subjects.lab import Specimen
 
 # Given the names of all of a snapshot's files, in order, picks those that are wanted.
 Choose = Callable[[list[str]], list[str]]
@@ -23,7 +22,7 @@ class Fault:
 class Contents:
     """A snapshot's files, by their paths from the workspace. They are only for reading."""
 
-    files: dict[str, Specimen] = field(default_factory=dict)
+    files: dict[str, HashedFile] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
 
@@ -34,12 +33,10 @@ class Kept:
 
 
 class Backend(Protocol):
-    def keep(self, name: str, files: Mapping[str, Specimen]) -> Generator[Batch, None, Kept]:
+    def keep(self, name: str, files: Mapping[str, HashedFile]) -> Kept:
         """Hold on to these bytes, for the snapshot of this name."""
 
-    def mend(
-        self, snapshot: Snapshot, files: Mapping[str, Specimen]
-    ) -> Generator[Batch, None, bool]:
+    def mend(self, snapshot: Snapshot, files: Mapping[str, HashedFile]) -> bool:
         """Make a snapshot of these very files whole again. False if it takes a new one."""
 
     def has(self, snapshot: Snapshot) -> bool:

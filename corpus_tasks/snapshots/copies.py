@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import hash_file
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.subjects.lab import Specimen
 
 _FICLONE = 0x40049409
 # Each file takes whole blocks, and a line in the manifest.
@@ -24,7 +24,7 @@ class WrongBytes(CorpusError):
         self.digest = digest
 
 
-def copy_exactly(file: Specimen, target: Path) -> None:
+def copy_exactly(file: HashedFile, target: Path) -> None:
     file.copy_to(target)
     require_digest(target, file.digest)
 
@@ -34,7 +34,7 @@ def require_digest(path: Path, expected: str) -> None:
         raise WrongBytes(digest)
 
 
-def require_room(folder: Path, files: Iterable[Specimen]) -> None:
+def require_room(folder: Path, files: Iterable[HashedFile]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     needed, free = _SPARE_BYTES, shutil.disk_usage(folder).free
     shares_blocks: dict[int, bool] = {}

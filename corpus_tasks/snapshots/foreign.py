@@ -5,14 +5,14 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.files import is_partial
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import hash_file, signature
-from corpus_tasks.engine.survey import Tree
+from corpus_tasks.engine.stat_index import Tree
 from corpus_tasks.snapshots.backend import Choose, Contents, Fault
 from corpus_tasks.snapshots.gathering import collections_of, companions_of
 from corpus_tasks.snapshots.manifest import Snapshot
-from corpus_tasks.subjects.lab import Specimen
+from corpus_tasks.workspace.workspace import Workspace
 
 # Two writes closer together than this may leave one signature, with the snapshot between them.
 _TICK_SECONDS = 2
@@ -41,16 +41,16 @@ def foreign_contents(
             contents.faults.append(Fault(name, "it is a link that leads out of the snapshot"))
             continue
         try:
-            contents.files[name] = _specimen(workspace, name, real, made)
+            contents.files[name] = _hashed_file(workspace, name, real, made)
         except OSError as error:
             contents.faults.append(Fault(name, f"it cannot be read: {error.strerror}"))
     return contents
 
 
-def _specimen(workspace: Workspace, name: str, path: Path, made: float) -> Specimen:
+def _hashed_file(workspace: Workspace, name: str, path: Path, made: float) -> HashedFile:
     """A clone keeps signatures, so a file that has not changed since has a known hash."""
     stat = path.stat()
     known, _, digest = workspace.store.hash_of(name).partition(" ")
     if known != signature(stat) or stat.st_ctime + _TICK_SECONDS >= made:
         digest = hash_file(path)
-    return Specimen(path, name.rpartition("/")[2], digest, signature(stat))
+    return HashedFile(path, name.rpartition("/")[2], digest, signature(stat))

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.files import is_partial
-from corpus_tasks.engine.survey import DANGLING
+from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.stat_index import DANGLING
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.subjects.lab import Specimen
+from corpus_tasks.workspace.workspace import Workspace
 
 
 def collections_of(workspace: Workspace) -> dict[str, Path]:
@@ -25,21 +25,21 @@ def companions_of(workspace: Workspace) -> dict[str, Path]:
     return companions
 
 
-def gather(workspace: Workspace) -> dict[str, Specimen]:
+def gather(workspace: Workspace) -> dict[str, HashedFile]:
     """Every file to freeze, in order. One that cannot be read stops the snapshot."""
-    memory, files = workspace.memory, {}
+    file_cache, files = workspace.file_cache, {}
     for collection, folder in collections_of(workspace).items():
-        tree = memory.survey.tree(folder)
+        tree = file_cache.stats.tree(folder)
         present = (name for name, signature in tree.files.items() if signature != DANGLING)
-        digests = memory.digests(tree, [name for name in present if not is_partial(Path(name))])
+        digests = file_cache.digests(tree, [name for name in present if not is_partial(Path(name))])
         for name, why in sorted(digests.unreadable.items()):
             raise CorpusError(f"{collection}/{name}: {why} No snapshot was made.")
         for name, digest in digests.of.items():
             path = folder / name
-            files[f"{collection}/{name}"] = Specimen(path, path.name, digest, tree.files[name])
+            files[f"{collection}/{name}"] = HashedFile(path, path.name, digest, tree.files[name])
     for name, path in companions_of(workspace).items():
         # An earlier task of this run may have written it.
-        signature = memory.survey.refresh(path)
-        if found := memory.digest(path):
-            files[name] = Specimen(path, path.name, found, signature)
+        signature = file_cache.stats.refresh(path)
+        if found := file_cache.digest(path):
+            files[name] = HashedFile(path, path.name, found, signature)
     return dict(sorted(files.items()))

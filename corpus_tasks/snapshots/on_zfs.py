@@ -5,16 +5,14 @@ is read through a read-only clone, since not every ZFS offers .zfs/snapshot.
 """
 
 import os
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from corpus_tasks.corpus.jobs import Batch
-from corpus_tasks.corpus.spares import clones_of, paths_on, with_spare
-from corpus_tasks.corpus.workspace import Workspace
 from corpus_tasks.engine.clones import Clones, is_temporary
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import hash_file, key_of, signature
 from corpus_tasks.engine.zfs import Mounts, destroy, marks, snapshots_of, take_snapshot
 from corpus_tasks.errors import CorpusError, Incomplete
@@ -23,7 +21,8 @@ from corpus_tasks.snapshots.foreign import foreign_contents
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot, seal_of, time_after
 from corpus_tasks.snapshots.ownership import Ownership
 from corpus_tasks.snapshots.portable import Portable, chosen
-from corpus_tasks.subjects.lab import Specimen
+from corpus_tasks.workspace.workspace import Workspace
+from corpus_tasks.workspace.zfs_copies import clones_of, paths_on, with_zfs_copy
 
 
 @dataclass(frozen=True)
@@ -75,14 +74,14 @@ class OnZfs:
             for each in own
         ]
 
-    def keep(self, name: str, files: Mapping[str, Specimen]) -> Generator[Batch, None, Kept]:
+    def keep(self, name: str, files: Mapping[str, HashedFile]) -> Kept:
         if not self.holds_samples:
             raise CorpusError(
                 f"full/ is not in the ZFS dataset {self.dataset}. Mount it, or correct `dataset` "
                 "under [snapshots] in corpus.toml. Without that line, snapshots are portable."
             )
         paths, whole_name = paths_on(self.dataset, files), f"{self.dataset}@corpus-{name}"
-        yield from self.portable.store({path: files[path] for path in files if path not in paths})
+        self.portable.store({path: files[path] for path in files if path not in paths})
         take_snapshot(whole_name, self._mark)
         for path in paths:
             try:
@@ -96,13 +95,11 @@ class OnZfs:
         )
         return Kept(tuple(frozen), whole_name)
 
-    def mend(
-        self, snapshot: Snapshot, files: Mapping[str, Specimen]
-    ) -> Generator[Batch, None, bool]:
+    def mend(self, snapshot: Snapshot, files: Mapping[str, HashedFile]) -> bool:
         if snapshot.zfs not in marks(self.dataset):
             return False
         objects = (frozen.file for frozen in snapshot.files if not frozen.in_dataset)
-        yield from self.portable.store({path: files[path] for path in objects})
+        self.portable.store({path: files[path] for path in objects})
         return True
 
     def has(self, snapshot: Snapshot) -> bool:
@@ -124,7 +121,7 @@ class OnZfs:
             if to_run:
                 top = stack.enter_context(self.clones.of(snapshot.zfs, writable=True))
                 contents.files |= {
-                    name: with_spare(file, top, str(file.path.relative_to(view)))
+                    name: with_zfs_copy(file, top, str(file.path.relative_to(view)))
                     for name, file in contents.files.items()
                     if file.path.is_relative_to(view)
                 }
@@ -161,7 +158,7 @@ class OnZfs:
                 and (is_marked or hash_file(path) == frozen.blake3)
             ):
                 base_name, found = frozen.file.rpartition("/")[2], signature(path.stat())
-                contents.files[frozen.file] = Specimen(path, base_name, frozen.blake3, found)
+                contents.files[frozen.file] = HashedFile(path, base_name, frozen.blake3, found)
             else:
                 reason = f"it is not in {snapshot.zfs}" if view else f"{snapshot.zfs} is gone"
                 contents.faults.append(Fault(frozen.file, reason))

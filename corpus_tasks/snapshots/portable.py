@@ -6,23 +6,24 @@ through the stat cache whenever they are used, and the next snapshot replaces a 
 
 import os
 import re
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from corpus_tasks.corpus.jobs import Batch, Job
+from corpus_tasks.engine.file_cache import Digests
 from corpus_tasks.engine.files import is_partial, replacing, write_atomically
 from corpus_tasks.engine.gitignore import keep_out_of_git
-from corpus_tasks.engine.memory import Digests, Memory
-from corpus_tasks.engine.survey import Tree
+from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.stat_index import Tree
 from corpus_tasks.engine.zfs import Mounts
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.snapshots.backend import Choose, Contents, Fault, Kept
 from corpus_tasks.snapshots.copies import copy_exactly, require_room
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot
-from corpus_tasks.subjects.lab import Specimen
+from corpus_tasks.workspace.jobs import Job
+from corpus_tasks.workspace.workspace import Workspace
 
 _OBJECT = re.compile("[0-9a-f]{2}/[0-9a-f]{64}")
 # Tells the workspace that holds the folder itself that another one stores into it.
@@ -32,18 +33,16 @@ _SIGN = "shared.txt"
 @dataclass(frozen=True, slots=True)
 class Portable:
     folder: Path
-    memory: Memory
+    workspace: Workspace
 
-    def keep(self, name: str, files: Mapping[str, Specimen]) -> Generator[Batch, None, Kept]:
-        yield from self.store(files)
+    def keep(self, name: str, files: Mapping[str, HashedFile]) -> Kept:
+        self.store(files)
         frozen = (Frozen(file=path, blake3=at.digest, bytes=at.size) for path, at in files.items())
         return Kept(tuple(frozen))
 
-    def mend(
-        self, snapshot: Snapshot, files: Mapping[str, Specimen]
-    ) -> Generator[Batch, None, bool]:
+    def mend(self, snapshot: Snapshot, files: Mapping[str, HashedFile]) -> bool:
         if not snapshot.zfs:
-            yield from self.store(files)
+            self.store(files)
         return not snapshot.zfs
 
     def has(self, snapshot: Snapshot) -> bool:
@@ -56,7 +55,7 @@ class Portable:
     def release(self, snapshot: Snapshot) -> None:
         """It has nothing but objects."""
 
-    def store(self, files: Mapping[str, Specimen]) -> Iterator[Batch]:
+    def store(self, files: Mapping[str, HashedFile]) -> None:
         if self._is_linked and not self._has_sign:
             write_atomically(self.folder / _SIGN, b"A workspace uses this folder through a link.\n")
         if not (new := self._lacking(files)):
@@ -67,7 +66,7 @@ class Portable:
                 (self.folder / name).unlink(missing_ok=True)
         require_room(self.folder, new.values())
         jobs = [Job(path, file.size, partial(self._add, file)) for path, file in new.items()]
-        yield Batch("store", jobs)
+        self.workspace.jobs.run("store", jobs)
         if self._lacking(new):
             raise CorpusError("not every file could be stored, so no snapshot was made.")
 
@@ -76,7 +75,7 @@ class Portable:
         for frozen in files:
             name, base_name = _name_of(frozen.blake3), frozen.file.rpartition("/")[2]
             if found.of.get(name) == frozen.blake3:
-                contents.files[frozen.file] = Specimen(
+                contents.files[frozen.file] = HashedFile(
                     self.folder / name, base_name, frozen.blake3, self._tree.files[name]
                 )
             else:
@@ -121,25 +120,27 @@ class Portable:
 
     @property
     def _tree(self) -> Tree:
-        return self.memory.survey.tree(self.folder)
+        return self.workspace.file_cache.stats.tree(self.folder)
 
     def _examine(self, digests: Iterable[str]) -> Digests:
-        return self.memory.digests(self._tree, {*map(_name_of, digests)} & self._tree.files.keys())
+        return self.workspace.file_cache.digests(
+            self._tree, {*map(_name_of, digests)} & self._tree.files.keys()
+        )
 
-    def _lacking(self, files: Mapping[str, Specimen]) -> dict[str, Specimen]:
+    def _lacking(self, files: Mapping[str, HashedFile]) -> dict[str, HashedFile]:
         """One file for each content that has no sound object."""
         found = self._examine(file.digest for file in files.values()).of
         paths = {file.digest: path for path, file in files.items()}
         lacking = (path for digest, path in paths.items() if found.get(_name_of(digest)) != digest)
         return {path: files[path] for path in lacking}
 
-    def _add(self, file: Specimen) -> None:
+    def _add(self, file: HashedFile) -> None:
         target = self.folder / _name_of(file.digest)
         with replacing(target) as arriving:
             copy_exactly(file, arriving)
             # Read-only, and no less private than the file was.
             arriving.chmod(file.path.stat().st_mode & 0o044 | 0o400)
-        self.memory.wrote(target, file.digest)
+        self.workspace.file_cache.wrote(target, file.digest)
 
 
 def chosen(snapshot: Snapshot, choose: Choose) -> list[Frozen]:

@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpus_tasks.corpus.samples import sort_out
-from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.snapshots.gathering import collections_of
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot
-from corpus_tasks.snapshots.shelf import Shelf
-from corpus_tasks.subjects.lab import Specimen, raw_key, tracks_key
+from corpus_tasks.snapshots.snapshot_store import SnapshotStore
+from corpus_tasks.subjects.runner import raw_key, tracks_key
+from corpus_tasks.workspace.samples import sort_out
+from corpus_tasks.workspace.workspace import Workspace
 
 # A change is seldom undone later than this, and then it only costs a run of the subject.
 RECENT_DAYS = 30
@@ -32,20 +33,20 @@ class Pruning:
 
 
 def plan_pruning(
-    shelf: Shelf, snapshots: Sequence[Snapshot], keep: int, needed: Collection[str]
+    snapshot_store: SnapshotStore, snapshots: Sequence[Snapshot], keep: int, needed: Collection[str]
 ) -> Pruning:
     """`snapshots` has the oldest first, and `needed` the hashes that must stay restorable."""
     newest_first = snapshots[::-1]
     plan, old = Pruning(list(newest_first[:keep])), []
-    held = {frozen.blake3 for each in plan.kept for frozen in shelf.restorable(each) or ()}
+    held = {frozen.blake3 for each in plan.kept for frozen in snapshot_store.restorable(each) or ()}
     for snapshot in newest_first[keep:]:
-        if (files := shelf.restorable(snapshot)) is None:
+        if (files := snapshot_store.restorable(snapshot)) is None:
             plan.out_of_reach.append(snapshot)
         elif any(frozen.blake3 in needed and frozen.blake3 not in held for frozen in files):
             plan.needed.append(snapshot)
             held.update(frozen.blake3 for frozen in files)
         else:
-            old.append((snapshot, _samples_among(files, shelf.workspace)))
+            old.append((snapshot, _samples_among(files, snapshot_store.workspace)))
     for snapshot, samples in old:
         plan.old.append((snapshot, [at.file for at in samples if at.blake3 not in held]))
         held.update(frozen.blake3 for frozen in samples)
@@ -66,11 +67,11 @@ def unneeded_outputs(workspace: Workspace, snapshots: Iterable[Snapshot]) -> lis
     cached = (at for at in builds.cache.places() if _KEY.fullmatch(at.name))
     old = [at for at in cached if at.stat().st_mtime < long_ago]
     # With full/ unmounted or no build pinned, there is no telling what is needed.
-    if not (old and workspace.all_samples and builds.reference_is_known):
+    if not (old and workspace.samples.all_names and builds.reference_is_known):
         return []
-    if workspace.sample_digests.unreadable:
+    if workspace.samples.digests.unreadable:
         return []
-    previous = [builds.blueprint(builds.pin.previous)] if builds.pin and builds.pin.previous else []
+    previous = [builds.spec(builds.pin.previous)] if builds.pin and builds.pin.previous else []
     files = {*_present(workspace), *_frozen(snapshots)}
     needed = {raw_key(file, each.build) for each in (builds.reference, *previous) for file in files}
     needed.update(map(tracks_key, files))
@@ -83,17 +84,19 @@ def bytes_in(paths: Iterable[Path]) -> int:
     )
 
 
-def _present(workspace: Workspace) -> Iterator[Specimen]:
+def _present(workspace: Workspace) -> Iterator[HashedFile]:
     for folder in collections_of(workspace).values():
-        tree = workspace.memory.survey.tree(folder)
-        for name, digest in workspace.memory.digests(tree, workspace.media_in(folder)).of.items():
+        tree = workspace.file_cache.stats.tree(folder)
+        for name, digest in workspace.file_cache.digests(
+            tree, workspace.samples.media_in(folder)
+        ).of.items():
             yield _known_as(name, digest)
 
 
-def _frozen(snapshots: Iterable[Snapshot]) -> Iterator[Specimen]:
+def _frozen(snapshots: Iterable[Snapshot]) -> Iterator[HashedFile]:
     return (_known_as(each.file, each.blake3) for snapshot in snapshots for each in snapshot.files)
 
 
-def _known_as(name: str, digest: str) -> Specimen:
+def _known_as(name: str, digest: str) -> HashedFile:
     """All of a specimen that its key in the cache depends on."""
-    return Specimen(Path(), os.path.basename(name), digest, "")
+    return HashedFile(Path(), os.path.basename(name), digest, "")

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from corpus_tasks.engine.files import replacing
 from corpus_tasks.engine.gitignore import keep_out_of_git
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import hash_file
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.snapshots.copies import copy_exactly
-from corpus_tasks.subjects.lab import Specimen
 
 
-def still_to_write(files: Mapping[str, Specimen], to: Path) -> dict[str, Specimen]:
+def still_to_write(files: Mapping[str, HashedFile], to: Path) -> dict[str, HashedFile]:
     """A file that is there with the right bytes needs nothing, so a killed restore can go on."""
     wanted = {name: file for name, file in files.items() if not _is_restored(file, to / name)}
     if obstacles := sorted({found for name in wanted if (found := _obstacle(to / name))}):
@@ -35,14 +35,14 @@ def hide_from_git(names: Iterable[str], to: Path, layout: Layout) -> None:
         keep_out_of_git(to / place)
 
 
-def write_new(file: Specimen, target: Path) -> None:
+def write_new(file: HashedFile, target: Path) -> None:
     with replacing(target) as arriving:
         copy_exactly(file, arriving)
         if os.path.lexists(target):
             raise CorpusError(f"{target} appeared meanwhile, and was left as it is.")
 
 
-def _is_restored(file: Specimen, target: Path) -> bool:
+def _is_restored(file: HashedFile, target: Path) -> bool:
     same_size = target.is_file() and target.stat().st_size == file.size
     return same_size and hash_file(target) == file.digest
 

@@ -4,23 +4,79 @@ import json
 import re
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from corpus_tasks.engine.file_cache import FileCache
+from corpus_tasks.engine.hashing import hash_bytes
+from corpus_tasks.engine.launcher import Step, View
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import Step, View
 from corpus_tasks.errors import BadFile, Incomplete
 from corpus_tasks.model.observation import Findings, Observation
-from corpus_tasks.model.reading import MAX_BYTES, Handwritten, validated
-from corpus_tasks.model.settings import FILE_WORD, OUT_WORD, CommandSettings
+from corpus_tasks.model.reading import MAX_BYTES, Handwritten, one_of, validated
+from corpus_tasks.model.settings import SubjectSettings
+from corpus_tasks.subjects.host import changed_meanwhile, command_files
+from corpus_tasks.subjects.outputs import OutputRecorder
 from corpus_tasks.subjects.patterns import matches
-from corpus_tasks.subjects.subject import NoAnswer
+from corpus_tasks.subjects.subject import BuildParts, NoAnswer, Subject
+
+FILE_WORD = "{file}"
+OUT_WORD = "{out}"
 
 _STEP = "command"
 _STDOUT, _STDERR = f"{_STEP}.stdout", f"{_STEP}.stderr"
 _PLACEHOLDER = re.compile(f"{re.escape(FILE_WORD)}|{re.escape(OUT_WORD)}")
 # What a shell or the dynamic loader exits with when the real program cannot be started.
 _NOT_STARTED = re.compile(r"(command )?not found$|error while loading shared libraries")
+
+
+def _compilable(pattern: str) -> str:
+    if "\b" in pattern:
+        raise ValueError(r"between double quotes, \b is a backspace. Use single quotes.")
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+Patterns = tuple[Annotated[str, AfterValidator(_compilable)], ...]
+
+
+class CommandSettings(SubjectSettings):
+    kind: Literal["command"]
+    command: tuple[str, ...] = Field(
+        min_length=1, description="An argument list with {file}, and perhaps {out}."
+    )
+    inputs: tuple[str, ...] = Field(
+        default=(), description="Files and folders that are part of the build."
+    )
+    detections: Patterns = Field(
+        default=(), description="Patterns over the output; group 1 is kept."
+    )
+    warnings: Patterns = Field(default=(), description="The same, for warnings.")
+    errors: Patterns = Field(default=(), description="The same, for errors.")
+    output: Annotated[Literal["text", "json"], BeforeValidator(one_of("text", "json"))] = Field(
+        default="text", description="With json, stdout is one object, and there are no patterns."
+    )
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _refuse_a_shell_line(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            raise ValueError('it is a list of arguments, as in ["mytool", "--verify", "{file}"]')
+        return given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not any(FILE_WORD in word for word in self.command):
+            raise ValueError(f'`command` never names the sample. Add "{FILE_WORD}" to it.')
+        if self.output == "json" and (self.detections or self.warnings or self.errors):
+            raise ValueError('patterns would be ignored with output = "json". Remove one of them.')
+        return self
 
 
 class Report(Handwritten):
@@ -34,10 +90,48 @@ class Report(Handwritten):
     errors: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(Subject):
+    """The subject that the settings alone describe."""
+
+    Settings = CommandSettings
     settings: CommandSettings
-    config: Mapping[str, bytes] = field(default_factory=dict)
+
+    def __init__(self, settings: CommandSettings, files: Mapping[str, bytes] | None = None) -> None:
+        super().__init__(settings)
+        self._files = files or {}
+
+    @property
+    def config(self) -> Mapping[str, bytes]:
+        return self._files
+
+    @classmethod
+    def build_parts(cls, settings: Any, image_id: str | None, file_cache: FileCache) -> BuildParts:
+        first, *rest = settings.command
+        words = [first, *(word for word in rest if FILE_WORD not in word)]
+        files = dict(command_files(words, file_cache, on_host=not image_id, inputs=settings.inputs))
+        digests = {name: file_cache.digest(path) for name, path in files.items()}
+
+        def subject(*_: object) -> Subject:
+            """A container sees no workspace, so it gets copies of these files where it starts."""
+            copies = {name: path.read_bytes() for name, path in files.items()} if image_id else {}
+            for name, content in copies.items():
+                if hash_bytes(content) != digests[name]:
+                    raise changed_meanwhile(files[name])
+            return Command(settings, copies)
+
+        has_out = any(OUT_WORD in word for word in settings.command)
+        return BuildParts(
+            identity=(settings.command, digests),
+            subject=subject,
+            reading_code=("subjects/command.py", "subjects/patterns.py", "model/reading.py"),
+            programs=[] if image_id else [*files.values()],
+            recorder=OutputRecorder(
+                settings.ignore_outputs, measures_out=True, kept=() if has_out else ("*",)
+            ),
+            copies_needed=1 + has_out,
+            reading=(settings.detections, settings.warnings, settings.errors, settings.output),
+            version="" if image_id else Path(settings.command[0]).name,
+        )
 
     def steps(self, view: View) -> list[Step]:
         paths = {FILE_WORD: str(view.file), OUT_WORD: str(view.out)}

@@ -8,9 +8,9 @@ yet. The record lies with the raw outputs, so that it cannot be lost while they 
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.engine.hashing import hash_bytes
-from corpus_tasks.engine.memory import Memory
 from corpus_tasks.model.layout import Layout
 
 
@@ -19,9 +19,9 @@ class Generations(NamedTuple):
     previous: str | None = None
 
 
-def generations_of(build_id: str, memory: Memory) -> Generations:
+def generations_of(build_id: str, file_cache: FileCache) -> Generations:
     """Return a build's generations. A damaged record names one under which nothing is cached."""
-    if (content := memory.read(_record(build_id, memory))) is None:
+    if (content := file_cache.read(_record(build_id, file_cache))) is None:
         return Generations()
     match content.decode(errors="replace").split("\n"):
         case [trusted, previous, ""]:
@@ -29,12 +29,12 @@ def generations_of(build_id: str, memory: Memory) -> Generations:
     return Generations(hash_bytes(content)[:16])
 
 
-def trust(build_id: str, memory: Memory, generation: str, in_place_of: str) -> None:
+def trust(build_id: str, file_cache: FileCache, generation: str, in_place_of: str) -> None:
     """Make `generation` the trusted one."""
-    record = _record(build_id, memory)
+    record = _record(build_id, file_cache)
     write_atomically(record, f"{generation}\n{in_place_of}\n".encode())
-    memory.survey.refresh(record)
+    file_cache.stats.refresh(record)
 
 
-def _record(build_id: str, memory: Memory) -> Path:
-    return Layout(memory.root).raw_cache / "generations" / build_id
+def _record(build_id: str, file_cache: FileCache) -> Path:
+    return Layout(file_cache.root).raw_cache / "generations" / build_id

@@ -10,8 +10,8 @@ from pydantic import RootModel
 
 from corpus_tasks.engine.files import remove_tree
 from corpus_tasks.engine.hashing import settle, signature
+from corpus_tasks.engine.launcher import View
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import View
 from corpus_tasks.model.catalog import parse, render
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.outputs import Outputs, is_rewritten
@@ -29,7 +29,7 @@ class OutputRecorder:
 
     ignored: tuple[str, ...] = ()  # globs over the outputs' names
     measures_out: bool = False  # whether `View.out` holds outputs, and not only logs
-    clears_out: bool = False  # media there would fill the cache
+    kept: tuple[str, ...] = ("*",)  # globs for what stays there: media would fill the cache
 
     def record(self, source: Path, on_host: View, copy_signature: str) -> None:
         """Write the fingerprints beside the logs. `copy_signature` is from before the run."""
@@ -42,8 +42,11 @@ class OutputRecorder:
             out_folder=on_host.out if self.measures_out else None,
             untouched=is_untouched(on_host.file, copy_signature),
         )
-        if self.clears_out:
+        if not self.kept:
             remove_tree(on_host.out)
+        for path in [*on_host.out.rglob("*")]:
+            if path.is_file() and not any(map(path.match, self.kept)):
+                path.unlink()
         (on_host.out.parent / _RECORD).write_bytes(render(_Record(outputs)))
 
     def read(self, seen: Observation, raw: RawOutput) -> Observation:

@@ -7,27 +7,26 @@ easily forgotten. A test holds these lists against the code that really runs.
 from functools import cache
 from pathlib import Path
 
-import corpus_tasks
 from corpus_tasks.engine.hashing import hash_bytes
 
 # What every kind of subject is read with. A name without `.py` is a package.
 SHARED = (
     "engine/raw.py",
-    "engine/runner.py",
+    "engine/launcher.py",
     "media/inventory.py",
     "model/catalog.py",
     "model/observation.py",
     "model/outputs.py",
     "model/shapes.py",
     "model/value.py",
-    "subjects/lab.py",
+    "subjects/runner.py",
     "subjects/outputs.py",
 )
 
 
 def source_files(*names: str) -> list[Path]:
     """Return the modules that these names stand for."""
-    places = (Path(corpus_tasks.__file__).parent / name for name in names)
+    places = (Path(__file__).parents[1] / name for name in names)
     return [file for at in places for file in (sorted(at.rglob("*.py")) if at.is_dir() else [at])]
 
 

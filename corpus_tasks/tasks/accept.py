@@ -1,22 +1,19 @@
 """`doit accept`"""
 
-from collections.abc import Collection, Generator
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from corpus_tasks.corpus.jobs import Batch, Work
-from corpus_tasks.corpus.old_clips import OldClips
-from corpus_tasks.errors import CorpusError, WrongCall, did_you_mean
+from corpus_tasks.check.accepting import Selection, adopt, compare_generations, everything, propose
+from corpus_tasks.check.corpus_files import CorpusFiles
+from corpus_tasks.check.observer import Observer
+from corpus_tasks.errors import WrongCall, did_you_mean
+from corpus_tasks.messages import counted
 from corpus_tasks.model.baseline import Generation
 from corpus_tasks.model.catalog import render
 from corpus_tasks.report.comparison import in_short, show_comparison, show_leaving
-from corpus_tasks.report.words import counted
-from corpus_tasks.subjects.blueprint import Blueprint
-from corpus_tasks.tasks.choice import BuildOptions
-from corpus_tasks.tasks.options import option
+from corpus_tasks.subjects.build_spec import BuildSpec
+from corpus_tasks.tasks.options import BuildOptions, option
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.verdicts.accepting import Selection, difference, everything, propose
-from corpus_tasks.verdicts.holdings import Holdings
-from corpus_tasks.verdicts.witness import Witness
 
 
 @dataclass(frozen=True)
@@ -27,32 +24,26 @@ class Options(BuildOptions):
     rollback: bool = option("Go back to the baseline before the last change.", False)
 
 
-def run(session: Session, options: Options) -> Work:
-    holdings = Holdings(session.workspace)
+def run(session: Session, options: Options) -> None:
+    corpus_files = CorpusFiles(session.workspace)
     session.summary = session.next_step = ""
     if options.rollback:
         if options != Options(rollback=True):
             raise WrongCall("accept --rollback goes back whole, and takes no other option.")
-        roll_back(session, holdings)
+        roll_back(session, corpus_files)
         return
-    chosen = _selection(holdings, options)
-    if not (chosen.clips or chosen.fixtures):
-        raise CorpusError(
-            "there is nothing to accept. `doit` makes the clips, and `doit synth` the fixtures."
-        )
-    blueprint = session.workspace.builds.under_test(options.choice())
-    if not (yield from accept(session, holdings, blueprint, chosen)):
+    chosen = _selection(corpus_files, options)
+    spec = session.workspace.builds.under_test(options.choice())
+    if not accept(session, corpus_files, spec, chosen):
         return
-    if lacking := {*session.workspace.samples}.difference(holdings.clip_names):
+    if lacking := {*session.workspace.samples.names}.difference(corpus_files.clip_names):
         session.note(f"No clip yet for {counted(len(lacking), 'sample')}: run `doit`, then accept.")
 
 
-def accept(
-    session: Session, holdings: Holdings, blueprint: Blueprint, chosen: Selection
-) -> Generator[Batch, None, bool]:
+def accept(session: Session, corpus_files: CorpusFiles, spec: BuildSpec, chosen: Selection) -> bool:
     """False if an anchor stands in the way, which fails the run."""
-    old = holdings.baselines.current
-    proposal = yield from propose(holdings, Witness(session.workspace, blueprint), chosen)
+    old = corpus_files.baselines.current
+    proposal = propose(corpus_files, Observer(session.workspace, spec), chosen)
     if proposal.objections:
         for objection in proposal.objections:
             session.terminal.warn(f"anchor: {objection}")
@@ -66,24 +57,21 @@ def accept(
         return True
     show_leaving(session.terminal, proposal.on_leaving)
     _show_difference(session, old, proposal.generation)
-    if (anchors := holdings.anchors) != [*holdings.baselines.private.anchors]:
-        holdings.baselines.set_anchors(anchors)
-    holdings.baselines.move_to(proposal.generation)
-    _conclude(session, old, proposal.generation, f"Accepted {blueprint.build.label}")
-    OldClips(session.workspace).release()
+    adopt(corpus_files, proposal.generation)
+    _conclude(session, old, proposal.generation, f"Accepted {spec.build.label}")
     return True
 
 
-def roll_back(session: Session, holdings: Holdings) -> None:
-    old = holdings.baselines.current
-    holdings.baselines.roll_back()
-    _show_difference(session, old, holdings.baselines.current)
-    _conclude(session, old, holdings.baselines.current, "Rolled the baseline back")
+def roll_back(session: Session, corpus_files: CorpusFiles) -> None:
+    old = corpus_files.baselines.current
+    corpus_files.baselines.roll_back()
+    _show_difference(session, old, corpus_files.baselines.current)
+    _conclude(session, old, corpus_files.baselines.current, "Rolled the baseline back")
 
 
 def _show_difference(session: Session, old: Generation, new: Generation) -> None:
     if old.clips.files or old.fixtures.files:
-        comparison = difference(old, new, session.workspace.settings.check.classes)
+        comparison = compare_generations(old, new, session.workspace.settings.check.classes)
         show_comparison(session.terminal, comparison)
         session.note(f"\n{in_short(comparison)}")
 
@@ -95,16 +83,18 @@ def _conclude(session: Session, old: Generation, new: Generation, done: str) -> 
         session.note("Commit synthetic/baseline.json. Keep baseline.json as private as the media.")
 
 
-def _selection(holdings: Holdings, options: Options) -> Selection:
+def _selection(corpus_files: CorpusFiles, options: Options) -> Selection:
     if not (options.sample or options.fixture or options.drop_fixture):
-        return everything(holdings)
-    pinned = holdings.accepted
-    clips = [*{*holdings.clip_names, *(entry.file for entry in pinned.clips.files)}]
+        return everything(corpus_files)
+    pinned = corpus_files.accepted
+    clips = [*{*corpus_files.clip_names, *(entry.file for entry in pinned.clips.files)}]
     accepted = [entry.file for entry in pinned.fixtures.files]
     dropped = {_among(typed, accepted, "in the baseline") for typed in options.drop_fixture}
-    fixtures = {_among(typed, holdings.fixture_names, "in synthetic/") for typed in options.fixture}
+    fixtures = {
+        _among(typed, corpus_files.fixture_names, "in synthetic/") for typed in options.fixture
+    }
     return Selection(
-        clips={holdings.workspace.find(typed, clips) for typed in options.sample},
+        clips={corpus_files.workspace.samples.find(typed, clips) for typed in options.sample},
         fixtures=fixtures | dropped,
         dropped=dropped,
     )

@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass, replace
 
-from corpus_tasks.corpus.builds import Choice
-from corpus_tasks.corpus.jobs import Work
-from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.check.anchors import Unproven, prove
+from corpus_tasks.check.claims import Claim
+from corpus_tasks.check.corpus_files import CorpusFiles
+from corpus_tasks.check.observer import Observer
 from corpus_tasks.errors import WrongCall
+from corpus_tasks.messages import counted
 from corpus_tasks.model.baseline import Anchor
-from corpus_tasks.model.reading import read_toml
-from corpus_tasks.model.settings import Settings
-from corpus_tasks.report.words import counted
-from corpus_tasks.subjects.blueprint import Blueprint
-from corpus_tasks.subjects.kinds import image_named
+from corpus_tasks.subjects.build_spec import BuildSpec
 from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.verdicts.anchors import Unproven, prove
-from corpus_tasks.verdicts.claims import Claim
-from corpus_tasks.verdicts.holdings import Holdings
-from corpus_tasks.verdicts.witness import Witness
+from corpus_tasks.workspace.builds import Choice
+from corpus_tasks.workspace.settings import read_settings
+from corpus_tasks.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +33,15 @@ class Options:
         return self.action == "list"
 
 
-def run(session: Session, options: Options) -> Work:
-    holdings = Holdings(session.workspace)
+def run(session: Session, options: Options) -> None:
+    corpus_files = CorpusFiles(session.workspace)
     match options.action, bool(options.sample), bool(options.broken):
         case "add", True, True:
-            yield from _add(session, holdings, options)
+            _add(session, corpus_files, options)
         case "remove", True, False:
-            _remove(session, holdings, options.sample)
+            _remove(session, corpus_files, options.sample)
         case "list", False, False:
-            anchors = holdings.anchors
+            anchors = corpus_files.anchors
             session.note("\n".join(map(_described, anchors)) or "There are no anchors.")
         case _:
             raise WrongCall(
@@ -52,16 +49,18 @@ def run(session: Session, options: Options) -> Work:
             )
 
 
-def _add(session: Session, holdings: Holdings, options: Options) -> Work:
-    workspace, baselines = session.workspace, holdings.baselines
-    others = holdings.anchors
-    claim = Claim(workspace.find(options.sample), options.expect, options.forbid, options.note)
+def _add(session: Session, corpus_files: CorpusFiles, options: Options) -> None:
+    workspace, baselines = session.workspace, corpus_files.baselines
+    others = corpus_files.anchors
+    claim = Claim(
+        workspace.samples.find(options.sample), options.expect, options.forbid, options.note
+    )
     broken, fixed = (
-        Witness(workspace, _build(workspace, word, options.no_pull))
+        Observer(workspace, _build(workspace, word, options.no_pull))
         for word in (options.broken, options.fixed)
     )
     try:
-        anchor = yield from prove(holdings, claim, broken, fixed)
+        anchor = prove(corpus_files, claim, broken, fixed)
     except Unproven as refusal:
         session.terminal.warn(f"{refusal}\nNo anchor was added.")
         session.verdict_failed = True
@@ -70,28 +69,28 @@ def _add(session: Session, holdings: Holdings, options: Options) -> Work:
     session.note(f"{_described(anchor)}\nProved. `doit check` enforces it from now on.")
 
 
-def _remove(session: Session, holdings: Holdings, typed: str) -> None:
-    anchors = holdings.anchors
-    name = session.workspace.find(
-        typed, [*session.workspace.all_samples, *(a.file for a in anchors)]
+def _remove(session: Session, corpus_files: CorpusFiles, typed: str) -> None:
+    anchors = corpus_files.anchors
+    name = session.workspace.samples.find(
+        typed, [*session.workspace.samples.all_names, *(a.file for a in anchors)]
     )
     kept = [anchor for anchor in anchors if anchor.file != name]
     if len(kept) == len(anchors):
         raise WrongCall(f"{name} has no anchor. `doit anchor list` shows them.")
-    holdings.baselines.set_anchors(kept)
+    corpus_files.baselines.set_anchors(kept)
     session.note(f"Removed {counted(len(anchors) - len(kept), 'anchor')} of {name}.")
 
 
-def _build(workspace: Workspace, word: str | None, no_pull: bool) -> Blueprint:
+def _build(workspace: Workspace, word: str | None, no_pull: bool) -> BuildSpec:
     builds = workspace.builds
     if word and word.endswith(".toml"):
-        if (content := workspace.memory.read(workspace.layout.root / word)) is None:
+        if not (workspace.layout.root / word).exists():
             raise WrongCall(f"there is no {word} in the workspace.")
-        subject = read_toml(Settings, content, word).subject
+        subject = read_settings(workspace.layout.root / word, workspace.file_cache).subject
         return replace(builds, settings=subject).under_test(Choice(no_pull=no_pull))
     if word and {":", "/"} & {*word}:
         return builds.under_test(Choice(image=word, no_pull=no_pull))
-    if word and not image_named(builds.settings):
+    if word and not builds.settings.image_name:
         raise WrongCall(
             f"the subject runs on the host, so it has no tag '{word}'. Name a copy of corpus.toml "
             "that runs the other build, such as broken.toml, or an image as NAME:TAG."

@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import NoReturn
 
 import doit
-from doit.loader import load_tasks
 
+from corpus_tasks.engine.supervision import stop_everything
 from corpus_tasks.errors import CorpusError, Exit, StoreDamaged, WrongCall, exit_code_of, explained
 from corpus_tasks.messages import Message
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.tasks.doit_commands import without_loader_options
-from corpus_tasks.tasks.running import Context, run
+from corpus_tasks.tasks.running import Invocation, run
+from corpus_tasks.tasks.users_tasks import UsersTasks, run_rest_of_dodo
 
 _USAGES = {
-    "list": "doit list [--status]\n\nShow the tasks.",
+    "list": "doit list [--all] [--status]\n\nShow the tasks. --all adds one for each file.",
     "info": "doit info TASK\n\nSay what this task would rebuild, and why.",
     "forget": "doit forget [TASK]...\n\nMake the next run redo these tasks, past the cache.",
     "clean": "doit clean [--dry-run] [TASK]...\n\nDelete what can be made again, never a sample.",
@@ -35,59 +36,65 @@ class _Signalled(KeyboardInterrupt):
         self.number = number
 
 
-def take_over(root: Path, namespace: Mapping[str, object]) -> NoReturn:
-    """Ends a dodo file: runs the command that doit was given, and exits.
+def take_over(root: Path, namespace: dict[str, object]) -> NoReturn:
+    """Run the command that doit was given, with the calling dodo file's own tasks, and exit.
 
     doit has already dropped every argument that holds `=`, and cannot be told that a run exits 2
     after its other files went on. So its commands are run anew from here, on `sys.argv`.
     """
+    if (caller := sys._getframe(1)).f_globals is namespace:
+        run_rest_of_dodo(namespace, caller.f_lineno)
     started_in = Path(doit.get_initial_workdir() or ".")
     sys.exit(main(root, sys.argv[1:], namespace, started_in))
 
 
 def main(root: Path, argv: Sequence[str], namespace: Mapping[str, object], started_in: Path) -> int:
-    terminal = Terminal()
+    """Run a command in the workspace at `root`, and return its exit code."""
+    terminal, words = Terminal(), without_loader_options(argv)
     _end_on_signals()
     # A run makes many small objects that last. Looking through them for cycles is time lost.
     gc.set_threshold(50_000)
+
+    def attempt() -> int:
+        own = UsersTasks.load(namespace, allow_delayed=not (words and words[0] in _USAGES))
+        return _dispatch(
+            Invocation(Layout(root.resolve()), terminal, own, started_in.resolve()), words
+        )
+
     try:
-        others = load_tasks(namespace, allow_delayed=False)
-        context = Context(Layout(root.resolve()), terminal, others, started_in.resolve())
         try:
-            return _dispatch(context, without_loader_options(argv))
+            return attempt()
         except StoreDamaged as damage:
-            terminal.warn(f"{damage} What it held is being worked out again.")
-            return _dispatch(context, without_loader_options(argv))
+            terminal.warn(Message(f"{damage} What it held is being worked out again."))
+            return attempt()
     except (CorpusError, OSError) as error:
         terminal.warn(Message("error: {why}", why=explained(error)))
         return exit_code_of(error)
     except _Signalled as interruption:
+        stop_everything()
         terminal.warn(Message("Interrupted. What had finished is kept: run again to go on."))
         return 128 + interruption.number
 
 
-def _dispatch(context: Context, argv: list[str]) -> int:
+def _dispatch(invocation: Invocation, argv: list[str]) -> int:
     match argv:
         case ["help" | "--help" | "-h"]:
-            return _dispatch(context, ["list"])
+            return _dispatch(invocation, ["list"])
         case ["help", name] | [name, "--help" | "-h"] if name in _USAGES:
-            context.terminal.say(f"Usage: {_USAGES[name]}")
+            invocation.terminal.say(f"Usage: {_USAGES[name]}")
             return Exit.FINE
-        case ["help", task] if all(task != other.name for other in context.others):
-            return run(context, [task, "--help"])
         case ["help", task]:
-            return _dispatch(context, ["list", task])
-        case ["info", *tasks]:
-            return run(context, ["status", *tasks])
-        case ["list" | "forget" | "clean" as name, *rest]:
+            is_users = invocation.users_tasks.has(task)
+            return _dispatch(invocation, ["list", task] if is_users else [task, "--help"])
+        case [name, *rest] if name in _USAGES:
             from corpus_tasks.tasks.upkeep import keep_up
 
-            return keep_up(context, name, rest)
+            return keep_up(invocation, name, rest)
         case [name, *_] if name in _NOT_HERE:
             raise WrongCall(f"`doit {name}` does nothing in this workspace. {_NOT_HERE[name]}")
         case ["run", *rest]:
-            return run(context, rest)
-    return run(context, argv)
+            return run(invocation, rest)
+    return run(invocation, argv)
 
 
 def _end_on_signals() -> None:

@@ -1,15 +1,17 @@
 """`doit audit`"""
 
-from corpus_tasks.corpus.auditing import audit_clips
+from collections.abc import Collection
+
 from corpus_tasks.model.layout import COVERAGE
 from corpus_tasks.report.coverage import advice, coverage_table, overall
+from corpus_tasks.stages.coverage import audit_clips
 from corpus_tasks.tasks.session import Session
 
 
 def run(session: Session, options: object) -> None:
     if not session.catalog.has_samples():
         if "audit" in session.named:
-            session.problem("full/", "it holds no sample, so there is nothing to audit.")
+            session.journal.problem("full/", "it holds no sample, so there is nothing to audit.")
         return
     if session.catalog.is_refused:
         return
@@ -17,16 +19,16 @@ def run(session: Session, options: object) -> None:
     # On the way to another task, only what needs attention is shown.
     asked = "audit" in session.named
     shown = [file for file in coverage.files if asked or file.difference]
-    session.terminal.table(coverage_table(shown if asked or session.jobs_run else []))
-    if asked or session.jobs_run:
+    session.terminal.table(coverage_table(shown if asked or session.journal.worked_on else []))
+    if asked or session.journal.worked_on:
         session.note(overall(coverage))
     for line in advice(coverage) if asked else ():
         session.note(line)
-    reported = {name.removeprefix("full/") for name, _ in session.problems}
+    reported = {name.removeprefix("full/") for name, _ in session.journal.problems}
     for file in coverage.files:
         if file.error and file.file not in reported and not session.workspace.dry:
-            session.problem(file.file, f"{file.error}. `doit reduce` makes it.")
+            session.journal.problem(file.file, f"{file.error}. `doit reduce` makes it.")
 
 
-def clean(session: Session) -> list[str]:
-    return session.workspace.outputs.remove_own([session.layout.reduced / COVERAGE])
+def clean(session: Session, only: Collection[str] = ()) -> list[str]:
+    return session.workspace.writer.remove_own([session.layout.reduced / COVERAGE])

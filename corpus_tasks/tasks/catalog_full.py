@@ -1,16 +1,42 @@
-"""`doit catalog:full`"""
+"""`doit catalog:full`, and `doit catalog:full:PATH`"""
 
-from corpus_tasks.corpus.jobs import Work
+from collections.abc import Collection
+
+from corpus_tasks.errors import CorpusError
+from corpus_tasks.stages.stage import Stale
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.tasks.summary import sum_up
+from corpus_tasks.tasks.status import sum_up
 
 
-def run(session: Session, options: object) -> Work:
-    yield from session.catalog.update()
-    sum_up(session, with_clips=False)
+def run(session: Session, options: object) -> None:
+    build(session, ())
     session.next_step = "`doit reduce` shrinks each sample to a proven clip."
 
 
-def clean(session: Session) -> list[str]:
+def build(session: Session, names: Collection[str]) -> None:
+    session.corpus.catalog(*names)
+    sum_up(session, with_clips=False)
+
+
+def items(session: Session) -> list[str]:
+    return session.workspace.samples.names
+
+
+def find(session: Session, typed: str) -> str:
+    samples = session.workspace.samples
+    if skip := samples.rules.of(name := samples.find(typed)).skip:
+        raise CorpusError(f"{name} is skipped by a rule: {skip.reason}")
+    return name
+
+
+def target(session: Session, name: str) -> str:
+    return ""  # All the entries share the catalog, which is the whole task's target.
+
+
+def due(session: Session, options: object) -> list[Stale]:
+    return session.catalog.stale() if session.catalog.has_samples() else []
+
+
+def clean(session: Session, only: Collection[str] = ()) -> list[str]:
     workspace = session.workspace
-    return workspace.outputs.remove_own([workspace.full_catalog])
+    return [] if only else workspace.writer.remove_own([workspace.full_catalog])

@@ -1,17 +1,18 @@
 """`doit catalog:reduced`"""
 
-from corpus_tasks.corpus.clip_cataloguing import catalog_clips
-from corpus_tasks.corpus.jobs import Work
-from corpus_tasks.report.words import counted
+from collections.abc import Collection
+
+from corpus_tasks.messages import counted
+from corpus_tasks.stages.clip_entries import ClipEntries
 from corpus_tasks.tasks.session import Session
 
 
-def run(session: Session, options: object) -> Work:
-    yield from catalog_clips(session.clips)
+def run(session: Session, options: object) -> None:
+    ClipEntries(session.clips).update()
     clips = counted(len(session.clips.on_disk.of), "clip")
     session.summary = session.summary or f"{clips} in reduced/"
 
 
-def clean(session: Session) -> list[str]:
+def clean(session: Session, only: Collection[str] = ()) -> list[str]:
     workspace = session.workspace
-    return workspace.outputs.remove_own([workspace.reduced_catalog])
+    return workspace.writer.remove_own([workspace.reduced_catalog])

@@ -1,18 +1,19 @@
 """`doit catalog:synthetic`"""
 
-from corpus_tasks.corpus.jobs import Work
-from corpus_tasks.corpus.synthesis.collection import SyntheticCollection, catalog_path
-from corpus_tasks.corpus.synthesis.fixtures import Fixtures
-from corpus_tasks.report.words import counted
+from collections.abc import Collection
+
+from corpus_tasks.messages import counted
+from corpus_tasks.stages.fixture_entries import FixtureEntries, catalog_path
+from corpus_tasks.stages.fixtures import Fixtures
 from corpus_tasks.tasks.session import Session
 
 
-def run(session: Session, options: object) -> Work:
+def run(session: Session, options: object) -> None:
     fixtures = Fixtures(session.workspace)
-    collection = SyntheticCollection(fixtures)
-    yield from collection.catalog() if fixtures.present() else collection.synthesize(fixtures.known)
-    session.summary = f"{counted(len(collection.entries), 'fixture')} in synthetic/catalog.json"
+    stage = FixtureEntries(fixtures)
+    entries = stage.catalog() if fixtures.present() else stage.synthesize(fixtures.known)
+    session.summary = f"{counted(len(entries), 'fixture')} in synthetic/catalog.json"
 
 
-def clean(session: Session) -> list[str]:
-    return session.workspace.outputs.remove_own([catalog_path(session.workspace)])
+def clean(session: Session, only: Collection[str] = ()) -> list[str]:
+    return session.workspace.writer.remove_own([catalog_path(session.workspace)])

@@ -3,18 +3,13 @@
 import os
 from dataclasses import dataclass
 
-from corpus_tasks.corpus.jobs import Work
-from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.check.policies import POLICIES
 from corpus_tasks.errors import BadFile
 from corpus_tasks.report.redaction import has_private_files, redactor_for
 from corpus_tasks.tasks.announcing import VerdictOptions, announce, clear_verdict_files
-from corpus_tasks.tasks.choice import BuildOptions
-from corpus_tasks.tasks.options import option
+from corpus_tasks.tasks.options import BuildOptions, option
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.verdicts.checks.case import Case
-from corpus_tasks.verdicts.checks.table import run_checks
-from corpus_tasks.verdicts.last_check import record_check
-from corpus_tasks.verdicts.policies import POLICIES
+from corpus_tasks.workspace.workspace import Workspace
 
 TIDIES_ITSELF = True
 
@@ -37,13 +32,20 @@ def prepare(session: Session, options: Options) -> None:
         session.terminal.redact = redactor_for(workspace)
 
 
-def run(session: Session, options: Options) -> Work:
-    case = Case(session.workspace, options.choice(), options.policy, options.confirm)
-    verdict = yield from run_checks(case)
-    record_check(case, verdict)
+def run(session: Session, options: Options) -> None:
+    checked = session.corpus.check(
+        tag=options.tag,
+        image=options.image,
+        no_pull=options.no_pull,
+        policy=options.policy,
+        confirm=options.confirm,
+    )
     is_written = bool(options.json or options.junit or options.markdown)
     announce(
-        session, verdict, options, names_files=is_written and has_private_files(case.workspace)
+        session,
+        checked.verdict,
+        options,
+        names_files=is_written and has_private_files(session.workspace),
     )
 
 

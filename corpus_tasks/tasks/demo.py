@@ -6,16 +6,16 @@ import re
 import tempfile
 from pathlib import Path
 
-from corpus_tasks.corpus.samples import OUR_FILES
 from corpus_tasks.engine.files import clone, replacing, write_atomically
 from corpus_tasks.engine.hashing import hash_file
-from corpus_tasks.engine.survey import Tree
+from corpus_tasks.engine.stat_index import Tree
 from corpus_tasks.errors import CorpusError, Exit
 from corpus_tasks.media.tools import PACKAGES, require_tools
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.tasks import app
 from corpus_tasks.tasks.init import init
+from corpus_tasks.workspace.samples import OUR_FILES
 from synthetic import (
     Audio,
     BrokenAudio,

@@ -5,14 +5,14 @@ import secrets
 from dataclasses import dataclass
 from functools import partial
 
-from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.doctor.context import DoctorContext, within
+from corpus_tasks.doctor.examinations import examine
 from corpus_tasks.errors import TimedOut
 from corpus_tasks.report.redaction import Redactor, has_private_files, redactor_for
 from corpus_tasks.tasks.announcing import VerdictOptions, announce, clear_verdict_files
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.verdicts.doctor.patient import Patient, within
-from corpus_tasks.verdicts.doctor.table import examine
+from corpus_tasks.workspace.workspace import Workspace
 
 TIDIES_ITSELF = True
 
@@ -32,13 +32,13 @@ def before_lock(session: Session, options: Options) -> None:
 
 
 def run(session: Session, options: Options) -> None:
-    patient = Patient.of(session.workspace, options.deadline)
-    verdict = examine(patient)
+    context = DoctorContext.of(session.workspace, options.deadline)
+    verdict = examine(context)
     try:
-        redactor = within(options.deadline, partial(_redactor, patient.workspace))
+        redactor = within(options.deadline, partial(_redactor, context.workspace))
     except TimedOut:
         redactor = Redactor(secrets.token_hex(16))  # The storage hangs, so nothing is known safe.
-    if redactor and os.environ.get("CI") and not patient.workspace.settings.check.show_names:
+    if redactor and os.environ.get("CI") and not context.workspace.settings.check.show_names:
         session.terminal.redact = redactor
     announce(session, verdict, options, names_files=bool(redactor))
 

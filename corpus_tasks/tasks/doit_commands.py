@@ -1,8 +1,8 @@
-"""doit's own commands, on a list of tasks that is ready, with no state file of doit's."""
+"""doit's own commands, on a list of tasks that is ready."""
 
 import re
-from collections.abc import Callable, Sequence
-from queue import Queue
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from doit.cmd_base import DodoTaskLoader, TaskLoader2
@@ -10,31 +10,35 @@ from doit.cmd_run import Run
 from doit.cmdparse import CmdOption, CmdParse, CmdParseError
 from doit.dependency import Dependency
 from doit.exceptions import InvalidCommand, InvalidDodoFile, InvalidTask
-from doit.runner import JobHold, MThreadRunner
+from doit.reporter import ConsoleReporter
+from doit.task import Task
 
 from corpus_tasks.errors import WrongCall, did_you_mean
 
-RUN_CONFIG: dict[str, object] = {"verbosity": 2, "reporter": "executed-only", "par_type": "thread"}
+
+class ProductTask(Task):  # type: ignore[misc]
+    """One of the product's tasks, which reports for itself."""
 
 
-class _QueueWithoutHolds(Queue[object]):
-    """After each job, doit wakes every idle thread only to have it wait. A cluster has hundreds."""
+class UsersTasksReporter(ConsoleReporter):  # type: ignore[misc]
+    """doit's usual reporter, which leaves the product's tasks to report for themselves."""
 
-    def put(self, item: object, block: bool = True, timeout: float | None = None) -> None:
-        if not isinstance(item, JobHold):
-            super().put(item, block, timeout)
+    def execute_task(self, task: Any) -> None:
+        if not isinstance(task, ProductTask):
+            super().execute_task(task)
 
-
-MThreadRunner.Queue = _QueueWithoutHolds
+    def write(self, text: str) -> None:
+        super().write(text)
+        self.outstream.flush()
 
 
 class RunInOrder(Run):  # type: ignore[misc]
-    """doit's `run`, for tasks that must follow one another. `--single` would run them at once."""
+    """doit's `run` for a call with the product's tasks: one at a time, up to the first failure."""
 
     name = "run"
 
     def execute(self, params: Any, args: list[str]) -> Any:
-        params["single"] = False
+        params["num_process"], params["continue"], params["single"] = 0, False, False
         return super().execute(params, args)
 
 
@@ -75,30 +79,43 @@ def without_loader_options(argv: Sequence[str]) -> list[str]:
 def execute(
     command: Any,
     argv: Sequence[str],
-    tasks: list[Any],
-    config: dict[str, object],
-    forget: Callable[[str | None], None] = lambda _: None,
+    tasks: Sequence[Any],
+    config: Mapping[str, object],
+    state: Path | None,
 ) -> int:
-    """`forget` gets the name of a task that the user wants forgotten, or None for all."""
+    """Run one of doit's commands. Its state goes into the folder `state`, or with None nowhere."""
+    defaults: dict[str, object] = {
+        "verbosity": 2,
+        "reporter": UsersTasksReporter,
+        "par_type": "thread",
+    }
 
     class Loader(TaskLoader2):  # type: ignore[misc]
         cmd_options = DodoTaskLoader.cmd_options
 
         def load_doit_config(self) -> dict[str, object]:
-            return config
+            return defaults | dict(config)
 
         def load_tasks(self, cmd: Any, pos_args: Any) -> list[Any]:
-            return tasks
-
-    class NoState:
-        def __init__(self, *_: object, **__: object) -> None:
-            self.name = "none"
-            self.set = self.get = self.in_ = self.dump = lambda *_: None
-            self.remove, self.remove_all = forget, lambda: forget(None)
+            return [*tasks]
 
     instance = command(task_loader=Loader(), config={}, bin_name="doit")
-    instance.dep_manager = Dependency(NoState, "")
+    if state:
+        state.mkdir(parents=True, exist_ok=True)
+        # It names the files that tasks read, so it belongs with what is private.
+        defaults |= {"backend": "sqlite3", "dep_file": str(state / "doit.sqlite")}
+    else:
+        instance.dep_manager = Dependency(_NoState, "")
     try:
         return int(instance.parse_execute(list(argv)) or 0)
     except (CmdParseError, InvalidCommand, InvalidDodoFile, InvalidTask) as error:
         raise WrongCall(str(error)) from None
+
+
+class _NoState:
+    """A back end for doit's state that keeps nothing."""
+
+    name = "none"
+
+    def __init__(self, *_: object, **__: object) -> None:
+        self.set = self.get = self.in_ = self.dump = self.remove = self.remove_all = lambda *_: None

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from corpus_tasks.corpus.explaining import explain
 from corpus_tasks.report.explanation import show_explanation
+from corpus_tasks.stages.explanation import explain
 from corpus_tasks.tasks.options import argument
 from corpus_tasks.tasks.session import Session
 
@@ -14,5 +14,5 @@ class Options:
 
 
 def run(session: Session, options: Options) -> None:
-    name = session.workspace.find(options.path)
+    name = session.workspace.samples.find(options.path)
     show_explanation(session.terminal, explain(session.clips, name))

@@ -1,21 +1,21 @@
 """`doit fixtures`"""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
-from corpus_tasks.corpus.exports.differences import differences, version_folders
-from corpus_tasks.corpus.exports.exporting import (
+from corpus_tasks.errors import CorpusError, WrongCall
+from corpus_tasks.messages import counted
+from corpus_tasks.report.terminal import Table
+from corpus_tasks.stages.exports.differences import differences, version_folders
+from corpus_tasks.stages.exports.exporting import (
     WORDS,
-    Exporting,
+    Exports,
     files_under,
     remove_own,
 )
-from corpus_tasks.corpus.exports.sources import clip_sources, fixture_sources, is_clip
-from corpus_tasks.corpus.jobs import Work
-from corpus_tasks.corpus.synthesis.fixtures import Fixtures
-from corpus_tasks.errors import CorpusError, WrongCall
-from corpus_tasks.report.terminal import Table
-from corpus_tasks.report.words import counted
+from corpus_tasks.stages.exports.sources import clip_sources, fixture_sources, is_clip
+from corpus_tasks.stages.fixtures import Fixtures
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 
@@ -38,38 +38,38 @@ def prepare(session: Session, options: Options) -> None:
     if options.diff and (options.clips or options.only):
         raise WrongCall("fixtures: --diff exports nothing, so it takes no other option.")
     # So that what a killed run left is cleared.
-    session.survey.tree(session.layout.fixtures)
+    session.workspace.file_cache.stats.tree(session.layout.fixtures)
 
 
-def run(session: Session, options: Options) -> Work:
+def run(session: Session, options: Options) -> None:
     if options.diff:
         _list_differences(session)
         return
     workspace = session.workspace
-    fixtures, exporting = Fixtures(workspace), Exporting(workspace)
+    fixtures, exporting = Fixtures(workspace), Exports(workspace)
     names = [fixtures.find(typed) for typed in options.only] or [*fixtures.known]
     folder = workspace.layout.shown(exporting.folder)
     clips = dict(clip_sources(workspace)) if options.clips else {}
-    yield from fixtures.build(names)
-    yield from exporting.update(dict(fixture_sources(fixtures)) | clips)
+    fixtures.build(names)
+    done = exporting.update(dict(fixture_sources(fixtures)) | clips)
 
     wanted = {*fixtures.known, *(source.name for source in clips.values())}
-    knows_clips = options.clips and not session.problems
+    knows_clips = options.clips and not session.journal.problems
     for shown in exporting.remove(lambda n: n not in wanted and (knows_clips or not is_clip(n))):
         session.note(f"{shown}/ was of a file that is gone: removed")
     rows = [(shown, source.name) for shown, source in clips.items()]
     session.terminal.table(Table(("Clip", "Exported as"), rows))
     _tell_withheld(session, sorted(exporting.withheld))
-    session.summary = f"{counted(len(exporting.done), 'export')} in {folder}/"
+    session.summary = f"{counted(done, 'export')} in {folder}/"
     session.next_step = "commit fixtures/; `doit fixtures --diff` compares tool versions."
 
 
-def clean(session: Session) -> list[str]:
+def clean(session: Session, only: Collection[str] = ()) -> list[str]:
     """Other tools' exports stay, since this machine cannot make them again."""
     workspace = session.workspace
     if not workspace.layout.fixtures.is_dir():
         return []
-    return remove_own(workspace, files_under(workspace, Exporting(workspace).folder))
+    return remove_own(workspace, files_under(workspace, Exports(workspace).folder))
 
 
 def _tell_withheld(session: Session, words: list[str]) -> None:

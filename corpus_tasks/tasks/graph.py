@@ -1,94 +1,138 @@
-"""Hands the public tasks to doit, which orders them and runs their jobs on its threads.
+"""Gives doit the product's tasks, beside the user's own.
 
-A public task is a static name with a delayed creator, so a misspelt one is caught. When its turn
-comes, its generator runs up to the first batch. Each job of that batch becomes a doit task, named
-by a hash since doit cannot take every file name. A further delayed task waits for them, and runs
-the generator on. Freshness is in the store, so only stale work ever becomes a task.
+Each of ours is a real doit task with its targets, so that any task can depend on it. One with items
+has a subtask for each file, such as `reduce:a.mkv`, which exists only while that file is stale,
+named or listed. doit runs one task at a time, on the main thread. The first subtask to run makes
+its stale siblings too, on all cores, and the others only report how they fared. Freshness is in our
+own store, so doit's state holds nothing that matters for these.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from doit.task import DelayedLoader, Task
+from doit.exceptions import TaskFailed
+from doit.task import DelayedLoader
 
-from corpus_tasks.corpus.jobs import Batch, Work
-from corpus_tasks.engine.hashing import key_of
-from corpus_tasks.tasks.calls import Call, module_of
-from corpus_tasks.tasks.session import Session
-from corpus_tasks.tasks.table import TASKS, Public
-
-
-def tasks_to_run(session: Session, calls: Sequence[Call], ending: ExitStack) -> list[Any]:
-    """One after another, since they share a workspace; their jobs run side by side.
-
-    `ending` closes a generator that an error left waiting, so that it cleans up.
-    """
-    tasks: list[Any] = []
-    for call in calls:
-        work = ending.enter_context(closing(_work_of(session, call)))
-        tasks.append(_delayed(session, call.task.name, work, [task.name for task in tasks[-1:]]))
-    return tasks
+from corpus_tasks.tasks.calls import Call, item_name, maker_of, named_by
+from corpus_tasks.tasks.doit_commands import ProductTask
+from corpus_tasks.tasks.performing import Performer
+from corpus_tasks.tasks.registry import TASKS, TaskSpec
+from corpus_tasks.tasks.users_tasks import UsersTasks
+from corpus_tasks.workspace.samples import looks_like_media
 
 
-def tasks_to_show(clean: Callable[[Public, bool], None], fresh: Callable[[str], bool]) -> list[Any]:
-    """The same graph for the commands that run nothing."""
-
-    def cleaner(task: Public) -> Callable[[bool], None]:
-        return lambda dryrun: clean(task, dryrun)  # doit fills in `dryrun` by its name.
-
-    return [
-        _Quiet(
-            task.name,
-            None,
-            doc=task.summary,
-            task_dep=[*task.needs],
-            uptodate=[partial(fresh, task.name)],
-            clean=[cleaner(task)],
+def calls_needed_by(users_tasks: Iterable[Any], own: UsersTasks, root: Path) -> list[Call]:
+    """Return the product's tasks that these depend on, and name them in their `task_dep`."""
+    calls = []
+    for task in users_tasks:
+        named = {
+            word: named_by(word, root, root)
+            for word in (*task.task_dep, *task.wild_dep)
+            if not own.has(word)
+        }
+        made = (
+            _maker_of_file(file, root)
+            for file in sorted(task.file_dep)
+            if file not in own.by_target
         )
-        for task in TASKS.values()
-    ]
+        needs = [Call.of(*found) for found in (*named.values(), *made) if found]
+        task.task_dep = [word for word in task.task_dep if not named.get(word)]
+        task.wild_dep = [word for word in task.wild_dep if not named.get(word)]
+        task.task_dep += dict.fromkeys(call.name for call in needs)
+        calls += needs + [Call.of(TASKS[name]) for name in task.setup_tasks if name in TASKS]
+    return calls
 
 
-class _Quiet(Task):  # type: ignore[misc]
-    """doit would announce each clean action by its function's address."""
+@dataclass
+class Graph:
+    """The doit tasks of one call."""
 
-    def clean(self, outstream: Any, dryrun: bool) -> None:
-        for action in self.clean_actions:
-            action.py_callable(dryrun)
+    performer: Performer
+    users_tasks: Sequence[Any]
+    error: Exception | None = None  # doit would print it as a traceback, so it is raised later
+    _users_tasks_run: int = 0
+    _targets: set[str] = field(default_factory=set)
+
+    def tasks(self) -> Iterator[Any]:
+        """Yield every task of the product, since one that doit creates later may need any."""
+        calls = self.performer.calls
+        for spec in TASKS.values():
+            first: list[str] = []
+            if spec.has_items:
+                first = [f"_stale {spec.name}"]
+                loader = DelayedLoader(partial(self._stale_items, spec, *first))
+                yield ProductTask(*first, None, loader=loader)
+            action = partial(self._act, partial(self._perform, spec))
+            yield self._task(spec.name, action, spec.target, task_dep=first)
+        for call in calls.values():
+            if call.item is not None:
+                action = partial(self._act, partial(self.performer.perform, call))
+                yield self._task(
+                    call.name, action, _target_as_typed(call), subtask_of=call.task.name
+                )
+
+    def _stale_items(self, spec: TaskSpec, name: str) -> Iterator[Any]:
+        performer, call = self.performer, self._call_of(spec)
+        self._notice_users_tasks()
+        performer.perform_needs(call)
+        session, names = performer.session, []
+        for stale in () if session.verdict_failed else spec.module.due(session, call.options):
+            if (task_name := item_name(spec, stale.name)) not in performer.calls:
+                action = partial(self._act, partial(self._perform_with_siblings, call, stale.name))
+                target = spec.module.target(session, stale.name)
+                names.append(task_name)
+                yield self._task(task_name, action, target, subtask_of=spec.name)
+        yield ProductTask(name, None, task_dep=names)
+
+    def _perform(self, spec: TaskSpec) -> bool:
+        return self.performer.perform(self._call_of(spec))
+
+    def _perform_with_siblings(self, call: Call, item: str) -> bool:
+        self.performer.perform(call)
+        return not self.performer.has_failed_on(item)
+
+    def _call_of(self, spec: TaskSpec) -> Call:
+        return self.performer.calls.get(spec.name) or Call.of(spec)
+
+    def _act(self, perform: Callable[[], bool]) -> Any:
+        try:
+            self._notice_users_tasks()
+            went_well = perform()
+        except Exception as error:
+            self.error, went_well = error, False
+        return None if went_well else TaskFailed("see the messages above", report=False)
+
+    def _notice_users_tasks(self) -> None:
+        """A task of the user's may have changed the workspace, as by fetching samples."""
+        if (count := sum(task.executed for task in self.users_tasks)) != self._users_tasks_run:
+            self._users_tasks_run = count
+            self.performer.read_anew()
+
+    def _task(self, name: str, action: Callable[[], Any], target: str, **more: Any) -> Any:
+        path = str(self.performer.session.layout.root / target)
+        # doit refuses a target twice, which two spellings of one file's task would give it.
+        targets = [path] if target and path not in self._targets else []
+        self._targets.add(path)
+        return ProductTask(name, [action], targets=targets, io={"capture": False}, **more)
 
 
-def _work_of(session: Session, call: Call) -> Generator[Batch, None, None]:
-    if session.verdict_failed:
-        session.not_run.append(call.task.name)
-    else:
-        yield from module_of(call.task).run(session, call.options) or ()
+def _target_as_typed(call: Call) -> str:
+    """Return a clip's path without reading the workspace, which a fixture's would need."""
+    return f"reduced/{call.item}" if call.task.name == "reduce" else ""
 
 
-def _delayed(session: Session, name: str, work: Work, after: list[str]) -> Any:
-    def advance() -> Iterator[Any]:
-        session.terminal.end()
-        if session.fatal:
-            raise session.fatal
-        if not (batch := next((batch for batch in work if batch.jobs), None)):
-            yield Task(name, None)
-            return
-        # The longest first, so that none of them starts when the other workers are about to idle.
-        jobs = sorted(batch.jobs, key=lambda job: -job.size)
-        session.terminal.begin(batch.verb, [job.size for job in jobs])
-        group = f"_{name.lstrip('_')}+"
-        tasks = [
-            Task(
-                f"{group}:{key_of(job.name, index)[:16]}",
-                [partial(session.perform, job)],
-                title=lambda _, shown=f"{batch.verb} {job.name}": shown,
-                io={"capture": False},
-            )
-            for index, job in enumerate(jobs)
-        ]
-        yield from tasks
-        yield _delayed(session, group, work, [task.name for task in tasks])
-        yield Task(name, None, task_dep=[group])
-
-    return Task(name, None, task_dep=after, loader=DelayedLoader(advance))
+def _maker_of_file(file: str, root: Path) -> tuple[TaskSpec, str | None] | None:
+    """Return what makes a file that a task reads. A file that is there with no source is plain."""
+    found = maker_of(Path(file).absolute(), root)
+    if not (found and found[1]):
+        return found
+    is_fixture = found[0].name == "synth" and looks_like_media(found[1])
+    return (
+        found
+        if is_fixture or os.path.lexists(root / "full" / found[1]) or not os.path.lexists(file)
+        else None
+    )

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus_tasks.corpus.importing import import_run
-from corpus_tasks.corpus.jobs import Work
-from corpus_tasks.report.words import counted
+from corpus_tasks.messages import counted
+from corpus_tasks.plexcleaner.importing import import_run
 from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
 
@@ -16,11 +15,11 @@ class Options:
     image: str | None = option("Pin this image of the run's version instead.", value="NAME")
 
 
-def run(session: Session, options: Options) -> Work:
-    imported = yield from import_run(session.catalog, options.run, options.image)
+def run(session: Session, options: Options) -> None:
+    imported = import_run(session.catalog, options.run, options.image)
     taken = imported.names
-    yield from session.catalog.update(only=taken)
-    left = len(session.workspace.samples) - len(taken)
+    session.catalog.update(only=taken)
+    left = len(session.workspace.samples.names) - len(taken)
     more = f" The next `doit` runs the other {left:,}." if left else ""
     session.note(f"Imported {counted(len(taken), 'observation')}.{more}")
     if imported.missing_image:

@@ -1,14 +1,14 @@
 """`corpus-tasks init`: makes a folder a workspace, and keeps whatever is there."""
 
-import contextlib
 import json
 import os
 from collections.abc import Iterator
 
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.engine.zfs import dataset_of
-from corpus_tasks.model.layout import CATALOG, Layout
-from corpus_tasks.tasks.schemas import write_schemas
+from corpus_tasks.model.layout import Layout
+from corpus_tasks.plexcleaner.run_folder import has_scripts_catalog
+from corpus_tasks.workspace.schemas import write_schemas
 
 DODO = '''\
 """Makes `doit` work in this folder. `doit list` shows the tasks."""
@@ -71,7 +71,7 @@ def init(layout: Layout) -> Iterator[str]:
     """Yields what there is to tell."""
     if not layout.full.is_symlink():
         layout.full.mkdir(parents=True, exist_ok=True)
-    from_the_scripts = _holds_a_plexcleaner_catalog(layout)
+    from_the_scripts = has_scripts_catalog(layout)
     settings = _SETTINGS.format(kind="plexcleaner" if from_the_scripts else "probe")
     if dataset := dataset_of(layout.full):
         settings += f"\n[snapshots]\ndataset = {json.dumps(dataset)}\n"
@@ -88,13 +88,6 @@ def init(layout: Layout) -> Iterator[str]:
         yield "full/ holds a catalog of PlexCleaner's. Next: `doit import RUN_FOLDER`, then `doit`."
     else:
         yield f"Next: put media files into {layout.full}/, and run `doit` in {layout.root}."
-
-
-def _holds_a_plexcleaner_catalog(layout: Layout) -> bool:
-    with contextlib.suppress(OSError, ValueError, AttributeError, RecursionError):
-        catalog = json.loads((layout.full / CATALOG).read_bytes())
-        return "source_run" in catalog or catalog.get("application", "").startswith("PlexCleaner")
-    return False
 
 
 def _ignore_private_files(layout: Layout) -> Iterator[str]:

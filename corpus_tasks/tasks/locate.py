@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from corpus_tasks.corpus.jobs import Work
-from corpus_tasks.corpus.locating import Locating
+from corpus_tasks.messages import counted
 from corpus_tasks.report.terminal import Table
-from corpus_tasks.report.words import counted, spans
+from corpus_tasks.report.words import spans
+from corpus_tasks.stages.sites import Sites
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 
@@ -16,9 +16,9 @@ class Options:
     write_rules: bool = option("Add a region to the rules file for each that has none.", False)
 
 
-def run(session: Session, options: Options) -> Work:
-    locating = Locating(session.catalog)
-    yield from locating.locate({session.workspace.find(typed) for typed in options.sample})
+def run(session: Session, options: Options) -> None:
+    locating = Sites(session.catalog)
+    locating.locate({session.workspace.samples.find(typed) for typed in options.sample})
     rows = [
         (name, spans([site.window]), site.topic, site.label)
         for name, sites in sorted(locating.sites.items())

@@ -1,20 +1,17 @@
 """`doit promote`"""
 
-from collections.abc import Generator
 from dataclasses import dataclass
 
-from corpus_tasks.corpus.jobs import Batch, Work
+from corpus_tasks.check.accepting import everything
+from corpus_tasks.check.corpus_files import CorpusFiles
 from corpus_tasks.engine.executor import cores
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.report.words import counted, duration
-from corpus_tasks.subjects.blueprint import Blueprint
-from corpus_tasks.subjects.kinds import image_named
+from corpus_tasks.messages import counted
+from corpus_tasks.report.words import duration
+from corpus_tasks.subjects.build_spec import BuildSpec
 from corpus_tasks.tasks.accept import accept, roll_back
-from corpus_tasks.tasks.choice import BuildOptions
-from corpus_tasks.tasks.options import option
+from corpus_tasks.tasks.options import BuildOptions, option
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.verdicts.accepting import everything
-from corpus_tasks.verdicts.holdings import Holdings
 
 
 @dataclass(frozen=True)
@@ -22,9 +19,9 @@ class Options(BuildOptions):
     rollback: bool = option("Go back to the reference build before, and to its baseline.", False)
 
 
-def run(session: Session, options: Options) -> Work:
+def run(session: Session, options: Options) -> None:
     builds = session.workspace.builds
-    if not image_named(builds.settings):
+    if not builds.settings.image_name:
         raise CorpusError(
             "a subject on the host cannot be pinned: both builds are whatever is installed. "
             "Use `doit accept`, or set `image` in corpus.toml."
@@ -32,12 +29,12 @@ def run(session: Session, options: Options) -> Work:
     if options.rollback and not (builds.pin and builds.pin.previous):
         raise CorpusError("corpus.lock names no earlier build, so there is nothing to go back to.")
     if options.rollback and builds.pin:
-        wanted = builds.blueprint(builds.pin.previous)
+        wanted = builds.spec(builds.pin.previous)
     else:
         wanted = builds.under_test(options.choice())
     assert wanted.image, "the settings name an image"
     # The baseline goes first: a build that cannot be accepted must not become the reference.
-    if not (yield from _move_baseline(session, wanted, options.rollback)):
+    if not _move_baseline(session, wanted, options.rollback):
         return
     if builds.reference_is_known and wanted.build.id == builds.reference.build.id:
         session.note(f"{wanted.build.described()} is the reference build already.")
@@ -46,20 +43,18 @@ def run(session: Session, options: Options) -> Work:
     session.note(_forecast(session))
 
 
-def _move_baseline(
-    session: Session, wanted: Blueprint, rollback: bool
-) -> Generator[Batch, None, bool]:
-    holdings = Holdings(session.workspace)
-    chosen, stored = everything(holdings), holdings.baselines.private
+def _move_baseline(session: Session, wanted: BuildSpec, rollback: bool) -> bool:
+    corpus_files = CorpusFiles(session.workspace)
+    chosen, stored = everything(corpus_files), corpus_files.baselines.private
     if rollback and stored.current.is_by(wanted.build):
         return True
     if rollback and stored.previous and stored.previous.is_by(wanted.build):
-        roll_back(session, holdings)
+        roll_back(session, corpus_files)
         return True
     if not (chosen.clips or chosen.fixtures):
         session.note("There is no clip or fixture to accept yet. After `doit`, run `doit accept`.")
         return True
-    return (yield from accept(session, holdings, wanted, chosen))
+    return accept(session, corpus_files, wanted, chosen)
 
 
 def _forecast(session: Session) -> str:

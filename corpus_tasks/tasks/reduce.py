@@ -1,15 +1,17 @@
-"""`doit reduce`"""
+"""`doit reduce`, and `doit reduce:PATH`"""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from corpus_tasks.corpus.clip_job import Purpose
-from corpus_tasks.corpus.jobs import Work
 from corpus_tasks.errors import WrongCall
+from corpus_tasks.messages import counted
 from corpus_tasks.report.clips import clip_table
-from corpus_tasks.report.words import counted
+from corpus_tasks.stages.clip_job import Purpose
+from corpus_tasks.stages.stage import Stale
+from corpus_tasks.tasks import catalog_full
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.tasks.summary import sum_up
+from corpus_tasks.tasks.status import sum_up
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,17 +24,48 @@ class Options:
 def prepare(session: Session, options: Options) -> None:
     if options.validate and options.shrink:
         raise WrongCall("reduce: --validate writes nothing, and --shrink does. Choose one.")
-    session.workspace.dry |= options.validate
     for typed in options.sample:
-        session.workspace.find(typed)  # A typo is caught before hours of cataloguing.
+        session.workspace.samples.find(typed)  # A typo is caught before hours of cataloguing.
 
 
-def run(session: Session, options: Options) -> Work:
-    clips = session.clips
-    only = {session.workspace.find(typed) for typed in options.sample}
+def run(session: Session, options: Options) -> None:
     purpose = Purpose.SHRINK if options.shrink else Purpose.BUILD
-    yield from clips.update(only, Purpose.VALIDATE if options.validate else purpose)
-    entries = [entry for _, entry in sorted(clips.worked_on.items())]
+    purpose = Purpose.VALIDATE if options.validate else purpose
+    session.corpus.reduce(*options.sample, purpose=purpose, catalog_first=False)
+    _show(session, options)
+
+
+def build(session: Session, names: Collection[str]) -> None:
+    session.corpus.reduce(*names)
+    _show(session, Options())
+
+
+def items(session: Session) -> list[str]:
+    return catalog_full.items(session)
+
+
+def find(session: Session, typed: str) -> str:
+    return catalog_full.find(session, typed)
+
+
+def target(session: Session, name: str) -> str:
+    return f"reduced/{name}"
+
+
+def due(session: Session, options: Options) -> list[Stale]:
+    only = [session.workspace.samples.find(typed) for typed in options.sample] or None
+    return session.clips.stale(only) if session.catalog.has_samples() else []
+
+
+def clean(session: Session, only: Collection[str] = ()) -> list[str]:
+    workspace = session.workspace
+    return session.clips.clean(only) + workspace.writer.remove_own(
+        [] if only else [workspace.reduced_catalog]
+    )
+
+
+def _show(session: Session, options: Options) -> None:
+    entries = [entry for _, entry in sorted(session.clips.worked_on.items())]
     session.terminal.table(clip_table(entries))
     for entry in entries:
         for remark in filter(None, (entry.reason and f"kept whole: {entry.reason}", *entry.notes)):
@@ -47,11 +80,6 @@ def run(session: Session, options: Options) -> Work:
         if whole
         else "`doit accept` pins today's behaviour, for `doit check`; `doit report` shows it all."
     )
-
-
-def clean(session: Session) -> list[str]:
-    workspace = session.workspace
-    return session.clips.clean() + workspace.outputs.remove_own([workspace.reduced_catalog])
 
 
 def _conclude_validation(session: Session) -> None:

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from corpus_tasks.corpus.jobs import Work
 from corpus_tasks.engine.executor import cores
 from corpus_tasks.errors import WrongCall
-from corpus_tasks.regress.passes import PROCESSED
-from corpus_tasks.regress.plugins import SOURCE, Workshop
+from corpus_tasks.messages import counted
+from corpus_tasks.plexcleaner.plugins import SOURCE, PluginBuilder
+from corpus_tasks.plexcleaner.release_run import ReleasePasses
+from corpus_tasks.regress.folder import Draft
+from corpus_tasks.regress.passes import PROCESSED, Passes
 from corpus_tasks.regress.running import Finished, Regression
-from corpus_tasks.report.words import counted, duration
+from corpus_tasks.report.words import duration
 from corpus_tasks.snapshots.gathering import collections_of
-from corpus_tasks.snapshots.shelf import open_shelf
-from corpus_tasks.tasks.choice import BuildOptions
-from corpus_tasks.tasks.options import option
+from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
+from corpus_tasks.tasks.options import BuildOptions, option
 from corpus_tasks.tasks.session import Session
 
 _NAMES_SHOWN = 10
@@ -27,7 +28,7 @@ class Options(BuildOptions):
     )
     mode: str | None = option("PlexCleaner's mode, for this call.", choices=("quick", "full"))
     snapshot: str | None = option("Use this snapshot, not the newest.", value="NAME")
-    fresh: bool = option("Run every file, even where its observation is cached.", False)
+    fresh: bool = option("Run every file, even where an image's run is cached.", False)
     together: bool = option("Give PlexCleaner all the files in one run, on every core.", False)
     plugin: tuple[Path, ...] = option(
         "Then run this plugin: a .dll, or an example to build. May be repeated.",
@@ -38,29 +39,27 @@ class Options(BuildOptions):
     keep: bool = option("Leave the processed files in the run's folder.", False)
 
 
-def run(session: Session, options: Options) -> Work:
+def run(session: Session, options: Options) -> None:
     workspace = session.workspace
     kind = workspace.settings.subject.kind
     if kind != "plexcleaner" and (options.together or options.plugin):
         flag = "--together" if options.together else "--plugin"
         raise WrongCall(f"{flag} is for PlexCleaner, and the subject is {kind}. Leave it out.")
     collection = collections_of(workspace)[options.corpus]
-    snapshot = open_shelf(workspace).find(options.snapshot, holding=collection)
-    blueprint = workspace.builds.under_test(options.choice(options.mode))
-    workshop = Workshop(
-        options.source, blueprint.build.version, session.layout.root, workspace.scratch
+    snapshot = open_snapshot_store(workspace).find(options.snapshot, holding=collection)
+    spec = workspace.builds.under_test(options.choice(options.mode))
+    source, fresh = (options.source, spec.build.version), options.fresh or workspace.always
+    plugins = PluginBuilder(*source, session.layout.root, workspace.scratch.folder).plugins(
+        options.plugin
     )
-    regression = Regression(
-        workspace,
-        blueprint,
-        snapshot,
-        options.corpus,
-        workshop.plugins(options.plugin),
-        fresh=options.fresh or workspace.always,
-        keep=options.keep,
-        threads=cores() if options.together else None,
-    )
-    finished = yield from regression.run()
+
+    def passes_for(draft: Draft) -> Passes:
+        if not (options.together or plugins):
+            return Passes(workspace, spec, draft, options.keep, fresh)
+        threads = cores() if options.together else None
+        return ReleasePasses(workspace, spec, draft, options.keep, fresh, plugins, threads)
+
+    finished = Regression(workspace, spec, snapshot, options.corpus, passes_for).run()
     _tell_of_plugins(session, finished)
     _tell_of_writes(session, finished)
     _conclude(session, finished)

@@ -1,13 +1,14 @@
 """`doit report`"""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus_tasks.corpus.auditing import audit_clips
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.report.html.evidence import gather
-from corpus_tasks.report.html.voice import Redacting, Voice
+from corpus_tasks.report.html.text_filter import RedactingFilter, TextFilter
 from corpus_tasks.report.redaction import redactor_for
+from corpus_tasks.stages.coverage import audit_clips
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 
@@ -28,15 +29,17 @@ def run(session: Session, options: Options) -> None:
     workspace = session.workspace
     if not session.coverage and session.catalog.has_samples():  # `doit -s` leaves the audit out.
         session.coverage = audit_clips(session.clips)
-    evidence = gather(session.clips, session.coverage, session.problems)
-    page = render_page(evidence, Redacting(redactor_for(workspace)) if options.redact else Voice())
+    evidence = gather(session.clips, session.coverage, session.journal.problems)
+    page = render_page(
+        evidence, RedactingFilter(redactor_for(workspace)) if options.redact else TextFilter()
+    )
     if not workspace.dry:
         write_atomically(_target(session), page)
         session.note(f"Wrote {_target(session)}{', redacted' if options.redact else ''}")
     session.next_step = ""
 
 
-def clean(session: Session) -> list[str]:
+def clean(session: Session, only: Collection[str] = ()) -> list[str]:
     target = _target(session)
     if not target.is_file():
         return []

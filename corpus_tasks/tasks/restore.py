@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus_tasks.corpus.jobs import Work
 from corpus_tasks.errors import CorpusError, WrongCall
-from corpus_tasks.report.words import counted, size
-from corpus_tasks.snapshots.shelf import open_shelf
+from corpus_tasks.messages import counted
+from corpus_tasks.report.words import size
+from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
 from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
 
@@ -17,15 +17,15 @@ class Options:
     to: Path | None = option("Write it as DIR/full/, DIR/reduced/ and so on.", value="DIR")
 
 
-def run(session: Session, options: Options) -> Work:
+def run(session: Session, options: Options) -> None:
     if not options.to:
         raise WrongCall("restore needs --to DIR: the folder to write into.")
-    shelf = open_shelf(session.workspace)
-    snapshot = shelf.find(options.name)
-    contents = yield from shelf.restore(snapshot, options.to)
+    snapshot_store = open_snapshot_store(session.workspace)
+    snapshot = snapshot_store.find(options.name)
+    contents = snapshot_store.restore(snapshot, options.to)
     for fault in sorted(contents.faults):
-        session.problem(fault.file, f"{fault.reason}, so it was not restored.")
-    if session.problems:
+        session.journal.problem(fault.file, f"{fault.reason}, so it was not restored.")
+    if session.journal.problems:
         raise CorpusError(f"the snapshot {snapshot.name} was restored only in part.")
     total = size(sum(file.size for file in contents.files.values()))
     session.note(

@@ -1,22 +1,22 @@
 """`doit snapshot`"""
 
-from corpus_tasks.corpus.jobs import Work
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.report.words import counted, size
-from corpus_tasks.snapshots.shelf import open_shelf
+from corpus_tasks.messages import counted
+from corpus_tasks.report.words import size
+from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
 from corpus_tasks.tasks.session import Session
 
 
-def run(session: Session, options: object) -> Work:
+def run(session: Session, options: object) -> None:
     workspace = session.workspace
-    if session.problems or session.verdict_failed or workspace.dry:
+    if session.journal.problems or session.verdict_failed or workspace.dry:
         raise CorpusError(
             "no snapshot was made, since catalogs and clips are not all proven and up to date. "
             "Mend what is named above, and run `doit snapshot` again."
         )
-    if not any(map(workspace.media_in, (session.layout.full, session.layout.synthetic))):
+    if not any(map(workspace.samples.media_in, (session.layout.full, session.layout.synthetic))):
         raise CorpusError(f"there is nothing to freeze. Put media into {session.layout.full}/.")
-    taken = yield from open_shelf(workspace).take()
+    taken = open_snapshot_store(workspace).take()
     snapshot = taken.snapshot
     held = f"{counted(len(snapshot.files), 'file')}, {size(snapshot.size)}"
     held += f", as {snapshot.zfs}" if snapshot.zfs else ""

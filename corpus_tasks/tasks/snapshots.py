@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from corpus_tasks.messages import counted
 from corpus_tasks.report.terminal import Table
-from corpus_tasks.report.words import counted, size
+from corpus_tasks.report.words import size
 from corpus_tasks.snapshots.manifest import Snapshot
-from corpus_tasks.snapshots.shelf import Shelf, open_shelf
+from corpus_tasks.snapshots.snapshot_store import SnapshotStore, open_snapshot_store
 from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
 
@@ -17,14 +18,14 @@ class Options:
 
 
 def run(session: Session, options: Options) -> None:
-    shelf = open_shelf(session.workspace)
-    snapshots = [shelf.find(options.name)] if options.name else shelf.snapshots()
+    snapshot_store = open_snapshot_store(session.workspace)
+    snapshots = [snapshot_store.find(options.name)] if options.name else snapshot_store.snapshots()
     if options.verify:
         # The user's own may be hundreds, and have no hashes on record.
         for snapshot in [each for each in snapshots if not each.foreign] or [
-            shelf.find(options.name)
+            snapshot_store.find(options.name)
         ]:
-            _verify(session, shelf, snapshot)
+            _verify(session, snapshot_store, snapshot)
     elif snapshots:
         headings = ("snapshot", "made (UTC)", "files", "size", "kept")
         session.terminal.table(Table(headings, [*map(_row, snapshots)], frozenset({2, 3})))
@@ -40,8 +41,8 @@ def _row(snapshot: Snapshot) -> tuple[str, ...]:
     return snapshot.name, made, f"{len(snapshot.files):,}", size(snapshot.size), kept
 
 
-def _verify(session: Session, shelf: Shelf, snapshot: Snapshot) -> None:
-    faults = shelf.verify(snapshot)
+def _verify(session: Session, snapshot_store: SnapshotStore, snapshot: Snapshot) -> None:
+    faults = snapshot_store.verify(snapshot)
     for fault in faults:
         session.note(f"{snapshot.name}: {fault.file}: {fault.reason}")
     if faults:

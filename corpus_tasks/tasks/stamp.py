@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import corpus_tasks
 from corpus_tasks.engine.files import write_atomically
-from corpus_tasks.engine.survey import Survey
+from corpus_tasks.engine.stat_index import StatIndex
 from corpus_tasks.model.layout import Layout
 
 
@@ -28,45 +28,38 @@ class Stamp(NamedTuple):
     reminders: list[str]
 
 
-def valid_stamp(layout: Layout, tasks: Collection[str], survey: Survey) -> Stamp | None:
+def valid_stamp(layout: Layout, tasks: Collection[str], stats: StatIndex) -> Stamp | None:
     """What `survey` sees here is not lost: a run that must go on uses it."""
     try:
-        stamp = Stamp(*json.loads(_file(layout).read_bytes()))
+        stamp = Stamp(*json.loads(layout.stamp.read_bytes()))
         if not (set(tasks) <= set(stamp.tasks) and stamp.surroundings == _surroundings(layout)):
             return None
         for folder in stamp.trees:
-            survey.tree(Path(folder))
+            stats.tree(Path(folder))
         for file in stamp.files:
-            survey.note(Path(file))
+            stats.note(Path(file))
     except (OSError, ValueError, TypeError):
         return None
-    return stamp if survey.fingerprint() == stamp.fingerprint else None
+    return stamp if stats.fingerprint() == stamp.fingerprint else None
 
 
 def leave_stamp(
-    layout: Layout, tasks: Sequence[str], survey: Survey, summary: str, reminders: Sequence[str]
+    layout: Layout, tasks: Sequence[str], stats: StatIndex, summary: str, reminders: Sequence[str]
 ) -> None:
-    trees, files = ([str(path) for path in paths] for paths in (survey.trees, survey.files))
+    trees, files = ([str(path) for path in paths] for paths in (stats.trees, stats.files))
     stamp = Stamp(
-        [*tasks], _surroundings(layout), trees, files, survey.fingerprint(), summary, [*reminders]
+        [*tasks], _surroundings(layout), trees, files, stats.fingerprint(), summary, [*reminders]
     )
     with contextlib.suppress(OSError):
-        write_atomically(_file(layout), json.dumps(stamp).encode())
-
-
-def drop_stamp(layout: Layout) -> None:
-    _file(layout).unlink(missing_ok=True)
-
-
-def _file(layout: Layout) -> Path:
-    return layout.private / "stamp.json"
+        write_atomically(layout.stamp, json.dumps(stamp).encode())
 
 
 def _surroundings(layout: Layout) -> str:
     """What else a run depends on. The date is here because the summary tells a build's age."""
     code = max(
         os.stat(f"{folder}/{name}").st_ctime_ns
-        for folder, _, names in os.walk(os.path.dirname(corpus_tasks.__file__))
+        for package in ("corpus_tasks", "media_common")
+        for folder, _, names in os.walk(Path(corpus_tasks.__file__).parent.with_name(package))
         for name in names
         if name.endswith(".py")
     )

@@ -1,16 +1,17 @@
-"""`doit status`, and `doit info TASK`"""
+"""`doit status`"""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus_tasks.errors import WrongCall
+from corpus_tasks.errors import WrongCall, did_you_mean
+from corpus_tasks.messages import counted
 from corpus_tasks.report.redaction import is_id, resolve_id
 from corpus_tasks.report.terminal import Table
-from corpus_tasks.tasks.calls import task_named
+from corpus_tasks.report.words import ratio, size
 from corpus_tasks.tasks.options import argument
+from corpus_tasks.tasks.registry import DEFAULT_TASKS, TASKS, with_needs
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.tasks.summary import sum_up
-from corpus_tasks.tasks.table import DEFAULT_TASKS, with_needs
 
 Row = tuple[str, str, str]
 
@@ -26,10 +27,15 @@ def run(session: Session, options: Options) -> None:
     if any(map(is_id, options.task)):
         _resolve(session, options.task)
         return
-    named = [task_named(word) for word in options.task]
-    for task in named:
-        session.note(f"{task.name}: {task.summary}.")
-    tasks = with_needs(tuple(task.name for task in named) or DEFAULT_TASKS)
+    for word in options.task:
+        if word not in TASKS:
+            raise WrongCall(f"there is no task '{word}'. {did_you_mean(word, TASKS)}")
+        session.note(f"{word}: {TASKS[word].summary}.")
+    show(session, with_needs(options.task or DEFAULT_TASKS))
+
+
+def show(session: Session, tasks: Collection[str]) -> None:
+    """Print what these tasks would make, and why."""
     workspace = session.workspace
     if not workspace.builds.reference_is_known:
         session.note("The next run pins the image that corpus.toml names, and runs every sample.")
@@ -55,7 +61,7 @@ def _resolve(session: Session, ids: tuple[str, ...]) -> None:
 
 def _catalog_rows(session: Session) -> list[Row]:
     workspace, catalog = session.workspace, session.catalog
-    rows = [("fail on", *each) for each in sorted(workspace.sample_digests.unreadable.items())]
+    rows = [("fail on", *each) for each in sorted(workspace.samples.digests.unreadable.items())]
     rows += [("catalog", stale.name, stale.why) for stale in catalog.stale()]
     rows += [("drop", name, "the sample is gone") for name in catalog.gone()]
     return rows or _lost(session, workspace.full_catalog)
@@ -73,7 +79,33 @@ def _reduce_rows(session: Session) -> list[Row]:
 
 
 def _lost(session: Session, catalog: Path) -> list[Row]:
-    if session.workspace.outputs.is_ours(catalog):
+    if session.workspace.writer.is_ours(catalog):
         return []
     why = "it is not as it was written" if catalog.exists() else "it is missing"
     return [("write", session.layout.shown(catalog), why)]
+
+
+def sum_up(session: Session, *, with_clips: bool) -> None:
+    """Set the line that sums up the workspace."""
+    workspace, layout = session.workspace, session.layout
+    others = workspace.samples.other_files
+    skipped = f"; {counted(others, 'other file')} skipped" if others else ""
+    if not workspace.samples.all_names:
+        session.summary = f"no samples yet{skipped}. Put media files into {layout.full}/."
+        return
+    full, reduced = (
+        session.workspace.file_cache.stats.tree(layout.full),
+        session.workspace.file_cache.stats.tree(layout.reduced),
+    )
+    if with_clips:
+        clipped = [name for name in workspace.samples.names if name in reduced.files]
+        before, after = (sum(map(tree.size, clipped)) for tree in (full, reduced))
+        waiting = len(workspace.samples.names) - len(clipped)
+        sizes = f"{size(before)} reduced to {size(after)} ({ratio(before, after)})"
+        sizes += f", {waiting:,} not reduced yet" if waiting else ""
+    else:
+        sizes = size(sum(map(full.size, workspace.samples.names)))
+    build = workspace.builds.reference.build.described()
+    session.summary = (
+        f"{counted(len(workspace.samples.names), 'sample')}, {sizes}{skipped}; {build}"
+    )

@@ -1,13 +1,15 @@
 """`doit synth`, and `doit synth:NAME`"""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from corpus_tasks.corpus.jobs import Work
-from corpus_tasks.corpus.synthesis.collection import SyntheticCollection, remove_fixtures
-from corpus_tasks.corpus.synthesis.fixtures import Fixtures
+from corpus_tasks.messages import counted
 from corpus_tasks.model.catalog import Entry
 from corpus_tasks.report.terminal import Table
-from corpus_tasks.report.words import counted, size
+from corpus_tasks.report.words import size
+from corpus_tasks.stages.fixture_entries import FixtureEntries, remove_fixtures
+from corpus_tasks.stages.fixtures import Fixtures
+from corpus_tasks.stages.stage import Stale
 from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
 
@@ -25,24 +27,50 @@ class Options:
 
 
 def prepare(session: Session, options: Options) -> None:
-    session.survey.tree(session.layout.synthetic)  # So that what a killed run left is cleared.
+    session.workspace.file_cache.stats.tree(
+        session.layout.synthetic
+    )  # So that what a killed run left is cleared.
 
 
-def run(session: Session, options: Options) -> Work:
+def run(session: Session, options: Options) -> None:
     fixtures = Fixtures(session.workspace, options.size, options.seconds)
     names = [fixtures.find(typed) for typed in options.names] or [*fixtures.known]
     if options.list:
         session.terminal.table(_listing(fixtures, names))
         return
-    collection = SyntheticCollection(fixtures)
-    for shown in () if options.names else collection.remove_unknown():
+    stage = FixtureEntries(fixtures)
+    for shown in () if options.names else stage.remove_unknown():
         session.note(f"{shown} has no recipe any more: removed")
-    yield from collection.synthesize(names)
-    _prove(session, fixtures, dict(sorted(collection.entries.items())))
+    _prove(session, fixtures, stage.synthesize(names))
 
 
-def clean(session: Session) -> list[str]:
-    return remove_fixtures(session.workspace)
+def build(session: Session, names: Collection[str]) -> None:
+    run(session, Options(names=tuple(names)))
+
+
+def items(session: Session) -> list[str]:
+    return [*session.fixtures.known]
+
+
+def find(session: Session, typed: str) -> str:
+    return session.fixtures.find(typed)
+
+
+def target(session: Session, name: str) -> str:
+    return session.layout.shown(session.fixtures.place(name))
+
+
+def due(session: Session, options: Options) -> list[Stale]:
+    fixtures = Fixtures(session.workspace, options.size, options.seconds)
+    names = [fixtures.find(typed) for typed in options.names] or [*fixtures.known]
+    return [] if options.list else FixtureEntries(fixtures).due(names)
+
+
+def clean(session: Session, only: Collection[str] = ()) -> list[str]:
+    places = [session.fixtures.place(name) for name in only]
+    return (
+        session.workspace.writer.remove_own(places) if only else remove_fixtures(session.workspace)
+    )
 
 
 def _listing(fixtures: Fixtures, names: list[str]) -> Table:
@@ -53,10 +81,8 @@ def _listing(fixtures: Fixtures, names: list[str]) -> Table:
 
 def _prove(session: Session, fixtures: Fixtures, entries: dict[str, Entry]) -> None:
     kind = session.workspace.settings.subject.kind
-    claimed = {name for name in entries if fixtures.has_expectation(name, kind)}
-    failed = {
-        name: why for name in entries if (why := fixtures.mismatch(name, kind, entries[name]))
-    }
+    claimed = {name for name in entries if fixtures.has_expectation(name)}
+    failed = {name: why for name in entries if (why := fixtures.mismatch(name, entries[name]))}
     proofs = dict.fromkeys(claimed, "proved") | dict.fromkeys(failed, "FAILED")
     rows = [
         (name, size(entry.size), proofs.get(name, "no expectation"), _findings(entry))

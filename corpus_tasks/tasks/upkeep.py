@@ -1,58 +1,172 @@
-"""`doit list`, `forget` and `clean`, wired to the store. None of them touches a sample."""
+"""`doit list`, `info`, `forget` and `clean`. None of them touches a sample.
 
-from collections.abc import Sequence
-from contextlib import nullcontext, redirect_stdout
+The product's tasks are looked after here, through the store. The user's own go to doit's commands.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, nullcontext, redirect_stdout
+from functools import partial
 from io import StringIO
 from typing import Any
 
 from doit.cmd_clean import Clean
 from doit.cmd_forget import Forget
+from doit.cmd_info import Info
 from doit.cmd_list import List
 
 from corpus_tasks.engine.lock import locked
-from corpus_tasks.engine.survey import Survey
-from corpus_tasks.tasks.calls import module_of, task_named
-from corpus_tasks.tasks.doit_commands import execute, split_options
-from corpus_tasks.tasks.graph import tasks_to_show
-from corpus_tasks.tasks.running import Context
+from corpus_tasks.engine.stat_index import StatIndex
+from corpus_tasks.errors import Exit
+from corpus_tasks.tasks import status
+from corpus_tasks.tasks.calls import Call, item_name, named_by, no_such_task
+from corpus_tasks.tasks.doit_commands import ProductTask, execute, split_options
+from corpus_tasks.tasks.graph import calls_needed_by
+from corpus_tasks.tasks.performing import find_item
+from corpus_tasks.tasks.registry import TASKS, TaskSpec, with_needs
+from corpus_tasks.tasks.running import Invocation
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.tasks.stamp import drop_stamp, valid_stamp
-from corpus_tasks.tasks.table import DEFAULT_TASKS, TASKS, Public, with_needs
+from corpus_tasks.tasks.stamp import valid_stamp
+from corpus_tasks.workspace.workspace import Workspace
 
-UPKEEP = {"list": List, "forget": Forget, "clean": Clean}
+_COMMANDS = {"list": List, "info": Info, "forget": Forget, "clean": Clean}
 
 
-def keep_up(context: Context, name: str, argv: Sequence[str]) -> int:
-    layout, command = context.layout, UPKEEP[name]
-    values, words = split_options(command, argv)
-    others = [task.name for task in context.others]
-    names = [word if word in others else task_named(word, others).name for word in words]
-    session = Session(layout, context.terminal, Survey())
-
-    def clean(task: Public, dry: bool) -> None:
-        remove: Any = getattr(module_of(task), "clean", lambda _: [])
-        for shown in remove(session):
-            context.terminal.say(f"{task.name} - {'would remove' if dry else 'removed'} {shown}")
-
-    def forget(task: str | None) -> None:
-        for public in TASKS.values():
-            for stage in public.forgets if task in (None, public.name) else ():
-                session.memory.store.forget(stage)
-
-    def fresh(task: str) -> bool:
-        return bool(valid_stamp(layout, with_needs((task,)), session.survey))
-
-    tasks = [*tasks_to_show(clean, fresh), *context.others]
-    config: dict[str, object] = {"default_tasks": [*DEFAULT_TASKS], "sort": "definition"}
-    changes = command is not List
-    with locked(layout.private) if changes else nullcontext():
+def keep_up(invocation: Invocation, name: str, argv: Sequence[str]) -> int:
+    """Run one of these commands, and return its exit code."""
+    layout, own = invocation.layout, invocation.users_tasks
+    values, words = split_options(_COMMANDS[name], argv)
+    options = [*argv[: len(argv) - len(words)]]
+    changes = name in ("forget", "clean")
+    dry = not changes or bool(values.get("dryrun"))
+    session = Session(
+        layout, invocation.terminal, lambda journal: Workspace.at(layout, journal, dry=dry)
+    )
+    if name == "list":
+        return _list(invocation, session, argv, values, words)
+    is_all = values.get("forget_all") or values.get("cleanall")
+    chosen = [*TASKS, *own.by_name] if is_all else words or invocation.default_tasks
+    theirs = [word for word in chosen if own.has(word)]
+    ours = [_named(invocation, word) for word in chosen if not own.has(word)]
+    if values.get("forget_sub") or values.get("cleandep") or (name == "clean" and not words):
+        needs = with_needs(tuple(task.name for task, item in ours if item is None))
+        ours = [*dict.fromkeys([*((TASKS[each], None) for each in reversed(needs)), *ours])]
+    with locked(layout.private) if changes else nullcontext(), ExitStack() as ending:
+        ending.callback(session.close_view)
         if changes:
-            drop_stamp(layout)
-            session.workspace.dry = bool(values.get("dryrun"))
-            session.workspace.tidy()
-        doit_argv = [*argv[: len(argv) - len(words)], *names]
-        with redirect_stdout(StringIO()) as printed:
-            code = execute(command, doit_argv, tasks, config, forget)
+            layout.stamp.unlink(missing_ok=True)
+            session.workspace.scratch.tidy()
+        for task, typed in ours:
+            item = typed and find_item(session, Call.of(task, typed))
+            if name == "info":
+                _describe(session, task, item)
+            if name == "clean":
+                _clean(session, task, item)
+            if name == "forget" or (values.get("cleanforget") and not dry):
+                _forget(session, task, item)
+    if not theirs:
+        return Exit.FINE
+    return _execute(invocation, name, [*options, *theirs], _with_stand_ins(invocation))
+
+
+def _named(invocation: Invocation, word: str) -> tuple[TaskSpec, str | None]:
+    if not (found := named_by(word, invocation.layout.root, invocation.started_in)):
+        raise no_such_task(word, invocation.users_tasks)
+    return found
+
+
+def _describe(session: Session, task: TaskSpec, item: str | None) -> None:
+    if item is None:
+        session.note(f"{task.name}: {task.summary}.")
+        if task.target:
+            session.note(f"targets: {task.target}")
+        status.show(session, with_needs((task.name,)))
+        return
+    why = _reasons(session, task).get(item)
+    session.note(f"{item_name(task, item)}\nstatus: {f'run ({why})' if why else 'up-to-date'}")
+    if target := task.module.target(session, item):
+        session.note(f"targets: {target}")
+
+
+def _clean(session: Session, task: TaskSpec, item: str | None) -> None:
+    verb = "would remove" if session.workspace.dry else "removed"
+    remove: Any = getattr(task.module, "clean", lambda *_: [])
+    for shown in remove(session, [item] if item else []):
+        session.note(f"{task.name} - {verb} {shown}")
+
+
+def _forget(session: Session, task: TaskSpec, item: str | None) -> None:
+    for stage in task.forgets:
+        session.workspace.store.forget(stage, item)
+    session.note(f"forgetting {item_name(task, item) if item else task.name}")
+
+
+def _list(
+    invocation: Invocation,
+    session: Session,
+    argv: Sequence[str],
+    values: Mapping[str, Any],
+    words: list[str],
+) -> int:
+    own, stats = invocation.users_tasks, StatIndex()
+    named = {word: _named(invocation, word) for word in words if not own.has(word)}
+    with_items = [task for task, item in named.values() if item]
+    with_items += [task for task in TASKS.values() if task.has_items and values["subtasks"]]
+    tasks = []
+    for task in TASKS.values():
+        items = _item_tasks(session, task, bool(values["status"])) if task in with_items else []
+        is_fresh = partial(valid_stamp, invocation.layout, with_needs((task.name,)), stats)
+        uptodate = [bool(values["status"] and is_fresh())]
+        names = [item.name for item in items]
+        tasks += [
+            ProductTask(task.name, None, doc=task.summary, uptodate=uptodate, task_dep=names),
+            *items,
+        ]
+    spelt = {
+        word: item_name(task, find_item(session, Call.of(task, item))) if item else task.name
+        for word, (task, item) in named.items()
+    }
+    options = argv[: len(argv) - len(words)]
+    return _execute(
+        invocation, "list", [*options, *(spelt.get(w, w) for w in words)], [*tasks, *own.tasks]
+    )
+
+
+def _item_tasks(session: Session, task: TaskSpec, with_status: bool) -> list[Any]:
+    due = _reasons(session, task) if with_status else {}
+    return [
+        ProductTask(
+            item_name(task, item),
+            None,
+            doc=task.module.target(session, item),
+            uptodate=[item not in due],
+            subtask_of=task.name,
+        )
+        for item in task.module.items(session)
+    ]
+
+
+def _reasons(session: Session, task: TaskSpec) -> dict[str, str]:
+    """Return why each of a task's stale files would be made."""
+    if task.name != "synth" and not session.workspace.builds.reference_is_known:
+        return dict.fromkeys(task.module.items(session), "no build is pinned yet")
+    waiting = [stale.name for stale in session.catalog.stale()] if task.name == "reduce" else []
+    due = task.module.due(session, Call.of(task).options)
+    return dict.fromkeys(waiting, "its entry is stale") | {stale.name: stale.why for stale in due}
+
+
+def _with_stand_ins(invocation: Invocation) -> list[Any]:
+    """Return the user's tasks, with an empty task for each of the product's that they depend on."""
+    own = invocation.users_tasks
+    needed = {call.name for call in calls_needed_by(own.tasks, own, invocation.layout.root)}
+    return [*(ProductTask(name, None) for name in needed), *own.tasks]
+
+
+def _execute(invocation: Invocation, name: str, argv: list[str], tasks: list[Any]) -> int:
+    own = invocation.users_tasks
+    needs_state = own.tasks and (name != "list" or {"-s", "--status"} & set(argv))
+    state = invocation.layout.private if needs_state else None
+    with redirect_stdout(StringIO()) as printed:
+        code = execute(_COMMANDS[name], argv, tasks, {"sort": "definition", **own.config}, state)
     for line in printed.getvalue().splitlines():
-        context.terminal.say(line)
+        invocation.terminal.say(line)
     return code

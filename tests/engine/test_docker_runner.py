@@ -11,9 +11,9 @@ from functools import partial
 import docker
 import pytest
 
-from corpus_tasks.engine.docker.runner import OWNER_LABEL, DockerRunner, remove_leftovers
+from corpus_tasks.engine.docker.launcher import OWNER_LABEL, DockerLauncher, remove_leftovers
 from corpus_tasks.engine.files import clone
-from corpus_tasks.engine.runner import Step
+from corpus_tasks.engine.launcher import Step
 from corpus_tasks.engine.sandbox import run_on_copy
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import Incomplete, TimedOut, Unavailable
@@ -36,18 +36,18 @@ def image(images):
 
 
 @pytest.fixture
-def runner(images, image):
-    yield DockerRunner(image, owner=os.urandom(8).hex())
+def launcher(images, image):
+    yield DockerLauncher(image, owner=os.urandom(8).hex())
     assert images.containers(image) == []
 
 
-def run(runner, folder, *argv, name="a.mkv", seconds=120):
+def run(launcher, folder, *argv, name="a.mkv", seconds=120):
     """The exit code, stdout and stderr."""
     sample = folder / "sample"
     sample.write_text("content")
     copy, scratch = partial(clone, sample), folder / "a:b,c"
     with run_on_copy(
-        Command(argv), runner, copy, name=name, scratch=scratch, limits=Limits(seconds)
+        Command(argv), launcher, copy, name=name, scratch=scratch, limits=Limits(seconds)
     ) as raw:
         return raw.exit_codes["it"], raw.text("it.stdout"), raw.text("it.stderr")
 
@@ -61,24 +61,24 @@ def running(images, image):
     pytest.fail("no container started")
 
 
-def test_gives_the_exit_code_and_both_streams(runner, tmp_path):
-    runner = pickle.loads(pickle.dumps(runner))
+def test_gives_the_exit_code_and_both_streams(launcher, tmp_path):
+    launcher = pickle.loads(pickle.dumps(launcher))
     script = 'cat "$1"; echo oops >&2; exit 3'
-    outcome = run(runner, tmp_path, "sh", "-c", script, "sh", "{file}", name='-a: "b" é.mkv')
+    outcome = run(launcher, tmp_path, "sh", "-c", script, "sh", "{file}", name='-a: "b" é.mkv')
     assert outcome == (3, "content", "oops")
 
 
-def test_ignores_the_images_own_command(runner, tmp_path):
-    assert run(runner, tmp_path, "ls") == (0, "corpus-sample.mkv\nsettings", "")
+def test_ignores_the_images_own_command(launcher, tmp_path):
+    assert run(launcher, tmp_path, "ls") == (0, "corpus-sample.mkv\nsettings", "")
 
 
-def test_is_confined(runner, tmp_path):
+def test_is_confined(launcher, tmp_path):
     script = """
         ls /media /sys/class/net; id -u; cat /proc/self/status; echo $LC_ALL
         echo x > /out/x && echo x > $HOME/x && echo x > /media/a.mkv && echo wrote
         echo x > /config/settings
     """
-    _, stdout, stderr = run(runner, tmp_path, "sh", "-c", script)
+    _, stdout, stderr = run(launcher, tmp_path, "sh", "-c", script)
     lines = stdout.splitlines()
     assert lines[:2] == ["/media:", "a.mkv"]
     assert "eth0" not in lines
@@ -88,46 +88,46 @@ def test_is_confined(runner, tmp_path):
     assert (tmp_path / "sample").read_text() == "content"
 
 
-def test_streams_a_large_output_whole(runner, tmp_path):
-    _, stdout, _ = run(runner, tmp_path, "head", "-c", "1000000", "/dev/zero")
+def test_streams_a_large_output_whole(launcher, tmp_path):
+    _, stdout, _ = run(launcher, tmp_path, "head", "-c", "1000000", "/dev/zero")
     assert len(stdout) == 1_000_000
 
 
-def test_reaches_a_file_whose_name_is_not_utf8(runner, tmp_path):
+def test_reaches_a_file_whose_name_is_not_utf8(launcher, tmp_path):
     name = os.fsdecode(b"caf\xe9.mkv")
-    assert run(runner, tmp_path, "cat", "{file}", name=name) == (0, "content", "")
+    assert run(launcher, tmp_path, "cat", "{file}", name=name) == (0, "content", "")
     with pytest.raises(Incomplete, match="not UTF-8"):
-        run(runner, tmp_path, "cat", name, name=name)
+        run(launcher, tmp_path, "cat", name, name=name)
 
 
 @pytest.mark.parametrize("crash", [signal.SIGABRT, signal.SIGSEGV])
-def test_a_crash_is_minus_its_signal(runner, tmp_path, crash):
-    assert run(runner, tmp_path, "sh", "-c", f"kill -{crash:d} $$")[0] == -crash
+def test_a_crash_is_minus_its_signal(launcher, tmp_path, crash):
+    assert run(launcher, tmp_path, "sh", "-c", f"kill -{crash:d} $$")[0] == -crash
 
 
 @pytest.mark.parametrize("number", [9, 15])
-def test_being_killed_is_no_outcome(runner, tmp_path, number):
+def test_being_killed_is_no_outcome(launcher, tmp_path, number):
     with pytest.raises(Incomplete, match=f"signal {number}"):
-        run(runner, tmp_path, "sh", "-c", f"kill -{number} $$")
+        run(launcher, tmp_path, "sh", "-c", f"kill -{number} $$")
 
 
-def test_a_missing_program_is_named_but_a_scripts_own_127_is_an_outcome(runner, tmp_path):
+def test_a_missing_program_is_named_but_a_scripts_own_127_is_an_outcome(launcher, tmp_path):
     with pytest.raises(Unavailable, match="cannot start mytool in the image"):
-        run(runner, tmp_path, "mytool")
-    assert run(runner, tmp_path, "sh", "-c", "exit 127")[0] == 127
+        run(launcher, tmp_path, "mytool")
+    assert run(launcher, tmp_path, "sh", "-c", "exit 127")[0] == 127
 
 
-def test_a_hung_container_is_killed(runner, tmp_path):
+def test_a_hung_container_is_killed(launcher, tmp_path):
     with pytest.raises(TimedOut):
-        run(runner, tmp_path, "sleep", "600", seconds=0.5)
+        run(launcher, tmp_path, "sleep", "600", seconds=0.5)
 
 
-def test_a_container_that_someone_stops_is_no_outcome(runner, tmp_path, images, docker_engine):
+def test_a_container_that_someone_stops_is_no_outcome(launcher, tmp_path, images, docker_engine):
     with ThreadPoolExecutor() as pool:
         outcome = pool.submit(
-            run, runner, tmp_path, "sh", "-c", "trap 'exit 0' TERM; sleep 99&wait"
+            run, launcher, tmp_path, "sh", "-c", "trap 'exit 0' TERM; sleep 99&wait"
         )
-        container = running(images, runner.image_id)
+        container = running(images, launcher.image_id)
         logging = docker_engine.api.inspect_container(container)["HostConfig"]["LogConfig"]
         docker_engine.api.stop(container)
         with pytest.raises(Incomplete):
@@ -135,7 +135,7 @@ def test_a_container_that_someone_stops_is_no_outcome(runner, tmp_path, images, 
     assert logging["Type"] == "none"
 
 
-def test_a_helper_that_runs_out_of_memory_is_no_outcome(runner, tmp_path, monkeypatch):
+def test_a_helper_that_runs_out_of_memory_is_no_outcome(launcher, tmp_path, monkeypatch):
     configure = docker.APIClient.create_host_config
     monkeypatch.setattr(
         docker.APIClient,
@@ -144,18 +144,18 @@ def test_a_helper_that_runs_out_of_memory_is_no_outcome(runner, tmp_path, monkey
     )
     hog = "sh -c 'x=x; while :; do x=$x$x; done'; sleep 0.3; exit 1"
     with pytest.raises(Incomplete, match="memory"):
-        run(runner, tmp_path, "sh", "-c", hog)
+        run(launcher, tmp_path, "sh", "-c", hog)
 
 
 def test_an_engine_that_stops_is_no_outcome(tmp_path, monkeypatch):
     with private_engine() as (host, daemon), ThreadPoolExecutor() as pool:
         monkeypatch.setenv("DOCKER_HOST", host)
         images = Images(docker.from_env())
-        runner = DockerRunner(images.id_of(images.make()), "owner")
+        launcher = DockerLauncher(images.id_of(images.make()), "owner")
         outcome = pool.submit(
-            run, runner, tmp_path, "sh", "-c", "trap 'exit 0' TERM; sleep 99&wait"
+            run, launcher, tmp_path, "sh", "-c", "trap 'exit 0' TERM; sleep 99&wait"
         )
-        running(images, runner.image_id)
+        running(images, launcher.image_id)
         daemon.terminate()
         with pytest.raises((Incomplete, Unavailable)):
             outcome.result()
@@ -164,8 +164,8 @@ def test_an_engine_that_stops_is_no_outcome(tmp_path, monkeypatch):
 SLEEPER = """
 import signal, sys, threading
 from pathlib import Path
-from corpus_tasks.engine.docker.runner import DockerRunner
-from corpus_tasks.engine.runner import View
+from corpus_tasks.engine.docker.launcher import DockerRunner
+from corpus_tasks.engine.launcher import View
 from corpus_tasks.engine.supervision import Limits, stop_everything
 
 image, owner, folder, where = sys.argv[1:]
@@ -184,26 +184,26 @@ else:
 """
 
 
-def interrupt_a_run(runner, folder, images, where, number):
-    argv = [sys.executable, "-c", SLEEPER, runner.image_id, runner.owner, folder, where]
+def interrupt_a_run(launcher, folder, images, where, number):
+    argv = [sys.executable, "-c", SLEEPER, launcher.image_id, launcher.owner, folder, where]
     with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as program:
-        running(images, runner.image_id)
+        running(images, launcher.image_id)
         program.send_signal(number)
 
 
 @pytest.mark.parametrize(("where", "number"), [("main", signal.SIGINT), ("worker", signal.SIGTERM)])
-def test_an_interrupted_run_leaves_no_container(runner, tmp_path, images, where, number):
-    interrupt_a_run(runner, tmp_path, images, where, number)
-    assert images.containers(runner.image_id) == []
+def test_an_interrupted_run_leaves_no_container(launcher, tmp_path, images, where, number):
+    interrupt_a_run(launcher, tmp_path, images, where, number)
+    assert images.containers(launcher.image_id) == []
 
 
-def test_a_killed_run_leaves_no_container_for_long(runner, tmp_path, images):
-    interrupt_a_run(runner, tmp_path, images, "main", signal.SIGKILL)
-    wait_for(lambda: not images.containers(runner.image_id))
+def test_a_killed_run_leaves_no_container_for_long(launcher, tmp_path, images):
+    interrupt_a_run(launcher, tmp_path, images, "main", signal.SIGKILL)
+    wait_for(lambda: not images.containers(launcher.image_id))
 
 
-def test_only_its_owner_removes_a_leftover(runner, images, docker_engine):
-    docker_engine.containers.create(runner.image_id, ["ls"], labels={OWNER_LABEL: runner.owner})
-    assert remove_leftovers(runner.owner[:-1]) == 0
-    assert len(images.containers(runner.image_id)) == 1
-    assert remove_leftovers(runner.owner) == 1
+def test_only_its_owner_removes_a_leftover(launcher, images, docker_engine):
+    docker_engine.containers.create(launcher.image_id, ["ls"], labels={OWNER_LABEL: launcher.owner})
+    assert remove_leftovers(launcher.owner[:-1]) == 0
+    assert len(images.containers(launcher.image_id)) == 1
+    assert remove_leftovers(launcher.owner) == 1

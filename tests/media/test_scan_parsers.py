@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpus_tasks.engine.launcher import View
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import View
 from corpus_tasks.errors import Incomplete
 from corpus_tasks.media.scan.frames import Frames
 from corpus_tasks.media.scan.idet_checks import FIELD_ORDER

@@ -7,7 +7,7 @@ from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.audit import audit, cheapest_subset, findings_of
 from corpus_tasks.reduce.entries import clip_entry
 from corpus_tasks.reduce.gate import gate
-from corpus_tasks.reduce.trial import Recipe, Trial
+from corpus_tasks.reduce.trial import Cut, Trial
 from corpus_tasks.report.coverage import percent
 
 
@@ -17,7 +17,7 @@ def sample(name, size=10**6, **findings):
 
 def clip(entry, size=100, **changes):
     seen = Observation.of(entry, **changes)
-    trial = Trial(Recipe(Method.SPLICE), (), size, "clip", seen, gate(entry, seen))
+    trial = Trial(Cut(Method.SPLICE), (), size, "clip", seen, gate(entry, seen))
     return clip_entry(entry, trial, None, build="build")
 
 

@@ -12,7 +12,7 @@ from corpus_tasks.model.windows import Site, Topic, Window
 from corpus_tasks.reduce.aiming import Aim
 from corpus_tasks.reduce.gate import Grade, gate
 from corpus_tasks.reduce.search import Search
-from corpus_tasks.reduce.trial import OutOfBudget, Refusal, Timeline, Trial
+from corpus_tasks.reduce.trial import Located, OutOfBudget, Refusal, Trial
 
 SECONDS = 300
 LADDER = (Method.SPLICE, Method.MKVMERGE, Method.FFMPEG)
@@ -33,7 +33,7 @@ class Imagined:
         return Observation(result=True, detections=self.subject(windows, method))
 
     def timeline(self, depth):
-        return Timeline(SECONDS, self.sites)
+        return Located(SECONDS, self.sites)
 
     def first_sites(self, aim):
         return self.timeline(aim.depth)

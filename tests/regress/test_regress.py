@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from corpus_tasks.subjects.plexcleaner.results import read_model
-from corpus_tasks.subjects.plexcleaner.run_folder import BuildInfo
+from corpus_tasks.plexcleaner.results import read_model
+from corpus_tasks.plexcleaner.run_folder import BuildInfo
 from tests.snapshots.freezing import detections, files_under, newest_run, object_of, stocked
 
 

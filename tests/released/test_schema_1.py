@@ -12,8 +12,8 @@ import pytest
 
 from corpus_tasks.model.build import Pin
 from corpus_tasks.model.catalog import parse, render
+from tests.gate import Gate
 from tests.needs import need_tools
-from tests.verdicts.gate import Gate
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.coverage import Coverage
 from corpus_tasks.report.html.evidence import Evidence, Sample, Standing
 from corpus_tasks.report.html.page import render_page
-from corpus_tasks.report.html.voice import Voice
+from corpus_tasks.report.html.text_filter import TextFilter
 from synthetic import FIXTURES
 from tests.report.browser import DESKTOP, PHONE, chromium, opened, require_sound
 from tests.workspaces import Workspace
@@ -122,7 +122,7 @@ def test_an_empty_and_an_all_failed_workspace_render(workspace, browser):
 
 def test_the_policy_stops_any_other_script_and_any_request(browser, tmp_path):
     file = tmp_path / "index.html"
-    page_of_nothing = render_page(evidence_of([]), Voice())
+    page_of_nothing = render_page(evidence_of([]), TextFilter())
     intruder = b"<script>document.title = 'ran'</script><img src='beside.png'></body>"
     file.write_bytes(page_of_nothing.replace(b"</body>", intruder))
     page = browser.new_page()
@@ -153,7 +153,7 @@ def test_ten_thousand_samples_are_searched_filtered_sorted_and_paged(troubled, b
         )
 
     file = tmp_path / "index.html"
-    file.write_bytes(render_page(evidence_of([*map(sample, range(10_000))]), Voice()))
+    file.write_bytes(render_page(evidence_of([*map(sample, range(10_000))]), TextFilter()))
     with opened(browser, file) as page:
         assert page.inner_text("h1") == "9,900 of 10,000 samples reduced, 100 kept whole"
         assert names(page)[0] == "Épisode 7.mkv"

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.gate import SAMPLES, Gate, on
 from tests.report.browser import DESKTOP, PHONE, chromium, opened, require_sound
-from tests.verdicts.gate import SAMPLES, Gate, on
 
 STAGING = '[check]\npolicy = "staging"'
 REGRESSION = on("plain.mkv", "echo found: tags")

@@ -5,35 +5,35 @@ import shutil
 from contextlib import closing
 from unittest.mock import Mock
 
-from corpus_tasks.corpus.workspace import Workspace as Inner
+from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.engine.hashing import hash_bytes
-from corpus_tasks.engine.memory import Memory
+from corpus_tasks.engine.stat_index import StatIndex
 from corpus_tasks.engine.store import Store
-from corpus_tasks.engine.survey import Survey
 from corpus_tasks.model.layout import Layout
-from corpus_tasks.snapshots.shelf import open_shelf
+from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
+from corpus_tasks.workspace.workspace import Workspace as Inner
 from tests.workspaces import Workspace
 
 # The call that removes all that it may of a workspace's own.
 EAGER = ("gc", "--keep", "1", "--drop-last-copies")
 
 
-def shelf_of(workspace):
+def snapshot_store_of(workspace):
     """As a new run would see it."""
     layout = Layout(workspace.root)
     layout.private.mkdir(exist_ok=True)
-    memory = Memory(layout.root, Store(layout.private), Survey())
-    return open_shelf(Inner(layout, memory, journal=Mock()))
+    file_cache = FileCache(layout.root, Store(layout.private), StatIndex())
+    return open_snapshot_store(Inner(layout, file_cache, journal=Mock()))
 
 
 def freeze(workspace):
     """A snapshot without catalogs or clips."""
-    shelf = shelf_of(workspace)
-    with closing(shelf.workspace.store):
-        for batch in shelf.take():
+    snapshot_store = snapshot_store_of(workspace)
+    with closing(snapshot_store.workspace.store):
+        for batch in snapshot_store.take():
             for job in batch.jobs:
                 job.run()
-        return shelf.find()
+        return snapshot_store.find()
 
 
 def copy_of(workspace):

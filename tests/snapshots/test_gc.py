@@ -15,7 +15,7 @@ from tests.snapshots.freezing import (
     freeze,
     manifests,
     objects,
-    shelf_of,
+    snapshot_store_of,
     stocked,
 )
 from tests.workspaces import Workspace
@@ -97,7 +97,7 @@ def test_a_copy_removes_nothing_of_the_originals(workspace, linked, released):
     assert names(copy) == [*(originals if linked == "snapshots" else ()), newest]
     workspace.doit("snapshots", "--verify")
     assert names(workspace)[:2] == originals
-    assert shelf_of(workspace).find().name == originals[-1]
+    assert snapshot_store_of(workspace).find().name == originals[-1]
 
 
 @pytest.mark.parametrize("linked", ["snapshots", "snapshots/objects"])
@@ -152,7 +152,7 @@ def test_a_copy_does_not_rest_on_the_originals_snapshot(workspace):
 def test_it_waits_for_another_workspaces_snapshot(workspace):
     link_out(workspace, "snapshots")
     workspace.add("a.mkv", "one")
-    taking = shelf_of(copy_of(workspace)).take()
+    taking = snapshot_store_of(copy_of(workspace)).take()
     next(taking).jobs[0].run()
     assert "another workspace is changing" in workspace.doit("gc", expect=2)
     assert len(objects(workspace)) == 1

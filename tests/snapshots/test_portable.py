@@ -21,7 +21,7 @@ from tests.snapshots.freezing import (
     manifests,
     object_of,
     objects,
-    shelf_of,
+    snapshot_store_of,
     stocked,
 )
 from tests.workspaces import Workspace
@@ -98,12 +98,12 @@ def test_rot_that_the_stat_cache_cannot_see_is_caught_and_mended(workspace):
     workspace.add("a.mkv", "sound")
     snapshot, rotten = freeze(workspace), object_of(workspace, "sound")
     damage(rotten)
-    shelf_of(workspace).workspace.memory.wrote(rotten, hash_bytes(b"sound"))
-    assert shelf_of(workspace).verify(snapshot) == [
+    snapshot_store_of(workspace).workspace.file_cache.wrote(rotten, hash_bytes(b"sound"))
+    assert snapshot_store_of(workspace).verify(snapshot) == [
         Fault("full/a.mkv", "its stored copy is damaged")
     ]
     assert freeze(workspace) == snapshot
-    assert shelf_of(workspace).verify(snapshot) == []
+    assert snapshot_store_of(workspace).verify(snapshot) == []
 
 
 def test_a_sample_of_the_files_is_always_the_same(workspace):
@@ -111,14 +111,14 @@ def test_a_sample_of_the_files_is_always_the_same(workspace):
         workspace.add(f"{number}.mkv", str(number))
     snapshot = freeze(workspace)
     shutil.rmtree(workspace / "snapshots/objects")
-    faults = shelf_of(workspace).verify(snapshot, sample=3)
+    faults = snapshot_store_of(workspace).verify(snapshot, sample=3)
     assert [fault.reason for fault in faults] == ["its stored copy is missing"] * 3
-    assert shelf_of(workspace).verify(snapshot, sample=3) == faults
+    assert snapshot_store_of(workspace).verify(snapshot, sample=3) == faults
 
 
 def test_a_file_that_changes_on_its_way_in_is_not_stored(workspace):
     workspace.add("a.mkv", "before")
-    (job,) = next(shelf_of(workspace).take()).jobs
+    (job,) = next(snapshot_store_of(workspace).take()).jobs
     workspace.add("a.mkv", "after!")
     with pytest.raises(Incomplete):
         job.run()
@@ -132,7 +132,7 @@ def test_a_manifest_whose_list_has_changed_is_refused(workspace, name):
     path = workspace / "snapshots" / f"{freeze(workspace).name}.json"
     path.write_text(path.read_text().replace('"full/a.mkv"', json.dumps(name)))
     with pytest.raises(BadFile, match="damaged"):
-        shelf_of(workspace).snapshots()
+        snapshot_store_of(workspace).snapshots()
 
 
 def test_restore_looks_before_it_writes_anything(workspace, tmp_path):

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from corpus_tasks.corpus.builds import owner_of
-from corpus_tasks.corpus.spares import with_spare
 from corpus_tasks.engine.clones import Clones
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import settle
 from corpus_tasks.engine.lock import locked
 from corpus_tasks.engine.zfs import ZfsRefused, dataset_of, destroy, make_clone, marks
 from corpus_tasks.model.layout import Layout
-from corpus_tasks.subjects.lab import Specimen
+from corpus_tasks.workspace.builds import owner_of
+from corpus_tasks.workspace.zfs_copies import with_zfs_copy
 from tests.filesystems import mounted, sh
 from tests.snapshots.freezing import (
     EAGER,
@@ -353,8 +353,8 @@ def test_a_spare_of_other_bytes_or_behind_a_link_is_not_used(clones, dataset):
     (folder / "link").symlink_to(folder)
     settle(sample.stat())
     with clones.of_now() as top:
-        assert with_spare(Specimen.of(sample, "a.mkv"), top, "a.mkv").ready_spare
-        assert not with_spare(Specimen.of(sample, "a.mkv"), top, "link/a.mkv").ready_spare
+        assert with_zfs_copy(HashedFile.of(sample, "a.mkv"), top, "a.mkv").ready_spare
+        assert not with_zfs_copy(HashedFile.of(sample, "a.mkv"), top, "link/a.mkv").ready_spare
         sample.write_text("two")
-        with_spare(Specimen.of(sample, "a.mkv"), top, "a.mkv").hand_over(top / "given")
+        with_zfs_copy(HashedFile.of(sample, "a.mkv"), top, "a.mkv").hand_over(top / "given")
         assert (top / "given").read_text() == "two"

@@ -1,8 +1,7 @@
 import pytest
 
 from corpus_tasks.errors import Incomplete
-from corpus_tasks.model.settings import CommandSettings
-from corpus_tasks.subjects.command import Command
+from corpus_tasks.subjects.command import Command, CommandSettings
 from tests.observing import observe
 
 

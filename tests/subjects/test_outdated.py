@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
+from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.launcher import HostLauncher, Step
 from corpus_tasks.engine.raw import RawCache
-from corpus_tasks.engine.runner import HostRunner, Step
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.observation import Observation
-from corpus_tasks.subjects.lab import Lab, Specimen
-from corpus_tasks.subjects.outdated import Outdated
+from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.subjects.subject import Outdated
 
 
 @dataclass
@@ -31,12 +32,17 @@ class Printing:
 
 def test_the_addition_runs_once_and_the_subject_not_again(tmp_path):
     (tmp_path / "a.mkv").write_text("bytes")
-    file = Specimen.of(tmp_path / "a.mkv", "a.mkv")
+    file = HashedFile.of(tmp_path / "a.mkv", "a.mkv")
     earlier, addition = Printing("first"), Printing("second")
     later = Printing("first", needs=addition)
     build, cache = Build(id="1", kind="command"), RawCache(tmp_path / "cache")
-    lab = Lab(build, earlier, HostRunner(tmp_path / "scratch"), cache, tmp_path / "scratch")
-    lab.observe(file)
+    runner = SubjectRunner(
+        build, earlier, HostLauncher(tmp_path / "scratch"), cache, tmp_path / "scratch"
+    )
+    runner.observe(file)
     for _ in range(2):
-        assert {*replace(lab, subject=later).observe(file).state} == {"first bytes", "second bytes"}
+        assert {*replace(runner, subject=later).observe(file).state} == {
+            "first bytes",
+            "second bytes",
+        }
     assert (earlier.runs, later.runs, addition.runs) == (1, 0, 1)

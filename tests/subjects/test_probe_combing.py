@@ -7,18 +7,19 @@ from pathlib import Path
 
 import pytest
 
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.launcher import HostLauncher, Step, View
 from corpus_tasks.engine.raw import RawCache
-from corpus_tasks.engine.runner import HostRunner, Step, View
 from corpus_tasks.media.scan.locators import locate
 from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.spot_checks import SPOT
 from corpus_tasks.media.scan.steps import DECODE, decode_step
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.windows import Topic
-from corpus_tasks.subjects.lab import Lab, Specimen, raw_key
 from corpus_tasks.subjects.probe.detections import Detection
 from corpus_tasks.subjects.probe.subject import TOOLS, Probe
+from corpus_tasks.subjects.runner import SubjectRunner, raw_key
 from tests.needs import need_tools, other_ffmpeg
 from tests.observing import observe_with_probe, raw_output
 
@@ -136,13 +137,13 @@ def test_the_build_id_and_the_key_of_a_scan_are_those_of_version_0_1():
 
 def upgraded(file, tmp_path):
     """Returns what is read from version 0.1's output of a file, and the steps added to it."""
-    scratch, specimen = tmp_path / "scratch", Specimen.of(file, file.name)
+    scratch, hashed_file = tmp_path / "scratch", HashedFile.of(file, file.name)
     build, cache = Build(id="1", kind="probe"), RawCache(tmp_path / "cache")
-    lab = Lab(build, Probe(), HostRunner(scratch), cache, scratch)
-    with lab.run(IdetAlone(), specimen) as raw:
-        old = cache.put(raw_key(specimen, build), raw)
+    runner = SubjectRunner(build, Probe(), HostLauncher(scratch), cache, scratch)
+    with runner.run(IdetAlone(), hashed_file) as raw:
+        old = cache.put(raw_key(hashed_file, build), raw)
     decoded = old.text(f"{DECODE}.stdout")
-    seen, new = lab.observe(specimen), lab.raw(specimen)
+    seen, new = runner.observe(hashed_file), runner.raw(hashed_file)
     assert new.text(f"{DECODE}.stdout") == decoded
     assert Probe().read(new) == seen
     return seen, [*new.exit_codes.keys() - old.exit_codes.keys()]

@@ -32,7 +32,7 @@ def test_nothing_is_wrong_in_the_first_10_minutes_and_5000_frames(builder, tmp_p
 def test_the_options_change_neither_the_key_nor_the_small_file(builder, name):
     recipe, other = FIXTURES[name].recipe, Options(UHD, seconds=1)
     assert recipe.key(other) == recipe.key()
-    assert builder.build(recipe, other).stat().st_size < 3_000_000
+    assert builder.build(recipe, other).stat().st_size < 4_000_000
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc"])

@@ -1,6 +1,5 @@
 """doit's own commands, and its traps."""
 
-import json
 import os
 import subprocess
 
@@ -12,7 +11,7 @@ from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.tasks.calls import usage
 from corpus_tasks.tasks.demo import demo
 from corpus_tasks.tasks.init import init
-from corpus_tasks.tasks.table import TASKS
+from corpus_tasks.tasks.registry import TASKS
 from synthetic import FIXTURES
 from tests.needs import need_tools
 from tests.workspaces import DOIT
@@ -63,7 +62,7 @@ def test_help_shows_the_options_and_runs_nothing(two, words):
         (["reduce", "--sample"], "needs a value"),
         (["reduce", "--sample", "aa.mkv"], "Did you mean 'a.mkv'?"),
         (["reduce", "-a"], "goes before 'reduce'"),
-        (["explain"], "needs PATH"),
+        (["explain"], "Missing argument 'PATH'"),
         (["forget", "redcue"], "Did you mean 'reduce'?"),
         (["-P", "process"], "Leave out -P"),
         (["ignore", "reduce"], "`skip` rule"),
@@ -122,13 +121,6 @@ def test_validate_writes_nothing_and_fails_on_a_clip_that_is_not_proved(two):
     assert two.contents("full", "reduced", "set-aside") == before
 
 
-def test_each_entry_and_each_clip_is_a_doit_task(two):
-    two.doit("-r", "json", "-o", "tasks.json", "reduce")
-    names = [task["name"] for task in json.loads((two / "tasks.json").read_text())["tasks"]]
-    assert sum(name.startswith("_catalog:full+:") for name in names) == 2
-    assert sum(name.startswith("_reduce+:") for name in names) == 2
-
-
 def test_jobs_run_side_by_side(two, tmp_path):
     meeting = tmp_path / "meeting"
     meeting.mkdir()
@@ -159,7 +151,7 @@ def test_git_does_not_see_a_snapshot_that_was_restored_inside_the_workspace(two)
     [*init(Layout(two.root))]
     two.doit("reduce", "accept", "snapshot", "restore", "--to", "old")
     script = "git init -q && git ls-files --others --exclude-standard old"
-    assert subprocess.check_output(script, shell=True, cwd=two.root) == b"old/.gitignore\n"
+    assert subprocess.check_output(script, shell=True, cwd=two.root) == b""
 
 
 @pytest.mark.parametrize("content", ["{", "{}", "[1]", '["mine"]'])

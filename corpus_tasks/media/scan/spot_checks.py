@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
+from corpus_tasks.engine.launcher import Step, View
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import Step, View
 from corpus_tasks.media.scan.combing import CHECKED_IDET, Combing, CombingReader
 from corpus_tasks.media.scan.packets import PacketTable
 from corpus_tasks.media.scan.printing import stamping

@@ -8,7 +8,7 @@ them. The first video track's frames print their marks to stdout.
 from enum import StrEnum
 from pathlib import Path
 
-from corpus_tasks.engine.runner import Step
+from corpus_tasks.engine.launcher import Step
 from corpus_tasks.media.scan.combing import IDET
 from corpus_tasks.media.scan.printing import CLOCKS, printing, stamping
 from corpus_tasks.media.tools import ffmpeg_input

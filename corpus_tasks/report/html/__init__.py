@@ -1,6 +1,6 @@
-"""report/index.html: one file that needs no network.
+"""Makes report/index.html, one file that needs no network.
 
-`evidence` gathers the facts. `samples`, `findings`, `attention` and `changes` word them, and pass
-all that came from the user through a `Voice`, which is where redaction happens. `page` fills the
-template, and `page.js` draws the two parts that grow with the corpus.
+`evidence` gathers the facts. `standing`, `samples`, `findings`, `attention` and `changes` put them
+into words, and pass all that came from the user through a `TextFilter`, which may redact it. `page`
+fills the template, and `page.js` draws the two parts that grow with the corpus.
 """

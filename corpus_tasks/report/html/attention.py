@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from statistics import median_low
 from typing import get_args
 
+from corpus_tasks.messages import counted
 from corpus_tasks.report.coverage import percent
 from corpus_tasks.report.html.evidence import Evidence
 from corpus_tasks.report.html.groups import Group, Item, Tone
 from corpus_tasks.report.html.samples import OUTCOMES, outcome_of, why
 from corpus_tasks.report.html.standing import Statement, failures, of_check, of_run
-from corpus_tasks.report.html.voice import Voice
-from corpus_tasks.report.words import counted, ratio, size
+from corpus_tasks.report.html.text_filter import TextFilter
+from corpus_tasks.report.words import ratio, size
 
 # For each outcome but exact: what it means, and what to do.
 _ADVICE = {
@@ -42,17 +43,17 @@ class Figure:
     more: str
 
 
-def headline(evidence: Evidence, voice: Voice) -> Headline:
+def headline(evidence: Evidence, text_filter: TextFilter) -> Headline:
     """Return the top of the page. The verdict of `check` leads, unless something else is bad."""
-    (tone, title), *others = _statements(evidence, voice)
+    (tone, title), *others = _statements(evidence, text_filter)
     more = " ".join(f"{text}." for _, text in others)
     if not evidence.samples:
         more += " Put media files into `full/`, and run `doit report` again."
     return Headline(tone, title.replace("`", ""), more.strip())
 
 
-def _statements(evidence: Evidence, voice: Voice) -> list[Statement]:
-    verdict = filter(None, [of_check(evidence.standing, voice)])
+def _statements(evidence: Evidence, text_filter: TextFilter) -> list[Statement]:
+    verdict = filter(None, [of_check(evidence.standing, text_filter)])
     statements = [*verdict, _of_samples(evidence), *of_run(evidence.standing)]
     if evidence.problems:
         statements.append(("bad", f"{counted(len(evidence.problems), 'problem')} came up"))
@@ -101,29 +102,34 @@ def outcome_counts(evidence: Evidence) -> list[tuple[str, int]]:
     return [(word, counts[word]) for word in OUTCOMES if counts[word]]
 
 
-def attention(evidence: Evidence, voice: Voice) -> list[Group]:
+def attention(evidence: Evidence, text_filter: TextFilter) -> list[Group]:
     """The worst first."""
-    groups = [*_by_outcome(evidence, voice), *_others(evidence, voice)]
+    groups = [*_by_outcome(evidence, text_filter), *_others(evidence, text_filter)]
     tones = get_args(Tone)
     return sorted((group for group in groups if group.items), key=lambda g: tones.index(g.tone))
 
 
-def _by_outcome(evidence: Evidence, voice: Voice) -> Iterator[Group]:
+def _by_outcome(evidence: Evidence, text_filter: TextFilter) -> Iterator[Group]:
     for word, (meaning, advice) in _ADVICE.items():
         samples = (sample for sample in evidence.samples if outcome_of(sample).word == word)
-        items = [Item(voice.name(sample.name), voice.remark(why(sample))) for sample in samples]
+        items = [
+            Item(text_filter.name(sample.name), text_filter.remark(why(sample)))
+            for sample in samples
+        ]
         title = f"{counted(len(items), 'sample')} {meaning}"
         yield Group(OUTCOMES[word].tone, title, items, advice)
 
 
-def _others(evidence: Evidence, voice: Voice) -> Iterator[Group]:
-    yield from failures(evidence.standing, voice)
-    problems = [Item(voice.name(name), voice.remark(text)) for name, text in evidence.problems]
+def _others(evidence: Evidence, text_filter: TextFilter) -> Iterator[Group]:
+    yield from failures(evidence.standing, text_filter)
+    problems = [
+        Item(text_filter.name(name), text_filter.remark(text)) for name, text in evidence.problems
+    ]
     yield Group("bad", counted(len(problems), "problem"), problems)
     names = [
-        Item(" and ".join(map(voice.name, each.files)), each.fault)
+        Item(" and ".join(map(text_filter.name, each.files)), each.fault)
         for each in (evidence.coverage.name_faults if evidence.coverage else ())
     ]
     yield Group("plain", f"{counted(len(names), 'name')} that may trip a tool", names)
-    rules = [Item(voice.name(message)) for message in evidence.unused_rules]
+    rules = [Item(text_filter.name(message)) for message in evidence.unused_rules]
     yield Group("plain", f"{counted(len(rules), 'rule')} for no sample", rules)

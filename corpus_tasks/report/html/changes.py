@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from corpus_tasks.messages import counted
 from corpus_tasks.model.comparison import Change, Comparison, Finding
 from corpus_tasks.report.html.evidence import Standing
 from corpus_tasks.report.html.groups import Group, Item
-from corpus_tasks.report.html.voice import Voice
-from corpus_tasks.report.words import counted
+from corpus_tasks.report.html.text_filter import TextFilter
 
 _FINDINGS_IN_A_TITLE = 4
 
@@ -27,47 +27,47 @@ class Changes:
     counts: Sequence[Tally]  # those that moved; the most striking first
 
 
-def changes_of(standing: Standing, voice: Voice) -> list[Changes]:
+def changes_of(standing: Standing, text_filter: TextFilter) -> list[Changes]:
     """Return how the newest check and the newest run depart from the baseline."""
     found = []
     if standing.check and (checked := standing.check.comparison):
         # A file that the check did not run is the business of its `baseline` line.
-        found.append(_changes("The check", replace(checked, removed=()), voice))
+        found.append(_changes("The check", replace(checked, removed=()), text_filter))
     if run := standing.run:
-        found.append(_changes(f"The run {voice.name(run.after)}", run, voice))
+        found.append(_changes(f"The run {text_filter.name(run.after)}", run, text_filter))
     return found
 
 
-def _changes(what: str, comparison: Comparison, voice: Voice) -> Changes:
-    baseline = voice.remark(comparison.before) or "the baseline"
+def _changes(what: str, comparison: Comparison, text_filter: TextFilter) -> Changes:
+    baseline = text_filter.remark(comparison.before) or "the baseline"
     sentences = [
         f"{what} against {baseline}: {counted(comparison.compared, 'file')} compared.",
         *(
-            f"Beware: {voice.remark(warning) or 'their corpus or their mode differs.'}"
+            f"Beware: {text_filter.remark(warning) or 'their corpus or their mode differs.'}"
             for warning in comparison.warnings
         ),
     ]
     counts = [
-        Tally(_worded(count.finding, voice), count.before, count.after, count.remark)
+        Tally(_worded(count.finding, text_filter), count.before, count.after, count.remark)
         for count in sorted(comparison.counts, key=lambda count: not count.remark)
         if count.before != count.after
     ]
-    groups = [group for group in _groups(comparison, voice) if group.items]
+    groups = [group for group in _groups(comparison, text_filter) if group.items]
     return Changes(" ".join(sentences), groups, counts)
 
 
-def _groups(comparison: Comparison, voice: Voice) -> Iterator[Group]:
+def _groups(comparison: Comparison, text_filter: TextFilter) -> Iterator[Group]:
     def named(names: Sequence[str]) -> list[Item]:
-        return [Item(voice.name(name)) for name in names]
+        return [Item(text_filter.name(name)) for name in names]
 
     for group in comparison.decisions:
-        lines = _lines(group.change, voice)
+        lines = _lines(group.change, text_filter)
         gist = "; ".join(lines[:_FINDINGS_IN_A_TITLE])
         rest = lines[_FINDINGS_IN_A_TITLE:]
         title = f"{counted(len(group.files), 'file')}: {gist}{'; …' if rest else ''}"
         yield Group("bad", title, named(group.files), lines=rest)
     unfinished = [
-        Item(voice.name(absent.file), voice.remark(absent.reason))
+        Item(text_filter.name(absent.file), text_filter.remark(absent.reason))
         for absent in comparison.incomplete
     ]
     advice = "A run that did not end says nothing of the build."
@@ -81,14 +81,16 @@ def _groups(comparison: Comparison, voice: Voice) -> Iterator[Group]:
         yield Group("plain", f"{counted(len(names), 'file')} {what}", named(names))
     for group in comparison.wording:
         title = f"{counted(len(group.files), 'file')} with other wording"
-        yield Group("plain", title, named(group.files), lines=_lines(group.change, voice))
+        yield Group("plain", title, named(group.files), lines=_lines(group.change, text_filter))
 
 
-def _lines(change: Change, voice: Voice) -> list[str]:
+def _lines(change: Change, text_filter: TextFilter) -> list[str]:
     parts = (("gains", change.gained), ("loses", change.lost))
-    found = (f"{verb} {_worded(each, voice)}" for verb, findings in parts for each in findings)
-    return [*found, *map(voice.sentence, change.output_sentences())]
+    found = (
+        f"{verb} {_worded(each, text_filter)}" for verb, findings in parts for each in findings
+    )
+    return [*found, *map(text_filter.sentence, change.output_sentences())]
 
 
-def _worded(finding: Finding, voice: Voice) -> str:
-    return f"{finding.kind} “{voice.term(finding.word)}”"
+def _worded(finding: Finding, text_filter: TextFilter) -> str:
+    return f"{finding.kind} “{text_filter.term(finding.word)}”"

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from corpus_tasks.corpus.clips import Clips
-from corpus_tasks.corpus.workspace import Workspace
+from corpus_tasks.check.corpus_files import CorpusFiles
+from corpus_tasks.check.history import RunFolder, latest_comparison, list_runs, read_side
+from corpus_tasks.check.last_check import LastCheck, last_check
+from corpus_tasks.check.policies import POLICIES
 from corpus_tasks.errors import CorpusError, explained
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.comparison import Comparison
 from corpus_tasks.model.coverage import Coverage
-from corpus_tasks.verdicts.history import RunFolder, latest_comparison, list_runs, read_side
-from corpus_tasks.verdicts.holdings import Holdings
-from corpus_tasks.verdicts.last_check import LastCheck, last_check
-from corpus_tasks.verdicts.policies import POLICIES
+from corpus_tasks.stages.clips import Clips
+from corpus_tasks.workspace.workspace import Workspace
 
 # Each is read whole, and a run of a large corpus takes a second.
 RUNS_SHOWN = 12
@@ -95,7 +95,7 @@ def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem])
         samples=samples,
         coverage=coverage,
         problems=others,
-        unused_rules=workspace.rules.absent,
+        unused_rules=workspace.samples.rules.absent,
         standing=standing,
         runs=runs,
         older_runs=len(folders[:-RUNS_SHOWN]),
@@ -103,12 +103,12 @@ def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem])
 
 
 def _standing(workspace: Workspace, build: Build | None) -> Standing:
-    holdings = Holdings(workspace)
-    accepted, run = holdings.baselines.current, latest_comparison(workspace, build)
+    corpus_files = CorpusFiles(workspace)
+    accepted, run = corpus_files.baselines.current, latest_comparison(workspace, build)
     return Standing(
         has_baseline=bool(accepted.clips.files or accepted.fixtures.files),
         is_accepted=bool(build and accepted.is_by(build)),
-        check=last_check(holdings, build),
+        check=last_check(corpus_files, build),
         run=run,
         run_regresses=bool(run and any(POLICIES[workspace.settings.check.policy](run))),
     )
@@ -118,7 +118,7 @@ def _samples(
     clips: Clips, coverage: Coverage, troubles: Mapping[str, list[str]]
 ) -> Iterator[Sample]:
     workspace, catalog = clips.workspace, clips.catalog
-    size_of = workspace.memory.survey.tree(workspace.layout.full).size
+    size_of = workspace.file_cache.stats.tree(workspace.layout.full).size
     for file in coverage.files:
         name = file.file
         entry = catalog.entry(name) if catalog.is_current(name) else None

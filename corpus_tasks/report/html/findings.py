@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from corpus_tasks.model.coverage import Coverage
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.audit import findings_of
-from corpus_tasks.report.html.voice import Voice
+from corpus_tasks.report.html.text_filter import TextFilter
 
 # By the word that stands in front of a finding, in the order in which they are shown.
 _KINDS = {
@@ -37,13 +37,13 @@ class Gap:
 
 
 class FindingIndex:
-    def __init__(self, observations: Iterable[Observation], voice: Voice) -> None:
+    def __init__(self, observations: Iterable[Observation], text_filter: TextFilter) -> None:
         counts = Counter(finding for seen in observations for finding in _held(seen))
         kinds = list(_KINDS)
         ordered = sorted(counts, key=lambda each: (kinds.index(_kind(each)), -counts[each], each))
         self._numbers = {finding: number for number, finding in enumerate(ordered)}
         self.findings = [
-            Finding(_KINDS[_kind(each)], _text(each, voice), counts[each], counts[each] == 1)
+            Finding(_KINDS[_kind(each)], _text(each, text_filter), counts[each], counts[each] == 1)
             for each in ordered
         ]
 
@@ -58,9 +58,9 @@ class FindingIndex:
         return " · ".join((telling or states)[:_GIST_LENGTH])
 
 
-def gaps_of(coverage: Coverage | None, voice: Voice) -> list[Gap]:
+def gaps_of(coverage: Coverage | None, text_filter: TextFilter) -> list[Gap]:
     return [
-        Gap(_text(rare.finding, voice), voice.remark(min(rare.fixtures, default="")))
+        Gap(_text(rare.finding, text_filter), text_filter.remark(min(rare.fixtures, default="")))
         for rare in (coverage.rare if coverage else ())
         if not rare.sample
     ]
@@ -70,9 +70,9 @@ def _held(seen: Observation) -> set[str]:
     return findings_of(seen) | {f"class: {name}" for name in seen.decode_subtypes}
 
 
-def _text(finding: str, voice: Voice) -> str:
+def _text(finding: str, text_filter: TextFilter) -> str:
     kind, _, word = finding.partition(": ")
-    return "Failed in " * (kind == "failed") + voice.term(word)
+    return "Failed in " * (kind == "failed") + text_filter.term(word)
 
 
 def _kind(finding: str) -> str:

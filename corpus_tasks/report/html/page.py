@@ -12,47 +12,47 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
+from corpus_tasks.messages import counted
 from corpus_tasks.report.html.attention import attention, figures, headline, outcome_counts
 from corpus_tasks.report.html.changes import changes_of
 from corpus_tasks.report.html.evidence import Evidence
 from corpus_tasks.report.html.findings import FindingIndex, gaps_of
 from corpus_tasks.report.html.samples import line_of
-from corpus_tasks.report.html.voice import Redacting, Voice
-from corpus_tasks.report.words import counted
+from corpus_tasks.report.html.text_filter import RedactingFilter, TextFilter
 
 # The most that a list outside the samples' own shows.
 LISTED = 50
 
 
-def render_page(evidence: Evidence, voice: Voice) -> bytes:
+def render_page(evidence: Evidence, text_filter: TextFilter) -> bytes:
     template, style, script = (
         files(__package__).joinpath(name).read_text("utf-8")
         for name in ("page.html", "page.css", "page.js")
     )
-    index = FindingIndex((sample.entry for sample in evidence.samples if sample.entry), voice)
-    page = _environment(voice).from_string(template)
+    index = FindingIndex((sample.entry for sample in evidence.samples if sample.entry), text_filter)
+    page = _environment(text_filter).from_string(template)
     return page.render(
         policy=_policy(style, script),
         style=style,
         script=script,
         listed=LISTED,
-        redacted=isinstance(voice, Redacting),
+        redacted=isinstance(text_filter, RedactingFilter),
         made=datetime.now(UTC),
-        build=evidence.build and voice.build(evidence.build),
-        headline=headline(evidence, voice),
+        build=evidence.build and text_filter.build(evidence.build),
+        headline=headline(evidence, text_filter),
         figures=figures(evidence),
-        attention=attention(evidence, voice),
+        attention=attention(evidence, text_filter),
         outcomes=outcome_counts(evidence),
-        lines=[line_of(sample, index, voice) for sample in evidence.samples],
+        lines=[line_of(sample, index, text_filter) for sample in evidence.samples],
         findings=index.findings,
-        gaps=gaps_of(evidence.coverage, voice),
-        comparisons=changes_of(evidence.standing, voice),
+        gaps=gaps_of(evidence.coverage, text_filter),
+        comparisons=changes_of(evidence.standing, text_filter),
         runs=evidence.runs,
         older_runs=evidence.older_runs,
     ).encode()
 
 
-def _environment(voice: Voice) -> Environment:
+def _environment(text_filter: TextFilter) -> Environment:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -61,8 +61,8 @@ def _environment(voice: Voice) -> Environment:
         "number": "{:,}".format,
         "minute": "{:%Y-%m-%d %H:%M}".format,
         "with_code": _with_code,
-        "name": voice.name,
-        "term": voice.term,
+        "name": text_filter.name,
+        "term": text_filter.term,
     }
     dumps = partial(json.dumps, default=_fields, separators=(",", ":"), ensure_ascii=False)
     environment.policies |= {"json.dumps_function": dumps, "json.dumps_kwargs": {}}

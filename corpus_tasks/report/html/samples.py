@@ -9,7 +9,7 @@ from corpus_tasks.report.clips import outcome
 from corpus_tasks.report.html.evidence import Sample
 from corpus_tasks.report.html.findings import FindingIndex
 from corpus_tasks.report.html.groups import Tone
-from corpus_tasks.report.html.voice import Voice
+from corpus_tasks.report.html.text_filter import TextFilter
 from corpus_tasks.report.words import clock, ratio, size, spans
 
 
@@ -77,17 +77,17 @@ def why(sample: Sample) -> str:
     return clip.reason or sample.difference or "; ".join(clip.flaky)
 
 
-def line_of(sample: Sample, index: FindingIndex, voice: Voice) -> Line:
+def line_of(sample: Sample, index: FindingIndex, text_filter: TextFilter) -> Line:
     findings = index.numbers_of(sample.entry) if sample.entry else []
-    reason = voice.remark(why(sample))
+    reason = text_filter.remark(why(sample))
     line = Line(
-        name=voice.name(sample.name),
+        name=text_filter.name(sample.name),
         outcome=outcome_of(sample),
         gist=index.gist(findings) if sample.clip else reason,
         findings=findings,
-        facts=[fact for fact in (Fact("Why", reason), *_facts(sample, voice)) if fact.text],
-        before=voice.size(sample.size),
-        after=voice.size(sample.clip.clip_bytes) if sample.clip else 0,
+        facts=[fact for fact in (Fact("Why", reason), *_facts(sample, text_filter)) if fact.text],
+        before=text_filter.size(sample.size),
+        after=text_filter.size(sample.clip.clip_bytes) if sample.clip else 0,
         sizes=size(sample.size),
     )
     return _with_clip(line, sample.clip) if sample.clip else line
@@ -125,14 +125,14 @@ def _defects(clip: ClipEntry) -> dict[str, tuple[Window, ...]]:
     }
 
 
-def _facts(sample: Sample, voice: Voice) -> list[Fact]:
+def _facts(sample: Sample, text_filter: TextFilter) -> list[Fact]:
     tracks = sample.entry.tracks if sample.entry else ()
-    facts = [Fact("Tracks", voice.remark(", ".join(f"{t.type} {t.format}" for t in tracks)))]
+    facts = [Fact("Tracks", text_filter.remark(", ".join(f"{t.type} {t.format}" for t in tracks)))]
     if not (clip := sample.clip):
         return facts
     defects = (f"{topic}: {spans(windows)}" for topic, windows in _defects(clip).items())
     return [
-        Fact("Notes", voice.remark("\n".join(clip.notes))),
+        Fact("Notes", text_filter.remark("\n".join(clip.notes))),
         Fact("Defects", "\n".join(defects)),
         Fact("Kept", spans(window for window in clip.windows if window.seconds)),
         Fact("Subject runs", f"{clip.subject_runs:,}"),

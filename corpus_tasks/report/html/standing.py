@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 
+from corpus_tasks.check.last_check import LastCheck
+from corpus_tasks.messages import counted
 from corpus_tasks.model.comparison import Comparison
 from corpus_tasks.model.verdict import Outcome
 from corpus_tasks.report.html.evidence import Standing
 from corpus_tasks.report.html.groups import Group, Item, Tone
-from corpus_tasks.report.html.voice import Voice
-from corpus_tasks.report.words import counted
-from corpus_tasks.verdicts.last_check import LastCheck
+from corpus_tasks.report.html.text_filter import TextFilter
 
 Statement = tuple[Tone, str]
 
 
-def of_check(standing: Standing, voice: Voice) -> Statement | None:
+def of_check(standing: Standing, text_filter: TextFilter) -> Statement | None:
     """Return the newest verdict in a sentence, or else that one is due."""
     if not (check := standing.check):
         if standing.is_accepted:
             return "plain", "This build is the accepted one, and `doit check` has not run since"
         return ("warn", "`doit check` has not judged this build") if standing.has_baseline else None
     verdict, changed = check.verdict, _changed(check.comparison)
-    on = f" on {voice.build(check.build)}" if check.build else ""
+    on = f" on {text_filter.build(check.build)}" if check.build else ""
     files = f"{counted(changed, 'file')} changed"
     if failed := verdict.named(Outcome.FAIL):
         return "bad", f"The check failed{on}: {', '.join(failed)}" + f", with {files}" * bool(
@@ -47,23 +47,23 @@ def of_run(standing: Standing) -> Iterator[Statement]:
         yield "bad", f"{counted(unfinished, 'file')} could not be compared"
 
 
-def failures(standing: Standing, voice: Voice) -> Iterator[Group]:
+def failures(standing: Standing, text_filter: TextFilter) -> Iterator[Group]:
     """Yield a group for each check that did not pass, and one for the run's changed files."""
     if standing.check:
-        yield from _failed_checks(standing.check, voice)
+        yield from _failed_checks(standing.check, text_filter)
     groups = standing.run.decisions if standing.run else ()
-    changed = [Item(voice.name(name)) for group in groups for name in group.files]
+    changed = [Item(text_filter.name(name)) for group in groups for name in group.files]
     title = f"{counted(len(changed), 'file')} on which the newest run differs from the baseline"
     advice = "The changes are below. `doit accept` pins them, if meant."
     yield Group("bad" if standing.run_regresses else "warn", title, changed, advice)
 
 
-def _failed_checks(last: LastCheck, voice: Voice) -> Iterator[Group]:
+def _failed_checks(last: LastCheck, text_filter: TextFilter) -> Iterator[Group]:
     advice = f"From the check of {last.ended:%Y-%m-%d %H:%M} UTC. `doit check` judges again."
     for check in last.verdict.checks:
         if check.failed:
             how = "failed" if check.outcome is Outcome.FAIL else "could not tell"
-            items = [Item(voice.sentence(line) or "(hidden)") for line in check.findings]
+            items = [Item(text_filter.sentence(line) or "(hidden)") for line in check.findings]
             yield Group("bad", f"The check of {check.name} {how}", items, advice)
 
 

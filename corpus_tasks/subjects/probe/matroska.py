@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from corpus_tasks.engine.launcher import Step
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import Step
 
 CUES = "cues"
 

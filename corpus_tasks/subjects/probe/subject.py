@@ -5,19 +5,24 @@ Its raw output holds both scans, so the locators find a sample's faults without 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
+from pydantic import Field
+
+from corpus_tasks.engine.file_cache import FileCache
+from corpus_tasks.engine.launcher import Step, View
 from corpus_tasks.engine.raw import RawOutput
-from corpus_tasks.engine.runner import Step, View
 from corpus_tasks.media.inventory import Inventory, inventory_argv
 from corpus_tasks.media.scan.combing import CHECKED_IDET, IDET
 from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.spot_checks import SPOT, SpotChecks
 from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
+from corpus_tasks.media.tools import require_tools
 from corpus_tasks.model.observation import (
     EXAMPLES_PER_SHAPE,
     MAX_FINDINGS,
@@ -25,15 +30,21 @@ from corpus_tasks.model.observation import (
     Observation,
     Track,
 )
+from corpus_tasks.model.settings import SubjectSettings
 from corpus_tasks.model.shapes import shape_of, without_addresses
-from corpus_tasks.subjects.outdated import Outdated
+from corpus_tasks.subjects.host import describe_tool, require_program
 from corpus_tasks.subjects.probe.content import content_findings, timestamp_errors
-from corpus_tasks.subjects.probe.detections import Detection, buckets_of
+from corpus_tasks.subjects.probe.detections import NAMING, Detection, buckets_of
 from corpus_tasks.subjects.probe.header import Header
 from corpus_tasks.subjects.probe.layout import layout_findings
 from corpus_tasks.subjects.probe.matroska import CUES, MatroskaFacts, matroska_steps
 from corpus_tasks.subjects.probe.soundness import nonsense, require_sound_run
+from corpus_tasks.subjects.subject import ANY_RUN, BuildParts, Expectation, Outdated, Subject
 
+if TYPE_CHECKING:
+    from synthetic import Fixture, Options
+
+MAX_BITRATE = 100_000_000  # bits of one track in one second
 TOOLS = ("ffmpeg", "ffprobe", "mkvmerge", "mkvinfo", "mkvextract")
 
 _INVENTORY = "inventory"
@@ -50,13 +61,58 @@ class State(StrEnum):
     UNREADABLE = "Unreadable"
 
 
-@dataclass(frozen=True, slots=True)
-class Probe:
-    max_bitrate: int = 100_000_000  # bits of one track in one second
+class ProbeSettings(SubjectSettings):
+    kind: Literal["probe"] = "probe"
+    max_bitrate: int = Field(
+        default=MAX_BITRATE, gt=0, description="Bits in one second that make a peak."
+    )
 
-    @property
-    def config(self) -> Mapping[str, bytes]:
-        return {}
+
+@dataclass(frozen=True)
+class Probe(Subject):
+    """The built-in inspector."""
+
+    Settings = ProbeSettings
+    detections = frozenset(Detection) - NAMING
+
+    max_bitrate: int = MAX_BITRATE
+
+    @classmethod
+    def build_parts(cls, settings: Any, image_id: str | None, file_cache: FileCache) -> BuildParts:
+
+        probe = Probe(settings.max_bitrate)
+        commands = probe.identifying_commands(ANY_RUN)
+        names = [] if image_id else sorted({argv[0] for argv in commands})
+        require_tools(*names)
+        paths = {name: require_program(name, file_cache) for name in names}
+        tools = {name: describe_tool(path, file_cache) for name, path in paths.items()}
+        return BuildParts(
+            identity=(commands, [tool.identity for tool in tools.values()]),
+            subject=lambda *_: probe,
+            reading_code=("subjects/probe", "media/scan", "model/windows.py"),
+            reading=settings.max_bitrate,
+            programs=[*paths.values()],
+            version=f"ffmpeg {tools['ffmpeg'].version}" if tools else "",
+            tools={name: tool.version for name, tool in tools.items()},
+        )
+
+    @classmethod
+    def safe_words(cls) -> set[str]:
+        return {*State, *Detection}
+
+    @classmethod
+    def expectation(
+        cls, settings: Any, fixture: "Fixture", options: "Options"
+    ) -> Expectation | None:
+        from corpus_tasks.subjects.probe.expectations import expectation_of
+
+        return expectation_of(fixture, has_own_bitrate=settings.max_bitrate != MAX_BITRATE)
+
+    @classmethod
+    def faults_on_damage(cls, settings: Any, seen: Observation) -> list[str]:
+        if seen.result and seen.tracks and "Decode-Generic" in seen.decode_subtypes:
+            return []
+        return [f"a damaged picture was read as {', '.join(seen.state)}, without Decode-Generic"]
 
     def steps(self, view: View) -> Sequence[Step]:
         return _steps(view.alias, CHECKED_IDET)

@@ -1,0 +1,1 @@
+"""Judges builds: the baseline, comparisons, anchors and the checks of `doit check`."""

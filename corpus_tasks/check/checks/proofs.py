@@ -1,0 +1,103 @@
+"""The claims that are proved again on each run: snapshot, fixtures and anchors."""
+
+from collections.abc import Iterator
+
+from corpus_tasks.check.anchors import enforce
+from corpus_tasks.check.checks.context import CheckContext, judged, skipped, tally
+from corpus_tasks.check.corpus_files import FIXTURE, about
+from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.messages import Message, PrivateText
+from corpus_tasks.model.catalog import Catalog, Entry, parse
+from corpus_tasks.model.layout import CATALOG
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.verdict import Check
+from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
+
+# People check many times a day. `doit snapshots` is there to verify all of a snapshot.
+_RESTORED_BYTES = 64 << 20
+_RESTORED_FILES = 100
+# A ZFS snapshot that the user made has no manifest to give the sizes.
+_RESTORED_BLIND = 3
+_DAMAGED = "its stored copy is missing or damaged"
+
+
+def snapshot(context: CheckContext) -> Check:
+    snapshot_store = open_snapshot_store(context.workspace)
+    if not (snapshots := snapshot_store.snapshots()):
+        return skipped("there is no snapshot here")
+    newest = snapshot_store.ownership.newest_among(snapshots)
+    chosen = tuple(_within_budget(newest))
+    part = newest.model_copy(update={"files": chosen}) if chosen else newest
+    count = len(chosen) or _RESTORED_BLIND
+    faults = {*snapshot_store.verify(part, count), *snapshot_store.portable.missing(newest)}
+    return judged(
+        Message("{name}: tried " + tally(file=count), name=newest.name),
+        (
+            about(fault.file, PrivateText(fault.reason, instead=_DAMAGED))
+            for fault in sorted(faults)
+        ),
+        cure="`doit snapshot` stores the files again, where the workspace still has them.",
+    )
+
+
+def fixtures(context: CheckContext) -> Check:
+    if not (names := context.fixture_names):
+        return skipped("there are no fixtures here")
+    kind = context.observer.spec.build.kind
+
+    def mismatch(marked: str, seen: Observation) -> str | None:
+        return context.fixtures.mismatch(marked.removeprefix(FIXTURE), seen)
+
+    files = context.build_fixtures(names)
+    observed = context.observer.observe(files, lambda name, seen: not mismatch(name, seen))
+    claiming = [name for name in names if context.fixtures.has_expectation(name)]
+    runs = observed.seen.items()
+    disproved = [about(name, how) for name, seen in runs if (how := mismatch(name, seen))]
+    return judged(
+        f"{tally(fixture=len(names))}, {len(claiming):,} with findings that {kind} must give",
+        [*disproved, *_altered_fixtures(context)],
+        cure="Mend the build, or the fixture's claim in recipes.py. `doit synth` restores files.",
+        unfinished=(about(name, why) for name, why in observed.failed.items()),
+    )
+
+
+def anchors(context: CheckContext) -> Check:
+    if not (known := context.anchors):
+        return skipped("there are no anchors")
+    enforced = enforce(context, known, context.observer)
+    if len(enforced.absent) == len(known):
+        return skipped("they need the samples, which are not here", enforced.absent)
+    return judged(
+        f"{enforced.held:,} of {tally(anchor=len(known))} held",
+        enforced.broken + enforced.unprovable,
+        cure="A regression is back: mend the build. `accept` cannot waive an anchor."
+        if enforced.broken
+        else "Prove it on today's files with `doit anchor add`, or use `doit anchor remove`.",
+        notes=enforced.absent,
+        unfinished=enforced.unfinished,
+    )
+
+
+def _within_budget(snapshot: Snapshot) -> Iterator[Frozen]:
+    """The same files for one snapshot each time, so that a failure does not come and go."""
+    left = _RESTORED_BYTES
+    shuffled = sorted(snapshot.files, key=lambda frozen: key_of(snapshot.name, frozen.file))
+    for frozen in [each for each in shuffled if each.size <= left][:_RESTORED_FILES]:
+        if frozen.size <= left:
+            left -= frozen.size
+            yield frozen
+
+
+def _altered_fixtures(context: CheckContext) -> Iterator[str]:
+    """A file in synthetic/ may be by other tools than today's, if its catalog vouches for it."""
+    workspace, path = context.workspace, context.workspace.layout.synthetic / CATALOG
+    content = workspace.file_cache.read(path)
+    entries = parse(Catalog[Entry], content, workspace.layout.shown(path)).files if content else ()
+    recorded = {(entry.file, entry.blake3) for entry in entries}
+    for name in context.fixtures.present():
+        place = context.fixtures.place(name)
+        digest = workspace.file_cache.digest(place)
+        vouched = (place.name, digest) in recorded or workspace.writer.is_ours(place)
+        if digest != context.fixtures.built[name].digest and not vouched:
+            yield Message(f"{workspace.layout.shown(place)}: it is not what its recipe builds")

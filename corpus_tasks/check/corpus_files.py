@@ -1,0 +1,158 @@
+"""What a workspace holds to try a build on. It may lack any part, and nothing here pins a build."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from corpus_tasks.check.baseline import Baselines
+from corpus_tasks.engine.file_cache import Digests
+from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.errors import BadFile, CorpusError
+from corpus_tasks.messages import Message, PrivateText
+from corpus_tasks.model.baseline import Accepted, Anchor, Generation, Pinned
+from corpus_tasks.model.catalog import Catalog, ClipEntry, Entry, EntryType, parse
+from corpus_tasks.model.renames import Contents, known_by, renames
+from corpus_tasks.stages.fixtures import Fixtures
+from corpus_tasks.stages.old_clips import OldClips
+from corpus_tasks.workspace.workspace import Workspace
+
+# Sets a fixture's name apart from a clip's, where both are listed.
+FIXTURE = "synth:"
+
+_Record = TypeVar("_Record", Accepted, Anchor)
+
+
+def about(name: str, text: str, folder: str = "") -> Message:
+    """Return a line about a file. A fixture is public, and so is all that a run on it gives."""
+    if not folder and re.fullmatch(rf"{FIXTURE}[\w-]+", name):  # A sample has an extension.
+        return Message(f"{name}: {text}")
+    return Message(folder + "{name}: {text}", name=name, text=text)
+
+
+@dataclass
+class CorpusFiles:
+    workspace: Workspace
+
+    @cached_property
+    def baselines(self) -> Baselines:
+        return Baselines(self.workspace)
+
+    @cached_property
+    def fixtures(self) -> Fixtures:
+        return Fixtures(self.workspace)
+
+    @cached_property
+    def full_catalog(self) -> Catalog[Entry] | None:
+        return self._catalog(Catalog[Entry], self.workspace.full_catalog)
+
+    @cached_property
+    def clip_catalog(self) -> Catalog[ClipEntry] | None:
+        return self._catalog(Catalog[ClipEntry], self.workspace.reduced_catalog)
+
+    @cached_property
+    def skipped(self) -> set[str]:
+        """The rules live with the samples. Without them, the clips' catalog tells."""
+        names = {absent.file for absent in self.workspace.samples.skipped}
+        with contextlib.suppress(BadFile):  # The check of the clips reports it.
+            if not self.workspace.samples.all_names and self.clip_catalog:
+                names.update(absent.file for absent in self.clip_catalog.skipped)
+        return names
+
+    @cached_property
+    def clip_digests(self) -> Digests:
+        workspace, reduced = self.workspace, self.workspace.layout.reduced
+        names = [name for name in workspace.samples.media_in(reduced) if name not in self.skipped]
+        return workspace.file_cache.digests(workspace.file_cache.stats.tree(reduced), names)
+
+    @cached_property
+    def clip_names(self) -> list[str]:
+        """Those that cannot be read too."""
+        return sorted([*self.clip_digests.of, *self.clip_digests.unreadable])
+
+    @cached_property
+    def fixture_names(self) -> list[str]:
+        """Those in synthetic/, and those that the baseline names, which a fresh clone lacks."""
+        accepted = {entry.file for entry in self.baselines.fixtures.files}
+        return sorted({*self.fixtures.present(), *(accepted & self.fixtures.known.keys())})
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """The hash of each clip's sample, where the clips' catalog tells."""
+        with contextlib.suppress(BadFile):  # The check of the clips reports it.
+            entries = self.clip_catalog.files if self.clip_catalog else ()
+            present = (e for e in entries if e.clip_blake3 == self.clip_digests.of.get(e.file))
+            return {entry.file: entry.source_blake3 for entry in present if entry.source_blake3}
+        return {}
+
+    @cached_property
+    def accepted(self) -> Generation:
+        """The baseline, with each clip under the name that its sample has today."""
+        pinned = self.baselines.clips
+        moves = self._moves({e.file: known_by(e.key, e.source) for e in pinned.files})
+        files = (_renamed(entry, moves) for entry in pinned.files)
+        clips = Pinned(build=pinned.build, files=tuple(sorted(files, key=lambda e: e.file)))
+        return Generation(clips=clips, fixtures=self.baselines.fixtures)
+
+    @cached_property
+    def anchors(self) -> list[Anchor]:
+        """The anchors, each under the name that its sample has today."""
+        return [
+            _renamed(each, self._moves({each.file: known_by(each.sample_blake3, each.clip_blake3)}))
+            for each in self.baselines.private.anchors
+        ]
+
+    def clips_with(self, digests: Mapping[str, str]) -> dict[str, HashedFile]:
+        """Return the clips with these hashes, by name, also where others have replaced them."""
+        present = self.clip_digests.of
+        gone = {name: digest for name, digest in digests.items() if present.get(name) != digest}
+        elsewhere = OldClips(self.workspace).find({*gone.values()})
+        found = {name: self.clip(name) for name in digests if name not in gone}
+        for name, digest in gone.items():
+            if (file := elsewhere.get(digest)) and name not in self.skipped:
+                found[name] = self.workspace.samples.as_sample(file, name)
+        return found
+
+    def clip(self, name: str) -> HashedFile:
+        if why := self.clip_digests.unreadable.get(name):
+            raise CorpusError(
+                about(name, PrivateText(why, instead="it cannot be read"), "reduced/")
+            )
+        reduced = self.workspace.layout.reduced
+        return self.workspace.samples.file_in(reduced, name, self.clip_digests.of[name])
+
+    def sample(self, name: str) -> HashedFile | None:
+        """Hashes only this one, where the workspace would hash them all."""
+        workspace, full = self.workspace, self.workspace.layout.full
+        there = name in workspace.file_cache.stats.tree(full).files
+        digest = workspace.file_cache.digest(full / name) if there else None
+        return workspace.samples.file_in(full, name, digest) if digest else None
+
+    def build_fixtures(self, names: Iterable[str]) -> dict[str, HashedFile]:
+        """Into the cache, never into synthetic/. The result's keys start with `FIXTURE`."""
+        names = [*names]
+        self.fixtures.build(names)
+        if unbuilt := [name for name in names if name not in self.fixtures.built]:
+            raise CorpusError(Message(f"these fixtures could not be built: {', '.join(unbuilt)}."))
+        return {FIXTURE + name: self.fixtures.built[name] for name in names}
+
+    def _moves(self, old: Contents) -> dict[str, str]:
+        return renames(old, self._contents) if old else {}
+
+    @cached_property
+    def _contents(self) -> Contents:
+        clips = self.clip_digests.of.items()
+        return {name: known_by(digest, self.sources.get(name)) for name, digest in clips}
+
+    def _catalog(self, model: type[Catalog[EntryType]], path: Path) -> Catalog[EntryType] | None:
+        content = self.workspace.file_cache.read(path)
+        return None if content is None else parse(model, content, self.workspace.layout.shown(path))
+
+
+def _renamed(record: _Record, moves: Mapping[str, str]) -> _Record:
+    return (
+        record.model_copy(update={"file": moves[record.file]}) if record.file in moves else record
+    )

@@ -1,0 +1,143 @@
+"""What one build does to files, for tasks that must reach a verdict whatever goes wrong.
+
+A failure is handed back rather than reported. A subject on the host is run afresh, once in each
+call, since no key covers all that it rests on. An image is all there is to its build, so what it
+did is kept in the store; but a result that is not the expected one is never taken from a cache,
+since the machine may have caused it.
+"""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.store import Result
+from corpus_tasks.errors import CorpusError, Stopped, TimedOut, Unavailable, explained
+from corpus_tasks.messages import Message, joined
+from corpus_tasks.model.catalog import parse, render
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.stages.control import refusal_of
+from corpus_tasks.stages.rerunning import review, runner_for_fresh_runs
+from corpus_tasks.stages.stage import Stage, Stale, Work, key_from
+from corpus_tasks.subjects.build_spec import BuildSpec
+from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.workspace.workspace import Workspace
+
+# Says whether a cached observation of the file with this name may stand without another run.
+IsExpected = Callable[[str, Observation], bool]
+
+
+@dataclass(slots=True)
+class Observed:
+    """Each file that was asked about is in `seen` or in `failed`."""
+
+    seen: dict[str, Observation] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)  # why, by name
+    hung: set[str] = field(default_factory=set)  # those of `failed` that timed out twice
+
+    def require_complete(self, consequence: str) -> None:
+        if self.failed:
+            lines = [f"{name}: {why}" for name, why in sorted(self.failed.items())]
+            raise CorpusError(joined("\n", [*lines[:10], consequence]))
+
+
+@dataclass(frozen=True, slots=True)
+class _Failure:
+    why: str
+    hung: bool = False
+
+
+class Observer(Stage):
+    """What one build does to files. An item is all that a subject sees of a file."""
+
+    name = "witnessed"
+    verb = "observe"
+
+    def __init__(self, workspace: Workspace, spec: BuildSpec) -> None:
+        super().__init__(workspace)
+        self.spec = spec
+        self._asked: dict[str, dict[str, HashedFile]] = {}  # each item's files, by their names
+        self._is_expected: IsExpected = lambda *_: True
+        self._outcomes: dict[str, Observation | _Failure] = {}
+        self._ran: set[str] = set()  # the items that the subject was run on in this call
+
+    def observe(self, files: Mapping[str, HashedFile], is_expected: IsExpected) -> Observed:
+        """Return what the build does to these files, or raise `Unavailable` if it cannot run."""
+        self._asked, self._is_expected = defaultdict(dict), is_expected
+        for name, file in files.items():
+            self._asked[_item_of(file)][name] = file
+        stale = self.stale(item for item in self._asked if item not in self._ran)
+        for each in stale:
+            self._outcomes[each.name] = _Failure(Message("its run did not finish."))
+        self.run(stale)
+        ran = {self._file(each.name): self._outcomes[each.name] for each in stale}
+        review(
+            self.workspace, self.spec, {f: o for f, o in ran.items() if isinstance(o, Observation)}
+        )
+        observed = Observed()
+        for name, file in files.items():
+            if isinstance(outcome := self._outcomes[_item_of(file)], Observation):
+                observed.seen[name] = outcome
+            else:
+                observed.failed[name] = outcome.why
+                observed.hung.update([name] * outcome.hung)
+        return observed
+
+    def refusal(self, files: Mapping[str, HashedFile], observed: Observed) -> Message | None:
+        """Return why these runs prove nothing, if the build fails on a healthy file alike."""
+        seen = {files[name]: each for name, each in observed.seen.items()}
+        return refusal_of(self.workspace, self.spec, seen, afresh=not self.spec.image)
+
+    def keys(self) -> dict[str, str]:
+        return dict.fromkeys(self._asked, key_from(*self.spec.key_parts))
+
+    def is_forced(self, name: str) -> bool:
+        return self.workspace.always or not self.spec.image
+
+    def damage(self, name: str, last: Result) -> Stale | None:
+        self._outcomes[name] = seen = parse(Observation, last.value, self.name)
+        return (
+            None if self._may_stand(name, seen) else Stale(name, last.key, "unexpected", fresh=True)
+        )
+
+    def work(self, stale: Stale) -> Work:
+        runner, file = runner_for_fresh_runs(self.workspace, self.spec), self._file(stale.name)
+        return Work(
+            partial(self._run, runner, stale, file), file.size, min(self._asked[stale.name])
+        )
+
+    def _run(self, runner: SubjectRunner, stale: Stale, file: HashedFile) -> Result | None:
+        try:
+            seen = None if stale.fresh else runner.cached(file)
+            if not (seen and self._may_stand(stale.name, seen)):
+                seen = self.workspace.executor.call(observe_patiently, runner, file)
+                self._ran.add(stale.name)
+        except (Stopped, Unavailable):
+            raise
+        except (CorpusError, OSError) as error:
+            self._outcomes[stale.name] = _Failure(explained(error), isinstance(error, TimedOut))
+            self._ran.add(stale.name)
+            return None
+        self._outcomes[stale.name] = seen
+        return Result(stale.key, render(seen)) if self.spec.image else None
+
+    def _may_stand(self, item: str, seen: Observation) -> bool:
+        return all(self._is_expected(name, seen) for name in self._asked[item])
+
+    def _file(self, item: str) -> HashedFile:
+        return next(iter(self._asked[item].values()))
+
+
+def observe_patiently(runner: SubjectRunner, file: HashedFile) -> Observation:
+    """Run the subject afresh. One timeout may be a busy machine's, so it takes two."""
+    with contextlib.suppress(TimedOut):
+        return runner.observe(file, fresh=True)
+    return runner.observe(file, fresh=True)
+
+
+def _item_of(file: HashedFile) -> str:
+    """Return a key for all that a subject sees of a file."""
+    return key_of(file.digest, file.name)

@@ -1,1 +1,0 @@
-"""The collections of one workspace, and what it takes to bring them up to date."""

@@ -1,1 +1,0 @@
-"""The synthetic library in a workspace: its fixtures, their proofs and their catalog."""

@@ -1,0 +1,19 @@
+"""The rights that snapshots and disposable copies need on ZFS."""
+
+from corpus_tasks.doctor.context import DoctorContext, Result
+from corpus_tasks.engine.zfs import dataset_of
+from corpus_tasks.workspace.zfs_copies import clones_of
+
+
+def clones(context: DoctorContext) -> Result:
+    workspace = context.workspace
+    dataset, actual = workspace.settings.snapshots.dataset, dataset_of(workspace.layout.full)
+    if not dataset:
+        advice = f'full/ is on ZFS: dataset = "{actual}" under [snapshots] spares all copying.'
+        return Result("no dataset is set", notes=[advice] if actual else [], skipped=True)
+    if actual != dataset:
+        return Result.failing(
+            f"full/ is {f'on {actual}' if actual else 'not on ZFS'}, not {dataset}"
+        )
+    with clones_of(workspace, dataset).of_now():
+        return Result(f"{dataset} can be snapshotted, cloned and mounted")

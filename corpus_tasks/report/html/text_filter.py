@@ -1,0 +1,62 @@
+"""All text that came from the user, their files or their subject reaches the page through here."""
+
+import re
+from dataclasses import dataclass
+
+from corpus_tasks.model.build import Build
+from corpus_tasks.report.redaction import Redactor
+from corpus_tasks.report.words import printable
+
+_VERSION = re.compile(r"(ffmpeg )?\d+(\.\d+)+")
+
+
+class TextFilter:
+    """Says everything."""
+
+    def name(self, name: str) -> str:
+        return printable(name)
+
+    def term(self, word: str) -> str:
+        """A finding, or another word that may be the product's own."""
+        return printable(word)
+
+    def sentence(self, message: str) -> str:
+        """Return a message, which knows the parts of it that are private."""
+        return printable(message)
+
+    def remark(self, text: str) -> str:
+        """Free text, which the page can do without."""
+        return printable(text)
+
+    def size(self, count: int) -> int:
+        return count
+
+    def build(self, build: Build) -> str:
+        return printable(build.described())
+
+
+@dataclass(frozen=True)
+class RedactingFilter(TextFilter):
+    """Says only what is known to be safe."""
+
+    redactor: Redactor
+
+    def name(self, name: str) -> str:
+        return self.redactor.id_of(name)
+
+    def term(self, word: str) -> str:
+        return self.redactor.word(word)
+
+    def sentence(self, message: str) -> str:
+        return self.redactor(message) or ""
+
+    def remark(self, text: str) -> str:
+        return ""
+
+    def size(self, count: int) -> int:
+        """To the byte, a size is enough to look a published file up."""
+        return round(count, 3 - len(str(count)))
+
+    def build(self, build: Build) -> str:
+        version = _VERSION.match(build.version) if build.kind != "command" else None
+        return build.model_copy(update={"version": version[0] if version else ""}).described()

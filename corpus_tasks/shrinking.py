@@ -1,0 +1,119 @@
+"""Shrinks one file against a Python function, with no workspace."""
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from corpus_tasks.engine.files import replacing
+from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.launcher import HostLauncher, Step, View
+from corpus_tasks.engine.raw import RawCache, RawOutput
+from corpus_tasks.engine.supervision import Limits
+from corpus_tasks.errors import CorpusError
+from corpus_tasks.media.tools import require_tools
+from corpus_tasks.model.build import Build
+from corpus_tasks.model.catalog import ClipEntry
+from corpus_tasks.model.observation import Findings, Observation
+from corpus_tasks.model.reading import validated
+from corpus_tasks.model.rules import NO_RULES
+from corpus_tasks.model.settings import ReduceSettings, SubjectSettings
+from corpus_tasks.reduce.reduction import Request, reduce_sample
+from corpus_tasks.stages.entries import observe_entry
+from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.subjects.subject import Subject
+
+_CALL = Step("function", ("the function",))
+
+
+@dataclass(frozen=True)
+class _FunctionLauncher(HostLauncher):
+    """Calls the function in place of its step, and starts any other step as a program."""
+
+    function: Callable[[Path], object]
+
+    def run(
+        self,
+        argv: Sequence[str],
+        on_host: View,
+        stdout: IO[bytes],
+        stderr: IO[bytes],
+        limits: Limits,
+    ) -> int:
+        if tuple(argv) != _CALL.argv:
+            return HostLauncher.run(self, argv, on_host, stdout, stderr, limits)
+        try:
+            answer = self.function(on_host.file)
+        except Exception as error:
+            stdout.write(os.fsencode(f"{type(error).__name__}: {error}"))
+            return 1
+        stdout.write(os.fsencode(repr(answer) if answer else ""))
+        return 0
+
+
+class _Function(Subject):
+    """A function's answer is a detection, and its exception is an error."""
+
+    def steps(self, view: View) -> list[Step]:
+        return [_CALL]
+
+    def read(self, raw: RawOutput) -> Observation:
+        findings, raised = Findings(), bool(raw.exit_codes[_CALL.name])
+        if said := raw.masked(raw.text(f"{_CALL.name}.stdout")):
+            (findings.error if raised else findings.detect)(said)
+        return findings.observation(result=not raised)
+
+
+def runner_of(function: Callable[[Path], object], folder: Path) -> SubjectRunner:
+    """Return a runner whose subject is this function, and which keeps its files in `folder`."""
+    build, subject = Build(id="function", kind="function"), _Function(SubjectSettings())
+    launcher = _FunctionLauncher(folder, function)
+    return SubjectRunner(build, subject, launcher, RawCache(folder / "raw"), folder / "scratch")
+
+
+def shrink(
+    source: str | os.PathLike[str],
+    target: str | os.PathLike[str],
+    function: Callable[[Path], object],
+    *,
+    min_seconds: float = 1,
+    max_runs: int = 40,
+) -> ClipEntry:
+    """Write a short clip of `source` on which `function` does the same, and return its entry.
+
+    The function gets a disposable copy under the source's name. It shows the bug by returning a
+    true value, or by raising. If no clip makes it do the same, `target` is a copy of the source.
+    """
+    source, target = Path(source).resolve(strict=True), Path(target).absolute()
+    _require_free(target)
+    require_tools("ffmpeg", "ffprobe", "mkvmerge")
+    limits = {"min_seconds": min_seconds, "max_runs": max_runs}
+    settings, sample = (
+        validated(ReduceSettings, limits, "shrink"),
+        HashedFile.of(source, source.name),
+    )
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the target, since the temporary folder may be too small for a copy of a film.
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".corpus-") as name:
+        folder = Path(name)
+        runner = runner_of(function, folder)
+        entry = observe_entry(runner, source.name, sample, fresh=True)
+        if not (entry.detections or entry.error_shapes):
+            raise CorpusError(
+                f"{source}: the function neither raises nor returns a true value on it, so there "
+                "is nothing to keep."
+            )
+        reduction = reduce_sample(
+            runner, Request(sample, entry, NO_RULES, settings, "", folder / "clip")
+        )
+        with replacing(target) as partial_copy:
+            reduction.clip.copy_to(partial_copy)
+            _require_free(target)
+    return reduction.entry
+
+
+def _require_free(target: Path) -> None:
+    if os.path.lexists(target):
+        raise CorpusError(f"{target} is there already. Remove it, or name another target.")

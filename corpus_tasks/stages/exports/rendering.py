@@ -1,0 +1,127 @@
+"""The files of one export, from the tools' raw output. All of their text passes the scrubber."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.errors import CorpusError
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.shapes import FILE, without_addresses
+from corpus_tasks.stages.exports.commands import FFPROBE, IDET, MEDIAINFO, MKVMERGE, PACKETS, VERIFY
+from corpus_tasks.stages.exports.packets import packet_statistics
+from corpus_tasks.stages.exports.scrubbing import Scrubber
+from corpus_tasks.stages.exports.sidecar import SIDECAR_SUFFIX, sidecar
+
+_MAX_REPORT_BYTES = 16 << 20
+_MAX_LOG_LINES = 1000
+# Of an address's real length and form, so that a parser of real logs takes it.
+_ADDRESS = "0x000000000000"
+_IDET_LINE = re.compile(
+    r"\[Parsed_idet_0 @ 0xADDR\] (Repeated Fields|(Single|Multi) frame detection):"
+    r"( (Neither|Top|Bottom|TFF|BFF|Progressive|Undetermined): *\d+)+"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file to export."""
+
+    name: str  # the export's own
+    file: HashedFile  # under its real name, as the subject sees it
+    extension: str
+    secret: str  # keys its placeholders
+    is_public: bool = False
+    private_names: tuple[str, ...] = ()
+
+    @property
+    def neutral(self) -> HashedFile:
+        """As the media tools see it, so that they have no real name to print."""
+        return replace(self.file, name=f"{self.name}.{self.extension}")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What all the exports of a run share."""
+
+    versions: Mapping[str, str]
+    subject: str
+    findings: Set[str]  # the subject's own states and detections
+    words: Set[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    files: Mapping[str, bytes]
+    withheld: Set[str]  # the words that its messages lost
+
+
+def render_export(
+    source: Source, setting: Setting, outputs: Mapping[str, RawOutput], seen: Observation
+) -> Export:
+    """`outputs` holds the output of each step."""
+    scrubber = Scrubber(source.secret, None if source.is_public else setting.words)
+    for name in source.private_names:
+        scrubber.hide(name)
+    path = f"/media/{source.neutral.name}"
+    reports = {}
+    for tool in (FFPROBE, MEDIAINFO, MKVMERGE):
+        report = as_json(scrubber.report(tool, _report(outputs[tool], tool)))
+        reports[tool] = report.replace(FILE.encode(), path.encode())
+    streams = packet_statistics(outputs[PACKETS].lines(f"{PACKETS}.stdout"))
+    exit_codes = {step: raw.exit_codes[step] for step, raw in sorted(outputs.items())}
+    files = {
+        **{f"{tool}.json": report for tool, report in reports.items()},
+        "packets.json": as_json({"schema": 1, "streams": streams}),
+        "idet.txt": _log(filter(_IDET_LINE.fullmatch, _stderr(outputs[IDET], IDET)), path),
+        "verify.txt": _log(map(scrubber.message, _stderr(outputs[VERIFY], VERIFY)), path),
+        "exit-codes.json": as_json({"schema": 1, **exit_codes}),
+        "observation.json": as_json(_observation(seen, setting, scrubber)),
+        source.name + SIDECAR_SUFFIX: sidecar(source.file.path, reports, setting.versions),
+    }
+    source.file.require_unchanged()
+    return Export(files, scrubber.withheld)
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(value, indent=2).encode() + b"\n"
+
+
+def _report(raw: RawOutput, tool: str) -> Any:
+    """None where the tool printed no JSON, as when it crashed."""
+    if Path(raw.folder, f"{tool}.stdout").stat().st_size > _MAX_REPORT_BYTES:
+        raise CorpusError(
+            f"{tool} reports more than {_MAX_REPORT_BYTES >> 20} MB of it. Skip it with a rule."
+        )
+    text = raw.text(f"{tool}.stdout").replace(json.dumps(str(raw.view.file))[1:-1], FILE)
+    try:
+        return json.loads(text.replace(str(raw.view.file), FILE), strict=False)
+    except ValueError:
+        return None
+
+
+def _stderr(raw: RawOutput, step: str) -> Iterator[str]:
+    for line in raw.lines(f"{step}.stderr"):
+        yield line[: len(line) - len(line.lstrip(" "))] + without_addresses(raw.masked(line))
+
+
+def _log(lines: Iterator[str], path: str) -> bytes:
+    text = "".join(f"{line}\n" for line in islice(lines, _MAX_LOG_LINES))
+    return text.replace("0xADDR", _ADDRESS).replace(FILE, path).encode()
+
+
+def _observation(seen: Observation, setting: Setting, scrubber: Scrubber) -> dict[str, object]:
+    def scrubbed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: scrubbed(inner) for key, inner in value.items()}
+        if isinstance(value, tuple):
+            return [scrubbed(inner) for inner in value]
+        is_free_text = isinstance(value, str) and value not in setting.findings
+        return scrubber.message(value) if is_free_text else value
+
+    return {"schema": 1, "subject": setting.subject, **scrubbed(seen.model_dump())}

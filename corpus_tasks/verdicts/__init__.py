@@ -1,1 +1,0 @@
-"""Judging builds and workspaces: compare, baseline, checks, anchors and doctor."""

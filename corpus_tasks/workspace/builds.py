@@ -1,0 +1,171 @@
+"""A workspace's two builds: the pinned reference build, and the build under test."""
+
+import contextlib
+import os
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from corpus_tasks.engine.file_cache import FileCache
+from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.launcher import HostLauncher, Launcher
+from corpus_tasks.engine.raw import RawCache
+from corpus_tasks.errors import Unavailable, WrongCall, public_errors
+from corpus_tasks.media.tools import require_tools
+from corpus_tasks.messages import Message
+from corpus_tasks.model.build import ImageRecord, Pin
+from corpus_tasks.model.catalog import parse, render
+from corpus_tasks.model.layout import Layout
+from corpus_tasks.model.settings import SubjectSettings
+from corpus_tasks.subjects.build_spec import BuildSpec
+from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.subjects.subject import Subject
+from corpus_tasks.workspace.jobs import Journal
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """How one call departs from the settings in picking the build under test."""
+
+    tag: str | None = None
+    image: str | None = None
+    no_pull: bool = False
+    mode: str | None = None
+
+
+def owner_of(layout: Layout) -> str:
+    """Tells this workspace's containers and scratch from those of others."""
+    return key_of(os.uname().nodename, str(layout.root.resolve()))[:16]
+
+
+@dataclass
+class Builds:
+    layout: Layout
+    settings: SubjectSettings
+    file_cache: FileCache
+    journal: Journal
+    scratch: Path
+    dry: bool
+    started: dict[str, BuildSpec] = field(default_factory=dict)  # those with a lab, by build id
+    _runners: dict[str, SubjectRunner] = field(default_factory=dict)
+
+    @cached_property
+    def reference(self) -> BuildSpec:
+        """Catalogs and clips are made with it. The first use of an image pins it."""
+        if not (named := self.settings.image_name):
+            return self.spec(None)
+        if self.pin and self.pin.image.reference == named:
+            return self.spec(self.pin.image)
+        image = self._find(named, refresh=False)
+        self.move_pin(image)
+        return self.spec(image)
+
+    @property
+    def reference_is_known(self) -> bool:
+        """False if only a Docker engine could tell."""
+        named = self.settings.image_name
+        return not named or bool(self.pin and self.pin.image.reference == named)
+
+    @cached_property
+    def pin(self) -> Pin | None:
+        content = self.file_cache.read(self.layout.pin)
+        return None if content is None else parse(Pin, content, self.layout.pin.name)
+
+    def under_test(self, choice: Choice) -> BuildSpec:
+        """What the tag points at today, or whatever is installed on the host."""
+        from corpus_tasks.engine.docker.images import with_tag
+
+        named = choice.image or self.settings.image_name
+        if choice.tag and not named:
+            raise WrongCall("--tag needs an image. Set `image` in corpus.toml, or pass --image.")
+        if named and choice.tag:
+            named = with_tag(named, choice.tag)
+        image = self._find(named, refresh=not choice.no_pull) if named else None
+        spec = self.spec(image, choice.mode)
+        # A wrapper on PATH stays the same while the program behind it is replaced.
+        return spec if image else replace(spec, file_cache=replace(self.file_cache, afresh=True))
+
+    def spec(self, image: ImageRecord | None, mode: str | None = None) -> BuildSpec:
+        settings = self.settings
+        if mode and "mode" in settings.known_keys():
+            settings = settings.model_copy(update={"mode": mode})
+        elif mode:
+            raise WrongCall(
+                f"--mode cannot be used: the {settings.kind} subject has only one mode."
+            )
+        return BuildSpec(settings, image, self.file_cache)
+
+    def move_pin(self, image: ImageRecord) -> None:
+        """Make `image` the reference build, as long as the settings name what they name now."""
+        image = image.model_copy(update={"reference": self.settings.image_name})
+        pin = self.pin
+        previous = (pin.previous if pin.image.id == image.id else pin.image) if pin else None
+        self.pin = Pin(image=image, previous=previous)
+        self.reference = self.spec(image)
+        if not self.dry:
+            self._spare_from_pruning(image)
+            write_atomically(self.layout.pin, render(self.pin))
+            self.file_cache.stats.refresh(self.layout.pin)
+            self.journal.note(f"corpus.lock now pins {self.reference.build.label}")
+
+    def runner(self, spec: BuildSpec) -> SubjectRunner:
+        """Call it on the main thread, and only when there is work: it may start a download."""
+        if (key := spec.build.id) not in self._runners:
+            require_tools("ffprobe")
+            self.journal.note(Message(f"Running {spec.build.described()}"))
+            with public_errors():
+                self._runners[key] = spec.runner(self._launcher(spec), self.cache, self.scratch)
+            self.started[key] = spec
+        return self._runners[key].in_generation(spec.build.generation)
+
+    def trust(self, spec: BuildSpec, generation: str) -> None:
+        """Use this generation of a build's cached runs from now on, as the reference build too."""
+        reference = vars(self).get("reference")
+        spec.trust(generation)
+        if reference and reference.build.id == spec.build.id:
+            reference.build = spec.build
+
+    def subject_of(self, spec: BuildSpec) -> Subject:
+        """For a build that has run before. Needs neither the lock nor an engine."""
+        return spec.runner(HostLauncher(self.layout.root), self.cache, self.scratch).subject
+
+    @property
+    def cache(self) -> RawCache:
+        return RawCache(self.layout.raw_cache)
+
+    def _launcher(self, spec: BuildSpec) -> Launcher:
+        if not (record := spec.image):
+            return HostLauncher(self.layout.root)
+        from corpus_tasks.engine.docker.images import find_pinned, keep
+        from corpus_tasks.engine.docker.launcher import DockerLauncher, remove_leftovers
+
+        image = find_pinned(record.id, record.repo_digest, self._tell)
+        if self.pin and self.pin.image.id == record.id:
+            keep(image)
+        owner = owner_of(self.layout)
+        if not self._runners and (count := remove_leftovers(owner)):
+            self.journal.note(f"removed {count} container(s) that a killed run left")
+        return DockerLauncher(image.id, owner)
+
+    def _spare_from_pruning(self, record: ImageRecord) -> None:
+        """An imported run's image need not be here. It is tagged when it first runs."""
+        from corpus_tasks.engine.docker.images import find_pinned, keep
+
+        with contextlib.suppress(Unavailable):
+            keep(find_pinned(record.id, "", self.journal.note))
+
+    def _tell(self, progress: str) -> None:
+        self.journal.note(Message(progress))  # An image's name is in the settings, or in the call.
+
+    def _find(self, reference: str, *, refresh: bool) -> ImageRecord:
+        from corpus_tasks.engine.docker.images import find_image
+
+        image = find_image(reference, refresh=refresh, progress=self._tell)
+        return ImageRecord(
+            reference=reference,
+            id=image.id,
+            repo_digest=image.repo_digest,
+            version=image.version,
+            created=image.created.isoformat(timespec="seconds") if image.created else "",
+        )

@@ -1,0 +1,154 @@
+"""Runs the work on many files side by side, and tells a journal how it goes."""
+
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from corpus_tasks.engine.executor import Executor
+from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.supervision import Scope
+from corpus_tasks.errors import (
+    CorpusError,
+    SlowPattern,
+    Stopped,
+    StoreDamaged,
+    Unavailable,
+    explained,
+)
+from corpus_tasks.messages import Message, PrivateText
+from corpus_tasks.model.layout import Layout
+
+# How long jobs get to notice an interruption, before their scratch is cleared under them.
+_GRACE_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """The work on one file. If it fails, the others go on."""
+
+    name: str
+    size: int
+    run: Callable[[], None]
+
+
+@dataclass
+class Journal:
+    """Collects what a run has to tell. It prints nothing, which a subclass may."""
+
+    problems: list[tuple[str, str]] = field(default_factory=list)  # a file, and what went wrong
+    reminders: list[str] = field(default_factory=list)
+    worked_on: set[str] = field(default_factory=set)
+
+    def note(self, text: str) -> None:
+        """Tell of something that happened."""
+
+    def remind(self, text: str) -> None:
+        """Tell of something that stays true, and is said again when there is nothing to do."""
+        if text not in self.reminders:
+            self.reminders.append(text)
+            self.note(text)
+
+    def problem(self, name: str, text: str) -> None:
+        """Record that the work on this file could not be done."""
+        if (name, text) not in self.problems:
+            self.problems.append((name, text))
+            self.warn(Message("error: {name}: {text}", name=name, text=text))
+
+    def warn(self, text: str) -> None:
+        """Tell of something that went wrong."""
+
+    def begin(self, verb: str, sizes: Sequence[int]) -> None:
+        """Tell that jobs on files of these sizes are about to run."""
+
+    def started(self, job: Job) -> None:
+        """Tell that a job has started."""
+
+    def finished(self, job: Job) -> None:
+        """Tell that a job has ended, well or not."""
+
+    def end(self) -> None:
+        """Tell that no job is left."""
+
+
+@dataclass(frozen=True, slots=True)
+class JobRunner:
+    """Runs jobs on threads. Their heavy parts are processes, here or on a cluster."""
+
+    executor: Executor
+    journal: Journal
+    layout: Layout
+    threads: int | None = None  # by default, as many as the executor can keep busy
+
+    def run(self, verb: str, jobs: Sequence[Job]) -> None:
+        """Run these jobs to their ends. A failure that no other job would escape is raised."""
+        if not jobs:
+            return
+        # The largest first, so that none of them starts when the other threads are about to idle.
+        waiting = deque(sorted(jobs, key=lambda job: -job.size))
+        scope, fatal = Scope(), list[CorpusError]()
+        ends = [
+            threading.Event() for _ in range(min(self.threads or self.executor.threads, len(jobs)))
+        ]
+        started: list[threading.Event] = []
+        self.journal.begin(verb, [job.size for job in jobs])
+        try:
+            for end in ends:
+                # As a daemon, a thread that hangs on a dead mount cannot keep the program alive.
+                work = partial(self._work, scope, waiting, fatal, end)
+                threading.Thread(target=work, daemon=True).start()
+                started.append(end)
+            for end in ends:
+                end.wait()
+        except KeyboardInterrupt:
+            scope.stop()
+            deadline = time.monotonic() + _GRACE_SECONDS
+            for end in started:
+                end.wait(deadline - time.monotonic())
+            raise
+        finally:
+            self.journal.end()
+        if fatal:
+            raise fatal[0]
+
+    def _work(
+        self, scope: Scope, waiting: deque[Job], fatal: list[CorpusError], end: threading.Event
+    ) -> None:
+        try:
+            with scope.entered(), suppress(IndexError):  # No job is left.
+                while not (fatal or scope.stopping):
+                    with self.executor.turn():
+                        if not (fatal or scope.stopping):
+                            self._attempt(waiting.popleft(), fatal)
+        except OSError as error:  # Even the journal, or the report of a bug, could not be written.
+            fatal.append(Unavailable(explained(error)))
+        finally:
+            end.set()
+
+    def _attempt(self, job: Job, fatal: list[CorpusError]) -> None:
+        self.journal.worked_on.add(job.name)
+        self.journal.started(job)
+        try:
+            job.run()
+        except (Unavailable, SlowPattern, StoreDamaged, Stopped) as error:
+            fatal.append(error)
+        except (CorpusError, OSError) as error:
+            if not fatal:
+                self.journal.problem(job.name, explained(error))
+        except Exception as error:
+            self.journal.problem(job.name, self._report_bug(error))
+        finally:
+            self.journal.finished(job)
+
+    def _report_bug(self, error: Exception) -> Message:
+        log = self.layout.private / "bug.txt"
+        write_atomically(log, traceback.format_exc().encode(errors="backslashreplace"))
+        return Message(
+            "a bug in corpus-tasks ({error}). Please report it with {log}.",
+            error=PrivateText(repr(error), instead=type(error).__name__),
+            log=Message(self.layout.shown(log)),
+        )
