@@ -92,7 +92,7 @@ class Change:
             template = (
                 "output {file}: {what}" if "track" in changes[0].values else "output {file} {what}"
             )
-            yield Message(template, file=file, what=Message(", ".join(map(str, changes))))
+            yield Message(template, file=file, what=Message("; ".join(map(str, changes))))
 
 
 @dataclass(frozen=True, slots=True)

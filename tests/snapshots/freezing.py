@@ -3,7 +3,6 @@
 import json
 import shutil
 from contextlib import closing
-from unittest.mock import Mock
 
 from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.engine.hashing import hash_bytes
@@ -11,6 +10,7 @@ from corpus_tasks.engine.stat_index import StatIndex
 from corpus_tasks.engine.store import Store
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
+from corpus_tasks.workspace.jobs import Journal
 from corpus_tasks.workspace.workspace import Workspace as Inner
 from tests.workspaces import Workspace
 
@@ -23,17 +23,14 @@ def snapshot_store_of(workspace):
     layout = Layout(workspace.root)
     layout.private.mkdir(exist_ok=True)
     file_cache = FileCache(layout.root, Store(layout.private), StatIndex())
-    return open_snapshot_store(Inner(layout, file_cache, journal=Mock()))
+    return open_snapshot_store(Inner(layout, file_cache, Journal()))
 
 
 def freeze(workspace):
     """A snapshot without catalogs or clips."""
     snapshot_store = snapshot_store_of(workspace)
     with closing(snapshot_store.workspace.store):
-        for batch in snapshot_store.take():
-            for job in batch.jobs:
-                job.run()
-        return snapshot_store.find()
+        return snapshot_store.take().snapshot
 
 
 def copy_of(workspace):

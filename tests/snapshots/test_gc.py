@@ -152,11 +152,12 @@ def test_a_copy_does_not_rest_on_the_originals_snapshot(workspace):
 def test_it_waits_for_another_workspaces_snapshot(workspace):
     link_out(workspace, "snapshots")
     workspace.add("a.mkv", "one")
-    taking = snapshot_store_of(copy_of(workspace)).take()
-    next(taking).jobs[0].run()
-    assert "another workspace is changing" in workspace.doit("gc", expect=2)
+    store, said = snapshot_store_of(copy_of(workspace)), []
+    # The object is stored by then, and its manifest is not.
+    store.workspace.journal.end = lambda: said.append(workspace.doit("gc", expect=2))
+    store.take()
+    assert "another workspace is changing" in said[-1]
     assert len(objects(workspace)) == 1
-    taking.close()
 
 
 def test_a_linked_cache_keeps_its_outputs(workspace):

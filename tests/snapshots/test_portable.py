@@ -9,7 +9,7 @@ import pytest
 
 from corpus_tasks.engine.hashing import hash_bytes
 from corpus_tasks.engine.lock import locked
-from corpus_tasks.errors import BadFile, Incomplete
+from corpus_tasks.errors import BadFile, CorpusError
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.snapshots.backend import Fault
 from corpus_tasks.tasks.init import init
@@ -118,10 +118,11 @@ def test_a_sample_of_the_files_is_always_the_same(workspace):
 
 def test_a_file_that_changes_on_its_way_in_is_not_stored(workspace):
     workspace.add("a.mkv", "before")
-    (job,) = next(snapshot_store_of(workspace).take()).jobs
-    workspace.add("a.mkv", "after!")
-    with pytest.raises(Incomplete):
-        job.run()
+    store = snapshot_store_of(workspace)
+    store.workspace.journal.started = lambda job: workspace.add("a.mkv", "after!")
+    with pytest.raises(CorpusError):
+        store.take()
+    assert "changed" in dict(store.workspace.journal.problems)["full/a.mkv"]
     assert not objects(workspace)
     assert not manifests(workspace)
 
