@@ -88,7 +88,7 @@ class CannotCut(CorpusError):
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    """A sentence that offers the nearest known word. If none is near, it lists them all."""
+    """Return a sentence that offers the nearest known word, or lists them all if none is near."""
     from difflib import get_close_matches
 
     spellings = {choice.lower(): choice for choice in sorted(known)}

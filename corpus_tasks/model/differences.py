@@ -15,6 +15,8 @@ from corpus_tasks.model.shapes import shape_of, signatures_of
 UNCLASSIFIED = "Unclassified"
 # Pairing messages costs the product of their numbers, and so many never differ by rewording alone.
 _MOST_PAIRS = 10_000
+# A warning that holds the video's bitrate against another or against a limit.
+_VIDEO_BITRATE = re.compile(r"(?i)^(?=.*\bvideo bit ?rate\b).*\b(exceeds|above|below|than)\b")
 
 # The user's own classes of messages, each with the phrases that put a message into it.
 Classes = Mapping[str, Sequence[str]]
@@ -76,8 +78,8 @@ def changes_between(
     change = difference(before, after, classes, same_input=same_input)
     lost, gained = {*change.lost}, {*change.gained}
     reworded = {finding for pair in _rewordings(lost, gained, classes) for finding in pair}
-    if _encodes(before) or _encodes(after):
-        reworded.update(filter(_is_about_bitrate, lost | gained))
+    if _encodes(before) and _encodes(after):
+        reworded.update(filter(_is_about_video_bitrate, lost | gained))
     return Changes(
         Change.of(gained - reworded, lost - reworded, change.outputs),
         Change.of(gained & reworded, lost & reworded),
@@ -92,9 +94,9 @@ def _encodes(seen: Observation) -> bool:
     )
 
 
-def _is_about_bitrate(finding: Finding) -> bool:
+def _is_about_video_bitrate(finding: Finding) -> bool:
     """Return whether it is a warning that another CRF can bring about, which is no change."""
-    return finding.kind is Kind.WARNING and bool(re.search(r"(?i)\bbit ?rate\b", finding.word))
+    return finding.kind is Kind.WARNING and bool(_VIDEO_BITRATE.search(finding.word))
 
 
 def _rewordings(

@@ -54,7 +54,7 @@ class ClipEntries(Stage):
 
 
 def _observed(clips: Clips, runner: SubjectRunner, due: Stale) -> ClipEntry:
-    """One run may show that a clip fails. Only `reduce`, which replays it, says that it passes."""
+    """Return a clip's entry from one run, which can fail it. Only `reduce` can pass it."""
     workspace, name = clips.workspace, due.name
     file = workspace.samples.file_in(workspace.layout.reduced, name, clips.on_disk.of[name])
     seen = workspace.executor.call(observe_entry, runner, name, file, due.fresh)

@@ -128,7 +128,7 @@ class ClipJob:
         return made, reduction.clip
 
     def _offer_present(self, previous: ClipEntry | None) -> Offer | None:
-        """The file in reduced/, unless it is the work of a search that no longer applies."""
+        """Return the file in reduced/, unless it comes from a search that no longer applies."""
         if not (file := self.present):
             return None
         validating = self.purpose is Purpose.VALIDATE
@@ -147,7 +147,7 @@ class ClipJob:
         return Offer(file, Cut(Method.EXISTING))
 
     def _made_for(self, previous: ClipEntry) -> bool:
-        """For this sample and these rules, though perhaps by another build."""
+        """Return whether the clip was made for this sample and these rules, by any build."""
         return (previous.source_blake3, previous.rules_key) == (self.sample.digest, self.rules_key)
 
     def _only_confirms(self, made: ClipEntry, previous: ClipEntry) -> bool:

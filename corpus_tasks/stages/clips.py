@@ -45,7 +45,7 @@ class Clips(Stage):
 
     @cached_property
     def on_disk(self) -> Digests:
-        """The clips as this run found them."""
+        """The hash of each clip, as this run found it."""
         workspace = self.workspace
         tree = workspace.file_cache.stats.tree(workspace.layout.reduced)
         return workspace.file_cache.digests(
@@ -90,7 +90,7 @@ class Clips(Stage):
         return Work(partial(self._make_clip, job), job.sample.size)
 
     def orphans(self) -> list[str]:
-        """Clips whose samples are gone."""
+        """Return the names of the clips whose samples are gone."""
         found = {*self.on_disk.of, *self.on_disk.unreadable}
         return sorted(found.difference(self.workspace.samples.all_names))
 
@@ -169,7 +169,7 @@ class Clips(Stage):
 
     @cached_property
     def last_catalog(self) -> dict[str, ClipEntry]:
-        """What reduced/catalog.json holds, if this program wrote it."""
+        """Return what reduced/catalog.json holds, if this program wrote it."""
         content = self.workspace.file_cache.read(self.workspace.reduced_catalog)
         try:
             return {
@@ -190,7 +190,7 @@ class Clips(Stage):
         )
 
     def _substitute(self, name: str) -> str | None:
-        """The fixture that a rule offers for this sample."""
+        """Return the name of the fixture that a rule offers for this sample."""
         rule = self.workspace.samples.rules.of(name).substitute
         if rule and rule.fixture not in self._fixtures.known:
             place = f"{self.workspace.layout.shown(self.workspace.rules_file)}: substitute > {name}"

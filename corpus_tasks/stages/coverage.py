@@ -34,7 +34,7 @@ def audit_clips(clips: Clips) -> Coverage:
 
 
 def _fixtures(workspace: Workspace) -> tuple[Entry, ...]:
-    """What another build did to the fixtures says nothing of this one."""
+    """Return the fixtures' entries, unless another build made them."""
     path = workspace.layout.synthetic / CATALOG
     if not (content := workspace.file_cache.read(path)):
         return ()

@@ -24,7 +24,7 @@ _TIMES = "seconds"
 
 
 def entry_of(runner: SubjectRunner | None, name: str, file: HashedFile, seen: Observation) -> Entry:
-    """Without a lab, the observation is an imported one."""
+    """Return a file's catalog entry. Without a runner, the observation is an imported one."""
     tracks = seen.tracks or (runner.tracks(file) if runner else take_inventory(file.path).tracks)
     file.require_unchanged()
     fields = {"file": name, "blake3": file.digest, "size": file.size, "imported": not runner}
@@ -81,7 +81,11 @@ class Entries(Stage):
         return sorted(self.results.keys() - set(self.workspace.samples.all_names))
 
     def has_samples(self) -> bool:
-        """An empty full/ in a workspace that had samples is more likely a disk than a decision."""
+        """Return whether there are samples.
+
+        An empty full/ in a workspace that had samples is more likely a missing disk than a
+        decision.
+        """
         workspace = self.workspace
         if not workspace.samples.all_names and (
             self.results or workspace.samples.media_in(workspace.layout.reduced)
@@ -109,7 +113,7 @@ class Entries(Stage):
             self._publish()
 
     def take_over(self, name: str, seen: Observation, seconds: float) -> None:
-        """Use an observation made elsewhere, for as long as sample and build stay as they are."""
+        """Record an observation made elsewhere, which holds until the sample or build changes."""
         workspace = self.workspace
         key = raw_key(workspace.samples.file(name), workspace.builds.reference.build)
         workspace.store.commit(_IMPORTED, key, Result("", render(seen)))
@@ -118,7 +122,7 @@ class Entries(Stage):
         self._note_time(name, seconds)
 
     def forecast(self) -> list[float | None]:
-        """For each sample that the subject must run on, how long that took the last time."""
+        """Return how long the subject last took on each sample that it must run on."""
         store = self.workspace.store
         times = {name: float(result.value) for name, result in store.current(_TIMES).items()}
         due = (
@@ -156,7 +160,7 @@ class Entries(Stage):
         return _result(stale, entry)
 
     def _require_writable(self) -> None:
-        """Said now, rather than after hours of work."""
+        """Raise if the catalog cannot be written, now rather than after hours of work."""
         workspace = self.workspace
         folder = workspace.full_catalog.parent
         if not workspace.dry and folder.exists() and not os.access(folder, os.W_OK):

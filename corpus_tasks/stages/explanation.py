@@ -63,7 +63,7 @@ def explain(clips: Clips, name: str) -> Explanation:
 
 
 def _shortened(workspace: Workspace, commands: list[str]) -> tuple[str, ...]:
-    """Those that would fill the screen go into a script."""
+    """Return the commands, or a script of them if they would fill the screen."""
     script = "\n".join(commands).encode() + b"\n"
     if len(script) <= _MOST_BYTES_SHOWN:
         return tuple(commands)
@@ -73,7 +73,7 @@ def _shortened(workspace: Workspace, commands: list[str]) -> tuple[str, ...]:
 
 
 def _commands(workspace: Workspace, name: str, raw: RawOutput) -> Iterator[str]:
-    """They work on a copy in a new folder, as every run does."""
+    """Yield the commands that repeat the run, on a copy in a new folder as every run has."""
     view, image = raw.view, workspace.builds.reference.image
     # In a container these are mount points. On the host they were scratch, which is gone.
     places = {view.media: "media", view.out: "out", view.config: "config"}
@@ -117,7 +117,7 @@ def _helpers_folder(workspace: Workspace) -> Path:
 
 
 def _quoted(text: str) -> str:
-    """For sh. A byte that is not UTF-8 cannot be shown, so printf makes it."""
+    """Return the text quoted for sh, with printf for each byte that is not UTF-8."""
     return _STRAY_BYTE.sub(
         lambda stray: f"'\"$(printf '\\{os.fsencode(stray[0])[0]:o}')\"'", shlex.quote(text)
     )

@@ -83,16 +83,16 @@ class Fixtures(Stage):
         return typed
 
     def place(self, name: str) -> Path:
-        """Where `doit synth` puts the fixture."""
+        """Return the path at which `doit synth` puts the fixture."""
         return self.workspace.layout.synthetic / self.known[name].file_name
 
     def present(self) -> list[str]:
-        """The fixtures whose files are in synthetic/."""
+        """Return the names of the fixtures whose files are in synthetic/."""
         files = self.workspace.file_cache.stats.tree(self.workspace.layout.synthetic).files
         return sorted(name for name, fixture in self.known.items() if fixture.file_name in files)
 
     def recipe_key(self, name: str) -> str:
-        """Stands for the recipe, the options and the file's name. It is the same on any machine."""
+        """Return a key of the recipe, the options and the file's name, the same on any machine."""
         fixture = self.known[name]
         return key_from(key_of(fixture.recipe.key(self.options), fixture.file_name))
 

@@ -100,6 +100,6 @@ class OldClips:
 
     @cached_property
     def _accepted(self) -> set[str]:
-        """Every hash in the baseline, which is searched as text so that a damaged one serves."""
+        """Return every hash in the baseline, searched as text so that a damaged one serves too."""
         content = self.workspace.file_cache.read(self.workspace.layout.root / BASELINE) or b""
         return {digest.decode() for digest in re.findall(rb"[0-9a-f]{64}", content)}

@@ -1,7 +1,7 @@
 """The fixtures that a workspace knows: the library's, and those in its own recipes.py.
 
 The file is run, not imported: its name need not be unique on `sys.path`, no stale bytecode can
-stand in for it, and the bytes that run are the ones that the survey noted.
+stand in for it, and the bytes that run are the ones that the stat index noted.
 """
 
 import re
@@ -24,7 +24,7 @@ _LONGEST_FILE_NAME = 255
 
 
 def known_fixtures(file_cache: FileCache) -> dict[str, Fixture]:
-    """One of the user's own takes the place of the library's that has its name."""
+    """Return the fixtures by name. A user's own replaces the library's of the same name."""
     source = file_cache.read(file_cache.root / RECIPES)
     own = [] if source is None else _checked(_run(source))
     known = {**FIXTURES, **{fixture.name: fixture for fixture in own}}
@@ -77,7 +77,7 @@ def _fault_of(fixture: Fixture) -> str | None:
 
 
 def _is(findings: object, kind: type[ProbeFindings | PlexCleanerFindings]) -> bool:
-    """A list or a string in place of a set would never equal what is seen."""
+    """Return whether the findings are of this kind and hold sets, as a list equals no result."""
     if not isinstance(findings, kind):
         return findings is None
     sets = ("detections", "state", "signatures", "optional_signatures")

@@ -25,7 +25,7 @@ _DISTRUSTED = (
 
 
 def runner_for_fresh_runs(workspace: Workspace, spec: BuildSpec) -> SubjectRunner:
-    """Return the lab whose runs `review` takes over. An image is all there is to its build."""
+    """Return the runner whose runs `review` takes over. An image is all there is to its build."""
     runner = workspace.builds.runner(spec)
     return runner if spec.image else runner.in_generation(_UNREVIEWED)
 

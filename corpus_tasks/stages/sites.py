@@ -21,7 +21,7 @@ class Sites:
     _aims: dict[str, Aim] = field(default_factory=dict)
 
     def locate(self, only: Collection[str]) -> None:
-        """A sample is scanned if its findings point at a time, or if it is asked for by name."""
+        """Scan each sample whose findings point at a time, or that is asked for by name."""
         workspace = self.catalog.workspace
         if not self.catalog.has_samples():
             return
@@ -40,7 +40,7 @@ class Sites:
             workspace.jobs.run("locate", jobs)
 
     def write_rules(self) -> int:
-        """A region that the user wrote stays as it is. Counts the samples that gained one."""
+        """Write the sites as regions, beside the user's, and count the samples that gain one."""
         workspace = self.catalog.workspace
         path = workspace.rules_file
         regions = {

@@ -1,1 +1,1 @@
-"""One small module for each doit task: wiring only."""
+"""The command line: a module for each doit task, which reads options and prints results."""

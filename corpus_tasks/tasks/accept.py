@@ -1,4 +1,4 @@
-"""`doit accept`"""
+"""`doit accept` pins what the build under test does as the baseline."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ def run(session: Session, options: Options) -> None:
 
 
 def accept(session: Session, corpus_files: CorpusFiles, spec: BuildSpec, chosen: Selection) -> bool:
-    """False if an anchor stands in the way, which fails the run."""
+    """Pin the chosen files, and return False if an anchor stands in the way."""
     old = corpus_files.baselines.current
     proposal = propose(corpus_files, Observer(session.workspace, spec), chosen)
     if proposal.objections:

@@ -1,4 +1,4 @@
-"""`doit anchor [list]`, `doit anchor add SAMPLE --broken BUILD`, `doit anchor remove SAMPLE`"""
+"""`doit anchor` lists, adds and removes anchors, which tie a fixed bug to its sample."""
 
 from dataclasses import dataclass, replace
 

@@ -35,7 +35,7 @@ class VerdictOptions:
 
 
 def clear_verdict_files(session: Session, options: VerdictOptions) -> None:
-    """For `before_lock`. If this run dies, no earlier run's pass may be taken for its verdict."""
+    """Remove old verdict files, so that no earlier pass is taken for this run's if it dies."""
     layout = session.layout
     kept = [layout.full, layout.reduced, layout.synthetic, layout.set_aside]
     kept += [layout.settings, layout.pin, *(layout.root / name for name in _ALSO_KEPT)]
@@ -99,5 +99,5 @@ def _write(path: Path, content: bytes, is_private: bool) -> None:
 
 
 def _is_plain(path: Path) -> bool:
-    """False for /dev/stdout or a pipe, which must be written to rather than replaced."""
+    """Return whether it is a plain file. /dev/stdout or a pipe is written to, not replaced."""
     return not path.is_symlink() and (path.is_file() or not path.exists())

@@ -1,4 +1,4 @@
-"""`doit audit`"""
+"""`doit audit` reports which of the samples' findings the clips and fixtures cover."""
 
 from collections.abc import Collection
 

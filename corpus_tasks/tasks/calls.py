@@ -36,7 +36,7 @@ class Call:
 
     @property
     def name(self) -> str:
-        """Its name in doit."""
+        """The name that doit knows this call by."""
         return self.task.name if self.item is None else item_name(self.task, self.item)
 
     @property

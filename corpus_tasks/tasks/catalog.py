@@ -1,4 +1,4 @@
-"""`doit catalog`: only a name for the catalogs that it needs."""
+"""`doit catalog` is only a name for the catalogs that it needs."""
 
 from collections.abc import Collection
 

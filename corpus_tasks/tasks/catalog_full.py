@@ -1,4 +1,4 @@
-"""`doit catalog:full`, and `doit catalog:full:PATH`"""
+"""`doit catalog:full` records what the subject does to each sample, or with `:PATH` to one."""
 
 from collections.abc import Collection
 

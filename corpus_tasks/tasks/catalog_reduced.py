@@ -1,4 +1,4 @@
-"""`doit catalog:reduced`"""
+"""`doit catalog:reduced` records what the subject does to each file in reduced/."""
 
 from collections.abc import Collection
 

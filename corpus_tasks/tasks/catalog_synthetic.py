@@ -1,4 +1,4 @@
-"""`doit catalog:synthetic`"""
+"""`doit catalog:synthetic` records what the subject does to each fixture."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""`doit check`"""
+"""`doit check` judges the build under test against the baseline."""
 
 import os
 from dataclasses import dataclass

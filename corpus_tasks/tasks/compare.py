@@ -1,4 +1,4 @@
-"""`doit compare [BEFORE] [AFTER]`"""
+"""`doit compare [BEFORE] [AFTER]` says how two runs differ."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`corpus-tasks demo`: the whole loop, on a few long synthetic samples."""
+"""`corpus-tasks demo` shows the whole loop on a few long synthetic samples."""
 
 import contextlib
 import json
@@ -73,7 +73,7 @@ def demo(layout: Layout, terminal: Terminal) -> int:
 
 
 def _refuse_a_users_workspace(layout: Layout) -> None:
-    """Only a new folder will do, or one in which every sample is the demo's own, unchanged."""
+    """Raise unless the folder is new, or every sample in it is the demo's own and unchanged."""
     if ours := _digests_marked(layout):
         names = set(Tree(layout.full).files) - OUR_FILES
         is_free = all(name in _SAMPLES and hash_file(layout.full / name) in ours for name in names)
@@ -87,7 +87,7 @@ def _refuse_a_users_workspace(layout: Layout) -> None:
 
 
 def _digests_marked(layout: Layout) -> list[str]:
-    """Empty unless the marker is the demo's own."""
+    """Return the hashes that the demo's marker lists, or none if the marker is not its own."""
     with contextlib.suppress(OSError, ValueError, TypeError):
         digests: list[str] = json.loads((layout.root / _MARKER).read_bytes())
         if all(re.fullmatch("[0-9a-f]{64}", digest) for digest in digests):

@@ -1,4 +1,4 @@
-"""`doit doctor`"""
+"""`doit doctor` tests whether this machine and workspace are fit for use."""
 
 import os
 import secrets

@@ -45,7 +45,7 @@ class RunInOrder(Run):  # type: ignore[misc]
 def split_options(
     command: Any, argv: Sequence[str], **defaults: object
 ) -> tuple[dict[str, Any], list[str]]:
-    """The values of a doit command's options, and the words after them."""
+    """Return the values of a doit command's options, and the words after them."""
     options = (*command.base_options, *DodoTaskLoader.cmd_options, *command.cmd_options)
     parser = CmdParse([CmdOption(option) for option in options])
     parser.overwrite_defaults(defaults)
@@ -57,7 +57,7 @@ def split_options(
 
 
 def _refusal(command: Any, parser: Any, error: Exception) -> str:
-    """doit's own message quotes the source of every option."""
+    """Return a short refusal, since doit's own message quotes the source of every option."""
     name = command.get_name()
     if not (unknown := re.search(r"option (\S+) not recognized", str(error))):
         return f"doit {name}: {' '.join(str(error).partition(' (parsing')[0].split())}"
@@ -68,7 +68,7 @@ def _refusal(command: Any, parser: Any, error: Exception) -> str:
 
 
 def without_loader_options(argv: Sequence[str]) -> list[str]:
-    """Such as `-f FILE` before a command's name. They have done their work by now."""
+    """Return the arguments without those such as `-f FILE`, which have done their work."""
     try:
         parser = CmdParse([CmdOption(option) for option in DodoTaskLoader.cmd_options])
         return list(parser.parse_only(list(argv))[1])

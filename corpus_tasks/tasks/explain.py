@@ -1,4 +1,4 @@
-"""`doit explain PATH`"""
+"""`doit explain PATH` prints all that is known of one sample."""
 
 from dataclasses import dataclass
 

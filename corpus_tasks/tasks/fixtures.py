@@ -1,4 +1,4 @@
-"""`doit fixtures`"""
+"""`doit fixtures` exports what the media tools report of each fixture or clip."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -65,7 +65,7 @@ def run(session: Session, options: Options) -> None:
 
 
 def clean(session: Session, only: Collection[str] = ()) -> list[str]:
-    """Other tools' exports stay, since this machine cannot make them again."""
+    """Remove this machine's exports. Those of other tools stay, as it cannot make them again."""
     workspace = session.workspace
     if not workspace.layout.fixtures.is_dir():
         return []

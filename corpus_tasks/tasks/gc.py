@@ -1,4 +1,4 @@
-"""`doit gc`"""
+"""`doit gc` frees old snapshots and cached runs."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass

@@ -107,7 +107,7 @@ class Graph:
         return None if went_well else TaskFailed("see the messages above", report=False)
 
     def _notice_users_tasks(self) -> None:
-        """A task of the user's may have changed the workspace, as by fetching samples."""
+        """Read the workspace anew if a user's task has run, which may have fetched samples."""
         if (count := sum(task.executed for task in self.users_tasks)) != self._users_tasks_run:
             self._users_tasks_run = count
             self.performer.read_anew()

@@ -1,4 +1,4 @@
-"""`doit import RUN`"""
+"""`doit import RUN` takes over a run of PlexCleaner's own scripts."""
 
 from dataclasses import dataclass
 from pathlib import Path

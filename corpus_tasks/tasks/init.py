@@ -68,7 +68,7 @@ __pycache__/
 
 
 def init(layout: Layout) -> Iterator[str]:
-    """Yields what there is to tell."""
+    """Make the folder a workspace, and yield what there is to tell."""
     if not layout.full.is_symlink():
         layout.full.mkdir(parents=True, exist_ok=True)
     from_the_scripts = has_scripts_catalog(layout)

@@ -1,4 +1,4 @@
-"""`doit locate`"""
+"""`doit locate` finds where each sample's defects are."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`doit promote`"""
+"""`doit promote` makes another build the reference build."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`doit reduce`, and `doit reduce:PATH`"""
+"""`doit reduce` cuts and proves a clip of each sample, or with `:PATH` of one."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -125,6 +125,6 @@ DEFAULT_TASKS = ("catalog:full", "reduce", "audit")
 
 
 def with_needs(names: tuple[str, ...]) -> list[str]:
-    """These tasks and all that they need, each once, in the order in which they run."""
+    """Return these tasks and all that they need, each once, in the order in which they run."""
     chains = ([*with_needs(TASKS[name].needs), name] for name in names)
     return list(dict.fromkeys(name for chain in chains for name in chain))

@@ -1,4 +1,4 @@
-"""`doit regress`"""
+"""`doit regress` runs the build under test on a snapshot, and keeps the run."""
 
 from dataclasses import dataclass
 from pathlib import Path

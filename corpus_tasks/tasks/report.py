@@ -1,4 +1,4 @@
-"""`doit report`"""
+"""`doit report` writes the report on the corpus."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

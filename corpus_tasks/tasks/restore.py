@@ -1,4 +1,4 @@
-"""`doit restore`"""
+"""`doit restore` copies files out of a snapshot."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`doit schemas`"""
+"""`doit schemas` writes the JSON Schemas of the workspace's files."""
 
 from corpus_tasks.tasks.session import Session
 from corpus_tasks.workspace.schemas import write_schemas

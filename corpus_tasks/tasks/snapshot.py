@@ -1,4 +1,4 @@
-"""`doit snapshot`"""
+"""`doit snapshot` freezes the corpus as it is."""
 
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.messages import counted

@@ -1,4 +1,4 @@
-"""`doit snapshots`"""
+"""`doit snapshots` lists or verifies the snapshots."""
 
 from dataclasses import dataclass
 

@@ -29,7 +29,7 @@ class Stamp(NamedTuple):
 
 
 def valid_stamp(layout: Layout, tasks: Collection[str], stats: StatIndex) -> Stamp | None:
-    """What `survey` sees here is not lost: a run that must go on uses it."""
+    """Return the last run's stamp if nothing has changed since. `stats` keeps what was seen."""
     try:
         stamp = Stamp(*json.loads(layout.stamp.read_bytes()))
         if not (set(tasks) <= set(stamp.tasks) and stamp.surroundings == _surroundings(layout)):
@@ -55,7 +55,7 @@ def leave_stamp(
 
 
 def _surroundings(layout: Layout) -> str:
-    """What else a run depends on. The date is here because the summary tells a build's age."""
+    """Return what else a run depends on, with the date since the summary tells a build's age."""
     code = max(
         os.stat(f"{folder}/{name}").st_ctime_ns
         for package in ("corpus_tasks", "media_common")

@@ -1,4 +1,4 @@
-"""`doit status`"""
+"""`doit status` says what is up to date and what is due."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

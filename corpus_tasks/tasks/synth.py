@@ -1,4 +1,4 @@
-"""`doit synth`, and `doit synth:NAME`"""
+"""`doit synth` builds and proves each fixture, or with `:NAME` one."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -35,7 +35,7 @@ class Choice:
 
 
 def owner_of(layout: Layout) -> str:
-    """Tells this workspace's containers and scratch from those of others."""
+    """Return the id that tells this workspace's containers and scratch from those of others."""
     return key_of(os.uname().nodename, str(layout.root.resolve()))[:16]
 
 
@@ -47,12 +47,12 @@ class Builds:
     journal: Journal
     scratch: Path
     dry: bool
-    started: dict[str, BuildSpec] = field(default_factory=dict)  # those with a lab, by build id
+    started: dict[str, BuildSpec] = field(default_factory=dict)  # those with a runner, by build id
     _runners: dict[str, SubjectRunner] = field(default_factory=dict)
 
     @cached_property
     def reference(self) -> BuildSpec:
-        """Catalogs and clips are made with it. The first use of an image pins it."""
+        """The build that makes catalogs and clips. The first use of an image pins it."""
         if not (named := self.settings.image_name):
             return self.spec(None)
         if self.pin and self.pin.image.reference == named:
@@ -63,7 +63,7 @@ class Builds:
 
     @property
     def reference_is_known(self) -> bool:
-        """False if only a Docker engine could tell."""
+        """Return whether the reference build can be named without a Docker engine."""
         named = self.settings.image_name
         return not named or bool(self.pin and self.pin.image.reference == named)
 
@@ -73,7 +73,7 @@ class Builds:
         return None if content is None else parse(Pin, content, self.layout.pin.name)
 
     def under_test(self, choice: Choice) -> BuildSpec:
-        """What the tag points at today, or whatever is installed on the host."""
+        """Return the build that the tag points at today, or that is installed on the host."""
         from corpus_tasks.engine.docker.images import with_tag
 
         named = choice.image or self.settings.image_name
@@ -104,7 +104,7 @@ class Builds:
         self.pin = Pin(image=image, previous=previous)
         self.reference = self.spec(image)
         if not self.dry:
-            self._spare_from_pruning(image)
+            self._keep_from_pruning(image)
             write_atomically(self.layout.pin, render(self.pin))
             self.file_cache.stats.refresh(self.layout.pin)
             self.journal.note(f"corpus.lock now pins {self.reference.build.label}")
@@ -127,7 +127,7 @@ class Builds:
             reference.build = spec.build
 
     def subject_of(self, spec: BuildSpec) -> Subject:
-        """For a build that has run before. Needs neither the lock nor an engine."""
+        """Return the subject of a build that has run before, with neither lock nor engine."""
         return spec.runner(HostLauncher(self.layout.root), self.cache, self.scratch).subject
 
     @property
@@ -148,8 +148,8 @@ class Builds:
             self.journal.note(f"removed {count} container(s) that a killed run left")
         return DockerLauncher(image.id, owner)
 
-    def _spare_from_pruning(self, record: ImageRecord) -> None:
-        """An imported run's image need not be here. It is tagged when it first runs."""
+    def _keep_from_pruning(self, record: ImageRecord) -> None:
+        """Tag the image, so that pruning keeps it. An imported one is tagged when it first runs."""
         from corpus_tasks.engine.docker.images import find_pinned, keep
 
         with contextlib.suppress(Unavailable):

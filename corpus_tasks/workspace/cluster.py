@@ -1,8 +1,8 @@
 """Sends the calls that run a subject to a Dask cluster, if the settings name one.
 
-The same functions run there as here. Only two kinds of value are tied to a machine: a lab, by its
-scratch, cache and engine, and a specimen, by its stat signature. They travel beside the rest of a
-call, and each side puts its own in their place. Dask is imported by the first such call.
+The same functions run there as here. Only two kinds of value are tied to a machine: a subject
+runner, by its scratch, cache and engine, and a hashed file, by its stat signature. They travel
+beside the rest of a call, and each side puts its own in their place. The first call imports Dask.
 """
 
 import os

@@ -1,6 +1,6 @@
 """A call as it travels to a cluster's worker, and how the worker makes it its own.
 
-A worker identifies a build as the coordinator does, through a blueprint, with a stat cache on its
+A worker identifies a build as the coordinator does, through its spec, with a stat cache on its
 own disk. Where anything differs it raises `Unavailable`, for which it is refused.
 """
 
@@ -40,7 +40,7 @@ _prepared: dict[tuple[str, str], tuple[Launcher, dict[Path, str]]] = {}
 
 @dataclass(frozen=True, slots=True)
 class Payload:
-    """A pickled value, with its labs and specimens held apart, however deep in it they were."""
+    """A pickled value, with its subject runners and hashed files held apart at any depth."""
 
     content: bytes
     parts: tuple[SubjectRunner | HashedFile, ...]
@@ -87,7 +87,7 @@ class RunInfo:
     tools: Mapping[str, str]  # the cutting tools' versions
 
     def mark_workspace(self) -> None:
-        """It tells this very workspace from a copy at the same path."""
+        """Write the mark that tells this very workspace from a copy at the same path."""
         self._flag.mkdir(parents=True)
 
     def require_view(self) -> None:
@@ -108,7 +108,7 @@ class RunInfo:
 
 @dataclass(frozen=True, slots=True)
 class BuildRequest:
-    """Enough to identify a build anew."""
+    """What a worker needs to identify a build anew."""
 
     settings: SubjectSettings
     image: ImageRecord | None
@@ -175,7 +175,10 @@ def cutting_tools(file_cache: FileCache) -> dict[str, str]:
 
 
 def seen_here(file: HashedFile) -> HashedFile:
-    """Another machine's specimen. Some mounts make up inodes and times: then the hash decides."""
+    """Return another machine's file as it is seen here.
+
+    Some mounts make up inodes and times, and then the hash decides.
+    """
     own = signature(stat := file.path.stat())
     if own != file.signature:
         settle(stat)

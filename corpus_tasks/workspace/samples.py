@@ -135,7 +135,7 @@ def skip_notice(name: str, reason: str) -> Message:
 
 
 def sort_out(names: Iterable[str], settings: SampleSettings) -> tuple[list[str], int]:
-    """The media among these relative paths, in order, and how many other files there are."""
+    """Return the media among these relative paths, in order, and how many others there are."""
     theirs = [name for name in names if not is_bookkeeping(name)]
     media = [name for name in theirs if looks_like_media(name) or _matches(name, settings.include)]
     if settings.exclude:
@@ -154,7 +154,7 @@ def looks_like_media(name: str) -> bool:
 
 
 def _matches(name: str, globs: tuple[str, ...]) -> bool:
-    """A glob may fit the path or the base name, in any letter case. So may the name as it is."""
+    """Return whether a glob fits the path or base name in any letter case, or is the name."""
     forms = (name.lower(), name.rpartition("/")[2].lower())
     return any(
         form == glob or fnmatchcase(form, glob) for glob in map(str.lower, globs) for form in forms

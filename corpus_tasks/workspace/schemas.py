@@ -57,7 +57,7 @@ class _Strict(GenerateJsonSchema):
 
 
 class _ForToml(_Strict):
-    """TOML has no null, so an editor should not offer one."""
+    """A schema generator for TOML, which has no null for an editor to offer."""
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -68,7 +68,7 @@ class _ForToml(_Strict):
 
 
 class _ForRules(_Strict):
-    """Every number in the rules is a time, and every mapping is a section."""
+    """A schema generator for the rules, where each number is a time and each mapping a section."""
 
     def float_schema(self, schema: core_schema.FloatSchema) -> JsonSchemaValue:
         return {"type": ["number", "string"], "pattern": _TIME, "examples": [560, "9:20"]}

@@ -65,7 +65,7 @@ class Scratch:
 
 
 def require_separate_folders(layout: Layout, scratch: Path) -> None:
-    """By their real paths, which costs nothing."""
+    """Raise if the real paths of scratch and the collections overlap, which is cheap to tell."""
     others = (layout.reduced, layout.synthetic, *layout.written_elsewhere, scratch)
     for collection in (layout.full, layout.reduced):
         one = Path(os.path.realpath(collection))
@@ -77,7 +77,7 @@ def require_separate_folders(layout: Layout, scratch: Path) -> None:
 
 
 def require_separate_files(layout: Layout, scratch: Path, stats: StatIndex) -> None:
-    """Bind mounts and links inside the collections have paths of their own."""
+    """Raise if a bind mount or a link inside a collection leads into another or into scratch."""
     samples = stats.tree(layout.full)
     for folder in (layout.reduced, layout.synthetic):
         if samples.folder_ids & stats.tree(folder).folder_ids:
@@ -100,7 +100,7 @@ def require_separate_files(layout: Layout, scratch: Path, stats: StatIndex) -> N
 
 
 def _way_from(link: Path) -> Iterator[Path]:
-    """Each place that a link leads through. A change at any of them gives it other content."""
+    """Yield each place that a link leads through. A change at any gives it other content."""
     passed = set()
     while link not in passed and os.path.islink(link):
         passed.add(link)

@@ -113,7 +113,7 @@ class CollectionWriter:
             self.require_safe()
 
     def _make_way(self, target: Path, digest: str) -> bool:
-        """False if there is nothing to write."""
+        """Set aside what would be lost, and return whether there is anything to write."""
         if self.dry:
             return False
         # The file is looked at anew, since hours may have passed since the run began.

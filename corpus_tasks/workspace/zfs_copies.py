@@ -15,7 +15,7 @@ from corpus_tasks.workspace.workspace import Workspace
 
 
 def clones_of(workspace: Workspace, dataset: str) -> Clones:
-    """They are mounted beside scratch: clearing scratch must not descend into them."""
+    """Return the dataset's clones, mounted beside scratch so that clearing it skips them."""
     mounts = workspace.scratch.folder.with_name(f"{workspace.scratch.folder.name}-clones")
     clones = Clones(dataset, owner_of(workspace.layout), mounts, workspace.journal.remind)
     return clones.for_a_reader() if workspace.dry else clones
@@ -25,7 +25,7 @@ def clones_of(workspace: Workspace, dataset: str) -> Clones:
 def with_zfs_copies(
     workspace: Workspace, files: Mapping[str, HashedFile]
 ) -> Iterator[dict[str, HashedFile]]:
-    """The same files. Those on the dataset have a spare, for as long as the block lasts."""
+    """Yield the same files, each on the dataset with a copy in a clone until the block ends."""
     dataset = None if workspace.dry else workspace.settings.snapshots.dataset
     paths = paths_on(dataset, files) if dataset else {}
     spared = dict(files)
@@ -40,14 +40,17 @@ def with_zfs_copies(
 
 
 def paths_on(dataset: str, files: Mapping[str, HashedFile]) -> dict[str, str]:
-    """For each file whose bytes are in this very dataset, its path there."""
+    """Return the path in this very dataset of each file whose bytes are there."""
     mounts = Mounts()
     places = {name: mounts.place_of(file.path) for name, file in files.items()}
     return {name: at.path for name, at in places.items() if at and at.dataset == dataset}
 
 
 def with_zfs_copy(file: HashedFile, top: Path, path: str) -> HashedFile:
-    """`top` is the clone's. A link in it could lead back to the sample, so none is followed."""
+    """Return the file with its copy under the clone's `top`.
+
+    A link in the clone could lead back to the sample, so none is followed.
+    """
     twin = top / path
     if Path(os.path.realpath(twin)) != twin:
         return file

@@ -97,9 +97,17 @@ def test_two_files_may_trade_names():
     assert renames({"a": {"1"}, "b": {"2"}}, {"a": {"2"}, "b": {"1"}}) == {"a": "b", "b": "a"}
 
 
-@pytest.mark.parametrize(("copied", "decides"), [(0, False), (100, True)])
-def test_a_warning_about_the_bitrate_of_its_own_encode_is_no_decision(copied, decides):
+@pytest.mark.parametrize(
+    ("warning", "copied", "decides"),
+    [
+        ("Audio bitrate exceeds video bitrate", 0, False),
+        ("Audio bitrate exceeds video bitrate", 100, True),
+        ("Video bitrate could not be measured", 0, True),
+        ("Audio bitrate exceeds the limit", 0, True),
+    ],
+)
+def test_a_warning_about_the_bitrate_of_its_own_encode_is_no_decision(warning, copied, decides):
     media = Media(container="mp4", tracks=[OutputTrack(kind="video", codec="h264", copied=copied)])
     before = Observation(result=True, outputs=[Output(name="a.mp4", media=[media])])
-    after = before.model_copy(update={"warnings": ("Audio bitrate exceeds video bitrate",)})
+    after = before.model_copy(update={"warnings": (warning,)})
     assert bool(changes_between(before, after).decisions) is decides

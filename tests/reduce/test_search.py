@@ -15,7 +15,7 @@ from corpus_tasks.reduce.search import Search
 from corpus_tasks.reduce.trial import Located, OutOfBudget, Refusal, Trial
 
 SECONDS = 300
-LADDER = (Method.SPLICE, Method.MKVMERGE, Method.FFMPEG)
+METHODS = (Method.SPLICE, Method.MKVMERGE, Method.FFMPEG)
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Imagined:
         return self.observe([Window(0, SECONDS)], Method.VERBATIM)
 
     def search(self):
-        search = Search(self, Aim.of(self.ground), [*LADDER], SECONDS, NO_RULES, shortest=1)
+        search = Search(self, Aim.of(self.ground), [*METHODS], SECONDS, NO_RULES, shortest=1)
         search.run()
         return search
 

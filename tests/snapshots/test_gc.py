@@ -1,4 +1,4 @@
-"""What `gc` frees, and what it must spare."""
+"""What `gc` frees, and what it must keep."""
 
 import os
 import shutil

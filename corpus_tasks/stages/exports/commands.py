@@ -38,7 +38,7 @@ TOOLS = sorted({tool_of(step) for step in COMMANDS})
 
 @dataclass(frozen=True, slots=True)
 class Reporting:
-    """A program of some of these steps."""
+    """A program that runs some of the reporting steps."""
 
     names: tuple[str, ...]
 

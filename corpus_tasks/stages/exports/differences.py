@@ -22,13 +22,13 @@ class Change:
 
 
 def version_folders(top: Path) -> list[Path]:
-    """The oldest tools first."""
+    """Return the folder of each set of tools, the oldest first."""
     folders = (listing.parent for listing in top.glob("*/tools.json"))
     return sorted(folders, key=lambda at: ([*map(int, re.findall("[0-9]+", at.name))], at.name))
 
 
 def differences(old: Path, new: Path) -> dict[Change, list[str]]:
-    """Each change, with the exports that show it. A sidecar only repeats the reports."""
+    """Return each change with the exports that show it. Sidecars only repeat the reports."""
     found: dict[Change, list[str]] = defaultdict(list)
     before, after = ({at.name for at in side.iterdir() if at.is_dir()} for side in (old, new))
     for name in sorted(before | after):

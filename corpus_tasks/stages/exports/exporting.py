@@ -27,7 +27,7 @@ WORDS = "words.txt"
 
 @dataclass(frozen=True, slots=True)
 class Exporter:
-    """The heavy part. Like a lab, it can be sent to another machine."""
+    """Runs the media tools on one file. Like a subject runner, it can go to another machine."""
 
     runner: SubjectRunner
     host: HostLauncher
@@ -139,7 +139,10 @@ class Exports(Stage):
 
     @cached_property
     def _shared_key(self) -> str:
-        """Holds this package's source, so that a mended leak is mended in every export."""
+        """Return the key that all exports share.
+
+        It holds this package's source, so that a mended leak is mended in every export.
+        """
         spec = self.workspace.builds.reference
         code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
         reading = (spec.key_parts, hash_bytes(code), sorted(self._words))

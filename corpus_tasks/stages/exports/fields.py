@@ -150,7 +150,7 @@ _MKVMERGE_TAG = "tag_"
 
 
 def kind_of(tool: str, key: str, *, is_tag: bool) -> Kind | None:
-    """None for a key that is not on the list."""
+    """Return what may stay of this field's value, or None if it is not on the list."""
     if key.startswith(_MKVMERGE_TAG) and not is_tag:
         return kind_of(tool, key.removeprefix(_MKVMERGE_TAG), is_tag=True)
     if not is_tag:

@@ -51,7 +51,7 @@ class _Stream:
 
 
 def packet_statistics(lines: Iterable[str]) -> list[dict[str, object]]:
-    """A line that ffprobe did not finish, because it crashed, is left out."""
+    """Return each stream's statistics. A line that a crash of ffprobe cut short is left out."""
     streams: dict[int, _Stream] = {}
     for line in lines:
         section, *fields = line.split("|")

@@ -41,7 +41,7 @@ class Source:
 
     @property
     def neutral(self) -> HashedFile:
-        """As the media tools see it, so that they have no real name to print."""
+        """Return the file under a neutral name, so that the tools have no real one to print."""
         return replace(self.file, name=f"{self.name}.{self.extension}")
 
 
@@ -64,7 +64,7 @@ class Export:
 def render_export(
     source: Source, setting: Setting, outputs: Mapping[str, RawOutput], seen: Observation
 ) -> Export:
-    """`outputs` holds the output of each step."""
+    """Return the files of one export. `outputs` holds the output of each step."""
     scrubber = Scrubber(source.secret, None if source.is_public else setting.words)
     for name in source.private_names:
         scrubber.hide(name)
@@ -93,7 +93,7 @@ def as_json(value: object) -> bytes:
 
 
 def _report(raw: RawOutput, tool: str) -> Any:
-    """None where the tool printed no JSON, as when it crashed."""
+    """Return a tool's report, or None if it printed no JSON, as when it crashed."""
     if Path(raw.folder, f"{tool}.stdout").stat().st_size > _MAX_REPORT_BYTES:
         raise CorpusError(
             f"{tool} reports more than {_MAX_REPORT_BYTES >> 20} MB of it. Skip it with a rule."

@@ -46,7 +46,7 @@ def words_in(listing: str) -> frozenset[str]:
 
 @dataclass
 class Scrubber:
-    """For one file. Show it the reports first, ffprobe's before the others, and then messages."""
+    """Scrubs the text of one file. Give it ffprobe's report, the others, and then messages."""
 
     secret: str
     # None for a file that holds nothing private, whose technical words may all stay.
@@ -58,7 +58,7 @@ class Scrubber:
     _unlisted: set[tuple[str, str]] = field(default_factory=set)  # keys in lower case, and values
 
     def report(self, tool: str, value: Any, kind: Kind = Kind.TECHNICAL) -> Any:
-        """A tool's JSON, with its structure and the types of its values as they were."""
+        """Return a tool's JSON scrubbed, with its structure and the types of its values kept."""
         if isinstance(value, dict):
             return dict(self._field(tool, key, inner, kind) for key, inner in value.items())
         if isinstance(value, list):
@@ -70,7 +70,7 @@ class Scrubber:
         return value if kind in (Kind.TECHNICAL, Kind.CONSTANT) else self._number(value)
 
     def message(self, text: str) -> str:
-        """A line of a log, or a finding. The file's own path must be masked already."""
+        """Return a log line or a finding scrubbed. The file's path must be masked already."""
         text = _PATH.sub(lambda path: f"/{self.placeholder(path[0], 'path')}", text)
         for private in sorted(self._private, key=lambda each: (-len(each), each)):
             if private in text:
@@ -78,7 +78,7 @@ class Scrubber:
         return self._known_words(text, self.withheld)
 
     def hide(self, text: str) -> str:
-        """Its placeholder. From now on messages lose it too, even if each word of it is allowed."""
+        """Return a placeholder for this text, and remove the text from all later messages."""
         if _WORD.search(text):
             self._private.add(text)
         return self.placeholder(text)
@@ -141,7 +141,10 @@ class Scrubber:
         return word.lower() in self._constants or _is_in(word, self.vocabulary)
 
     def _mention(self, private: str) -> str:
-        """A title such as "Audio" or "2" gives nothing away where a message has it unquoted."""
+        """Return the pattern that finds this text in a message.
+
+        A title such as "Audio" or "2" gives nothing away where a message has it unquoted.
+        """
         is_small_number = private.isdecimal() and len(private) < 4
         is_known = private.lower() in self._constants or _is_in(private, built_in_words())
         is_common = is_small_number or is_known
@@ -149,7 +152,7 @@ class Scrubber:
         return before + re.escape(private) + after
 
     def _number(self, value: object) -> int:
-        """Alike for 7 and "7", as two tools print one UID, and exact as a JSON number."""
+        """Return a placeholder number that JSON holds exactly, the same for 7 as for "7"."""
         return int(key_of(self.secret, str(value))[:12], 16) + 1
 
 
@@ -167,7 +170,7 @@ def _well_formed(text: str, kind: Kind) -> str | None:
 
 
 def _flag_words(title: str) -> list[str]:
-    """Each as a word of its own, or inside a word, as the title had it."""
+    """Return the flag words in a title, each alone or inside a word as the title had it."""
     words = []
     for found in _FLAG_WORD.finditer(title):
         around = title[: found.start()][-1:] + title[found.end() :][:1]

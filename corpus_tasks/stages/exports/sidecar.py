@@ -18,7 +18,7 @@ _RAW_DEFLATE = -15
 
 
 def sidecar(media: Path, reports: Mapping[str, bytes], versions: Mapping[str, str]) -> bytes:
-    """`reports` and `versions` are by tool. The reports must be scrubbed already."""
+    """Return the sidecar's bytes. `reports`, which must be scrubbed, and `versions` are by tool."""
     fields = {
         "SchemaVersion": 5,
         "State": 0,
@@ -40,7 +40,7 @@ def _compressed(report: bytes) -> str:
 
 
 def _media_hash(media: Path) -> str:
-    """Of the file's two ends, which for a small file is all of it."""
+    """Return the hash of the file's two ends, which for a small file are all of it."""
     with media.open("rb") as stream:
         head = stream.read(_HASH_WINDOW)
         stream.seek(max(len(head), os.fstat(stream.fileno()).st_size - _HASH_WINDOW))

@@ -21,14 +21,14 @@ def is_clip(export_name: str) -> bool:
 
 
 def fixture_sources(fixtures: Fixtures) -> Iterator[tuple[str, Source]]:
-    """Each with the name that the user knows it by. A user's own recipe may hold private text."""
+    """Yield each fixture with the name that the user knows. Their own recipes may be private."""
     for name in filter(fixtures.built.__contains__, fixtures.known):
         file, is_public = fixtures.built[name], fixtures.known[name] is FIXTURES.get(name)
         yield name, Source(name, file, _extension(file.name), fixtures.recipe_key(name), is_public)
 
 
 def clip_sources(workspace: Workspace) -> Iterator[tuple[str, Source]]:
-    """A clip is named after its sample's content, so that it keeps its name when it is cut anew.
+    """Yield each clip, named after its sample's content so that a new cut keeps the name.
 
     The path plays no part: if the content can be guessed, as an empty file's, the path could be.
     """
@@ -54,7 +54,7 @@ def clip_sources(workspace: Workspace) -> Iterator[tuple[str, Source]]:
 
 
 def _samples(workspace: Workspace) -> dict[str, str]:
-    """The hash of each clip's sample, by the clip's own."""
+    """Return the hash of each clip's sample, by the clip's own hash."""
     path = workspace.reduced_catalog
     if not (content := workspace.file_cache.read(path)):
         return {}

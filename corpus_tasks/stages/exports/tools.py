@@ -47,12 +47,12 @@ class ReportingTools:
         return "_".join(f"{tool}-{version}" for tool, version in versions.items())
 
     def program(self, *, in_image: bool) -> Reporting:
-        """The steps that run there."""
+        """Return a program of the steps that run in the image."""
         return Reporting(tuple(s for s in COMMANDS if (tool_of(s) in self.in_image) == in_image))
 
 
 def _version_in_image(workspace: Workspace, tool: str) -> str:
-    """Empty if there is no image, or it lacks the tool."""
+    """Return the tool's version in the image, or "" if there is no image or it lacks the tool."""
     spec = workspace.builds.reference
 
     def ask() -> bytes:
