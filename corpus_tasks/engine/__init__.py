@@ -1,1 +1,1 @@
-"""Hashes, the store, the lock, processes and containers. Knows no media."""
+"""This package holds hashing, the store, the lock, processes and containers, but no media code."""

@@ -1,9 +1,9 @@
-"""A tiny process that outlives its parent, however that ends, to end what the parent started.
+"""A small cleanup process that outlives its parent, to end whatever the parent left running.
 
-The parent lists each process group and container through a pipe, and strikes it out when it is
-gone. The pipe closes even on `kill -9`. A process that left its group, or was never listed, is
-found by a mark in its environment. This file is also the janitor's program, and so imports only
-the standard library.
+The parent lists each process group and container through a pipe, and removes it from the list when
+it is gone. The pipe closes even on `kill -9`. A process that left its group, or was never listed,
+is found by a mark in its environment. This file is also the cleanup process's program, so it
+imports only the standard library.
 """
 
 import atexit
@@ -20,14 +20,14 @@ from pathlib import Path
 from typing import Literal
 
 _MARK = "CORPUS_TASKS_RUN"
-_FAREWELL = "farewell"
+_CLEAN_EXIT = "farewell"
 # A child that was being started at the moment of a kill shows its mark a little later.
 _STARTING_SECONDS = 0.1
 _EXIT_SECONDS = 10
 
 
-class _Janitor:
-    """The parent's end of the pipe."""
+class _CleanupProcess:
+    """The parent's handle on the cleanup process, which it starts on first use."""
 
     def __init__(self) -> None:
         self.token = os.urandom(16).hex()
@@ -45,36 +45,36 @@ class _Janitor:
                     bufsize=0,
                     start_new_session=True,
                 )
-                atexit.register(self._dismiss, self._process)
+                atexit.register(self._shut_down, self._process)
 
-    def tell(self, line: str) -> None:
+    def send(self, line: str) -> None:
         with self._guard, contextlib.suppress(BrokenPipeError):
             if self._process and (pipe := self._process.stdin) and not pipe.closed:
                 pipe.write(f"{line}\n".encode())
 
-    def _dismiss(self, process: "subprocess.Popen[bytes]") -> None:
+    def _shut_down(self, process: "subprocess.Popen[bytes]") -> None:
         with self._guard, contextlib.suppress(subprocess.TimeoutExpired):
-            process.communicate(f"+{_FAREWELL}\n".encode(), _EXIT_SECONDS)
+            process.communicate(f"+{_CLEAN_EXIT}\n".encode(), _EXIT_SECONDS)
 
 
-_cleanup = _Janitor()
+_cleanup = _CleanupProcess()
 
 
 def mark() -> dict[str, str]:
-    """What to add to a child's environment."""
+    """Return the environment variable by which the cleanup process recognises a child."""
     _cleanup.start()
     return {_MARK: _cleanup.token}
 
 
 @contextlib.contextmanager
 def minding(kind: Literal["group", "container"], name: object) -> Iterator[None]:
-    """If this program dies inside the block, the janitor ends that thing."""
+    """Have the cleanup process end this group or container if the program dies in the block."""
     _cleanup.start()
-    _cleanup.tell(f"+{kind} {name}")
+    _cleanup.send(f"+{kind} {name}")
     try:
         yield
     finally:
-        _cleanup.tell(f"-{kind} {name}")
+        _cleanup.send(f"-{kind} {name}")
 
 
 def _serve(token: str) -> None:
@@ -88,7 +88,7 @@ def _serve(token: str) -> None:
     for group in left("group"):
         with contextlib.suppress(OSError):
             os.killpg(int(group), signal.SIGKILL)
-    if _FAREWELL not in listed:
+    if _CLEAN_EXIT not in listed:
         time.sleep(_STARTING_SECONDS)
     killed: set[int] = set()
     while marked := _marked(token) - killed:
@@ -110,7 +110,7 @@ def _marked(token: str) -> set[int]:
 
 
 def _remove(containers: list[str]) -> None:
-    site.main()  # Left out at the start, which it would slow down.
+    site.main()  # This was skipped at start-up, to start faster.
     import docker
 
     api = docker.from_env().api

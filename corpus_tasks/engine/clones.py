@@ -1,4 +1,4 @@
-"""A workspace's short-lived ZFS clones: one to read a snapshot through, and one to use up.
+"""A workspace's short-lived ZFS clones: a read-only one of a snapshot, and a writable one.
 
 A clone is destroyed when its block ends. One that is busy, as when a container has caught its
 mount, or that a killed run left, is rolled back and used again if it is of the right snapshot.
@@ -39,19 +39,21 @@ def is_temporary(mark: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Clones:
+    """The temporary clones that one workspace makes of one dataset."""
+
     dataset: str
     owner: str  # keeps workspaces on one dataset out of each other's way
     mounts: Path
-    note: Callable[[str], None]  # is told of a clone that only the user can free
+    note: Callable[[str], None]  # reports a clone that only the user can free
 
     def for_a_reader(self) -> "Clones":
-        """Clones apart from those of the run that holds the lock, and outside the workspace."""
+        """Return clones for a task without the lock, with their own names and mount folder."""
         mounts = Path(tempfile.gettempdir(), f"corpus-tasks-clones-{os.urandom(8).hex()}")
         return replace(self, owner=f"{self.owner}-{os.getpid()}", mounts=mounts)
 
     @contextmanager
     def of_now(self) -> Iterator[Path]:
-        """The top folder of a writable clone of the dataset as it is."""
+        """Yield the top folder of a writable clone of the dataset as it is now."""
         self.sweep()
         snapshot = f"{self.dataset}@corpus-scratch-{os.urandom(4).hex()}"
         take_snapshot(snapshot, self._mark)
@@ -67,8 +69,8 @@ class Clones:
         name = f"{self.dataset}/corpus-{'work' if writable else 'view'}-{self.owner}"
         try:
             if not self._rolled_back(name, snapshot):
-                name = self._vacated(name)
-                # Always a new folder, since a busy clone still has the old one.
+                name = self._free_name(name)
+                # The folder is always new, since a busy clone still has the old one.
                 at = self.mounts / os.urandom(4).hex()
                 keep_out_of_git(self.mounts)
                 self.mounts.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -83,22 +85,25 @@ class Clones:
                 self.mounts.rmdir()
 
     def leftovers(self) -> list[str]:
-        """The clones first, since they keep their snapshots from being destroyed."""
-        own = (name for name, mark in marks(self.dataset).items() if self._is_left(mark))
+        """Return the clones and snapshots that earlier runs left.
+
+        The clones come first, since they keep their snapshots from being destroyed.
+        """
+        own = (name for name, mark in marks(self.dataset).items() if self._is_leftover(mark))
         return sorted(
             (name for name in own if not name.endswith(f"@{_PRISTINE}")), key=lambda n: "@" in n
         )
 
     def sweep(self) -> list[str]:
-        """Destroy what earlier runs left, and name what has gone. No clone may be in use."""
+        """Destroy what earlier runs left, and return the names destroyed. None may be in use."""
         return [name for name in self.leftovers() if self._discard(name)]
 
     @property
     def _mark(self) -> str:
         return _TEMPORARY + self.owner
 
-    def _is_left(self, mark: str) -> bool:
-        """Whether this is the owner's mark, or that of one of its readers that has ended."""
+    def _is_leftover(self, mark: str) -> bool:
+        """Return whether this is the owner's mark, or that of one of its readers that has ended."""
         owners, _, process = mark.rpartition("-")
         return mark == self._mark or (owners == self._mark and not Path("/proc", process).exists())
 
@@ -110,8 +115,8 @@ class Clones:
                 return True
         return False
 
-    def _vacated(self, name: str) -> str:
-        """`name` once it is free, or else another."""
+    def _free_name(self, name: str) -> str:
+        """Free `name` for a new clone and return it, or return another name if that fails."""
         if name not in self.leftovers() or self._discard(name):
             return name
         other = f"{name}-{os.urandom(4).hex()}"
@@ -123,13 +128,16 @@ class Clones:
         return other
 
     def _discard(self, name: str) -> bool:
-        """Never fails: what is busy now is left for a later sweep."""
+        """Try to destroy a clone or snapshot, and return whether it is gone.
+
+        What is busy now is left for a later sweep.
+        """
         with suppress(CorpusError):
             if "@" in name:
                 destroy(name)
                 return True
             if top := _mounted_at(name):
-                zfs("unmount", name)  # First, so that a busy clone can still be rolled back.
+                zfs("unmount", name)  # Unmounting first lets a busy clone still be rolled back.
                 with suppress(OSError):
                     top.rmdir()
                     top.parent.rmdir()

@@ -1,4 +1,4 @@
-"""Where a job's heavy part runs: in this process, or on a cluster."""
+"""Executors, which run a job's heavy part either in this process or on a cluster."""
 
 import os
 import threading
@@ -12,23 +12,30 @@ Outcome = TypeVar("Outcome")
 
 
 class Executor(Protocol):
+    """Something that runs the heavy part of jobs, and limits how many run at once."""
+
     @property
     def threads(self) -> int:
-        """The number of threads that it can keep busy. Asking costs nothing."""
+        """Return the number of threads that it can keep busy. Asking costs nothing."""
 
     def turn(self) -> AbstractContextManager[None]:
-        """A job runs inside this block, which waits until there is room for it."""
+        """Return a block for a job to run in, which first waits until there is room for it."""
 
     def call(
         self, work: Callable[Arguments, Outcome], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Outcome:
-        """Wait for `work`: a module's own function, which takes plain values and opens no store."""
+        """Run `work`, and return its result.
+
+        It must be a module-level function that takes plain values and opens no store.
+        """
 
     def close(self) -> None:
-        """Afterwards nothing of this run goes on anywhere."""
+        """End whatever still runs for this run, wherever that is."""
 
 
 class InThisProcess:
+    """The executor that runs each call in the calling thread."""
+
     @property
     def threads(self) -> int:
         return cores()
@@ -46,7 +53,7 @@ class InThisProcess:
 
 
 class Turns:
-    """A semaphore whose size can change, and which keeps the order: the longest jobs come first."""
+    """A resizable semaphore that admits waiters in order, so the longest jobs stay first."""
 
     def __init__(self, size: int) -> None:
         self._size, self._taken = size, 0

@@ -1,4 +1,4 @@
-"""Reading the disk through the stat cache: a file is hashed once, until its signature changes."""
+"""Reads files through the stat cache, so a file is hashed once until its signature changes."""
 
 import contextlib
 import os
@@ -17,19 +17,23 @@ _REMEMBERED = "remembered"
 
 @dataclass(slots=True)
 class Digests:
+    """The hashes of several files by name, and the files that could not be read."""
+
     of: dict[str, str] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)  # why, by name
 
 
 @dataclass(frozen=True, slots=True)
 class FileCache:
-    root: Path  # names are stored from here, so that a workspace can move
+    """A cache of file hashes and other computed values, which is kept in the store."""
+
+    root: Path  # names are stored relative to this, so that a workspace can move
     store: Store
     stats: StatIndex
-    afresh: bool = False  # work out again whatever would be remembered
+    afresh: bool = False  # makes `remember` compute every value again
 
     def read(self, path: Path) -> bytes | None:
-        """A small input's content; None if it is absent."""
+        """Return a small input's content, or None if it is absent."""
         self.stats.note(path)
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             return path.read_bytes()
@@ -38,14 +42,14 @@ class FileCache:
         return None
 
     def digest(self, path: Path) -> str | None:
-        """A file's hash; None if it is absent."""
+        """Return a file's hash, or None if it is absent."""
         if (signature := self.stats.note(path)) in ("", DANGLING):
             return None
         known, _, digest = self.store.hash_of(self.name_of(path)).partition(" ")
         return digest if known == signature else self._hash(path, signature)
 
     def digests(self, tree: Tree, names: Iterable[str]) -> Digests:
-        """The hashes of many files of one tree. Those not known yet are read in parallel."""
+        """Return the hashes of many files of one tree. Unknown ones are read in parallel."""
         prefix = self.name_of(tree.folder) + "/"
         known, found, unknown = self.store.hashes(prefix), Digests(), []
         for name in names:
@@ -71,7 +75,7 @@ class FileCache:
         return found
 
     def wrote(self, path: Path, digest: str) -> None:
-        """Take note of a file that this run has just written, so that it need not be read."""
+        """Record the hash of a file that this run has just written, so that it need not be read."""
         self.store.save_hash(self.name_of(path), self.stats.refresh(path), digest)
 
     def recall(self, *about: object) -> bytes | None:
@@ -83,7 +87,7 @@ class FileCache:
         return value
 
     def remember(self, work: Callable[[], bytes], *about: object) -> bytes:
-        """What `work` gives, worked out once for these values."""
+        """Return the result of `work`, which is computed only once for the values in `about`."""
         known = None if self.afresh else self.recall(*about)
         return self.keep(work(), *about) if known is None else known
 

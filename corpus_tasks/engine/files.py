@@ -1,4 +1,4 @@
-"""Writing and copying files so that a crash never leaves half of one."""
+"""Writes and copies files so that a crash never leaves half of one."""
 
 import contextlib
 import fcntl
@@ -15,7 +15,7 @@ _FICLONE = 0x40049409
 
 @contextlib.contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Gives a path to write to. It becomes `target`, whole and durable, if the block succeeds.
+    """Yield a path to write to. It becomes `target`, whole and durable, if the block succeeds.
 
     A link at `target` is replaced, never written through.
     """
@@ -32,7 +32,7 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def is_partial(path: Path) -> bool:
-    """Whether `replacing` made this name."""
+    """Return whether `replacing` made this name."""
     return bool(re.fullmatch(re.escape(PARTIAL_PREFIX) + "[0-9a-f]{16}", path.name))
 
 
@@ -42,7 +42,7 @@ def write_atomically(target: Path, content: bytes) -> None:
 
 
 def clone(source: Path, target: Path) -> bool:
-    """Make `target` a new, independent copy. True if it shares its blocks, as a reflink."""
+    """Make `target` a new, independent copy, and return whether it is a reflink."""
     with source.open("rb") as reader, target.open("xb") as writer, contextlib.suppress(OSError):
         fcntl.ioctl(writer, _FICLONE, reader.fileno())
         return True

@@ -38,7 +38,7 @@ def keep_out_of_git(path: Path) -> None:
 
 
 def _folders_in_git(path: Path) -> list[Path]:
-    """The folders whose .gitignore can apply to this path."""
+    """Return the folders whose .gitignore can apply to this path."""
     folders = list(path.parents)
     for depth, folder in enumerate(folders, 1):
         if os.path.lexists(folder / ".git"):
@@ -55,12 +55,12 @@ def _is_listed(relative: Path, folder: Path) -> bool:
 
 
 def _lines_of(file: Path) -> list[bytes]:
-    """The lines that git reads there. The last is empty, unless it lacks its line break."""
+    """Return the lines that git reads there. The last is empty, unless it lacks its line break."""
     is_read = os.path.isfile(file) and not file.is_symlink()
     return re.split(rb"\r?\n", file.read_bytes() if is_read else b"")
 
 
 def _pattern(relative: Path) -> bytes:
-    """The pattern for just this path. A line break can only be matched by a wildcard."""
+    """Return the pattern for just this path. A line break can only be matched by a wildcard."""
     escaped = re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", os.fsencode(relative))
     return b"/" + re.sub(rb"[\r\n]", b"?", escaped)

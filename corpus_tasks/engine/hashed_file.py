@@ -12,15 +12,15 @@ from corpus_tasks.engine.hashing import hash_file, require_unchanged, signature
 
 @dataclass(frozen=True, slots=True)
 class ZfsCopy:
-    """A file's twin in a ZFS clone. One run may use it up, in place of a copy."""
+    """A file's copy in a ZFS clone. One run may use it up, so that nothing need be copied."""
 
     path: Path
-    scratch: Path  # in the same clone, since only there can it be moved without a copy
+    scratch: Path  # in the same clone, since only there can the file be moved without copying
 
 
 @dataclass(frozen=True, slots=True)
 class HashedFile:
-    """A file to show to a subject."""
+    """A file to run a subject on, with its hash and the stat signature that it had then."""
 
     path: Path
     name: str  # the base name under which the subject sees it
@@ -31,7 +31,7 @@ class HashedFile:
 
     @classmethod
     def of(cls, path: Path, name: str, timeout: float | None = None) -> Self:
-        """For a file that the stat cache does not know."""
+        """Hash a file that the stat cache does not know, and return it."""
         before = signature(path.stat())
         return cls(path, name, hash_file(path), before, timeout)
 
@@ -47,12 +47,12 @@ class HashedFile:
         self.require_unchanged()
 
     def link_at(self, target: Path) -> None:
-        """In place of a copy: only for this program's own ffmpeg calls, which just read."""
+        """Link to the file instead of copying it. Only our own read-only ffmpeg calls may."""
         target.symlink_to(self.path)
 
     @property
     def ready_zfs_copy(self) -> ZfsCopy | None:
-        """The spare, if it is unused, and was cloned from the very bytes that were hashed."""
+        """Return the ZFS copy, if it is unused and was cloned from the bytes that were hashed."""
         with suppress(OSError):
             found = self.zfs_copy and self.zfs_copy.path.lstat()
             # Through a second link, one run would write to another's file.
@@ -61,7 +61,7 @@ class HashedFile:
         return None
 
     def hand_over(self, target: Path) -> None:
-        """Put a disposable file at `target`: the spare, or else a copy."""
+        """Put a disposable file at `target`: the ZFS copy if it is ready, or else a new copy."""
         if zfs_copy := self.ready_zfs_copy:
             with suppress(OSError):
                 # A subject must not be able to tell it from a copy.

@@ -1,4 +1,4 @@
-"""blake3 of files and of keys."""
+"""Computes blake3 hashes of files and keys, and the stat signatures that show a change."""
 
 import json
 import os
@@ -10,12 +10,12 @@ from blake3 import blake3
 from corpus_tasks.engine.supervision import refuse_if_stopping
 from corpus_tasks.errors import Incomplete
 
-# Read, not mapped: a mapped file that shrinks kills the process. This size fits the CPU cache.
+# Files are read, since a mapped file that shrinks kills the process. This size fits the CPU cache.
 _CHUNK = 1 << 18
 
 
 def key_of(*parts: object) -> str:
-    """One key for any values that JSON can hold."""
+    """Return one key for any values that JSON can hold."""
     return hash_bytes(json.dumps(parts, sort_keys=True).encode())
 
 
@@ -34,7 +34,7 @@ def hash_file(path: Path) -> str:
 
 
 def signature(stat: os.stat_result) -> str:
-    """Changes whenever the content may have: no program can put the ctime back."""
+    """Return a string that changes whenever the content may have, as no program can reset ctime."""
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{stat.st_ino}"
 
 
@@ -47,7 +47,10 @@ def settle(stat: os.stat_result) -> None:
 
 
 def require_unchanged(path: Path, before: str) -> None:
-    """The file is opened, since only that makes a network mount ask its server."""
+    """Raise `Incomplete` if the file's signature is no longer `before`.
+
+    The file is opened, since only that makes a network mount ask its server.
+    """
     try:
         with path.open("rb", buffering=0) as stream:
             now = signature(os.fstat(stream.fileno()))

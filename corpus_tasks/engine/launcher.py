@@ -1,4 +1,4 @@
-"""Where a subject's programs run: on the host, or in a container."""
+"""Launchers, which run a subject's programs either on the host or in a container."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from corpus_tasks.engine.supervision import Limits
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """One run's files, by the paths that its programs see."""
+    """The folders and the sample of one run, by the paths that its programs see."""
 
     media: Path  # holds the disposable copy, alone
     out: Path  # for logs, which are kept as raw output, or for a command's `{out}`
@@ -28,7 +28,7 @@ class View:
 
     @property
     def alias(self) -> Path:
-        """A link to the file under a plain name with its extension, for tools that need one."""
+        """Return the path of a link to the file with a plain name, for tools that need one."""
         extension = self.name.rpartition(".")[2]
         plain = extension.isascii() and extension.isalnum() and len(extension) < 16
         return self.config / (f"corpus-sample.{extension}" if plain else "corpus-sample")
@@ -40,13 +40,15 @@ class Step:
 
     name: str
     argv: tuple[str, ...]
-    # Asked all along, with the folder of the logs. Once it is true, the step ends, and exits 0.
+    # This is polled with the folder of the logs. Once it is true, the step ends with exit code 0.
     enough: Callable[[Path], bool] | None = None
 
 
 class Launcher(Protocol):
+    """Something that runs a program on one run's files."""
+
     def view(self, on_host: View) -> View:
-        """The same files, as programs in this runner see them."""
+        """Return the same files by the paths that this launcher's programs see."""
 
     def run(
         self,
@@ -56,11 +58,13 @@ class Launcher(Protocol):
         stderr: IO[bytes],
         limits: Limits,
     ) -> int:
-        """The exit code, or minus the signal of a crash. Any other end raises `Incomplete`."""
+        """Return the exit code, or minus the signal of a crash. Other ends raise `Incomplete`."""
 
 
 @dataclass(frozen=True, slots=True)
 class HostLauncher:
+    """A launcher that runs each program as a process on this machine."""
+
     cwd: Path
 
     def view(self, on_host: View) -> View:

@@ -1,4 +1,4 @@
-"""One run at a time in a workspace. The kernel frees the lock however its holder ends."""
+"""The lock that allows one run at a time in a workspace. The kernel frees it if its holder dies."""
 
 import fcntl
 import os
@@ -13,7 +13,7 @@ from corpus_tasks.errors import CorpusError
 
 @contextmanager
 def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
-    """Hold the lock for this block. If another has it, wait for that or else raise."""
+    """Hold the lock for this block. If another run has it, raise, or with `wait`, wait for it."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("a+b", buffering=0) as lock:
         try:

@@ -1,4 +1,4 @@
-"""The one place that starts processes: each in a group of its own, which dies as a whole."""
+"""Starts programs, each in a process group of its own, which is killed as a whole."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ Argv = Sequence[str | Path]
 CRASHES = frozenset(
     {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP}
 )
-# How shells and runtimes pass on that they, or their child, were killed.
+# Shells and runtimes exit with these codes when they, or their child, were killed.
 _KILLED_BY_PROXY = {128 + number: number for number in (signal.SIGKILL, signal.SIGTERM)}
 
 # Messages must not depend on the user's language, and mkvmerge needs UTF-8 to open most names.
@@ -29,6 +29,8 @@ LOCALE = {"LC_ALL": "C.UTF-8", "LANGUAGE": ""}
 
 @dataclass(frozen=True, slots=True)
 class Completed:
+    """The exit code and the output of a program that has ended."""
+
     code: int
     stdout: str
     stderr: str
@@ -37,7 +39,7 @@ class Completed:
 def run(
     argv: Argv, *, stdout: IO[bytes], stderr: IO[bytes], limits: Limits, cwd: Path | None = None
 ) -> int:
-    """Run a program to its end. Gives its exit code, or minus the signal if it crashed."""
+    """Run a program to its end, and return its exit code, or minus the signal if it crashed."""
     refuse_if_stopping()
     mark = cleanup.mark()
     try:
@@ -69,14 +71,14 @@ def run(
 
 
 def capture(argv: Argv, *, seconds: float = 600, cwd: Path | None = None) -> Completed:
-    """Run a program whose output is small."""
-    with _spool() as stdout, _spool() as stderr:
+    """Run a program whose output is small, and return that output with its exit code."""
+    with _output_file() as stdout, _output_file() as stderr:
         code = run(argv, stdout=stdout, stderr=stderr, limits=Limits(seconds), cwd=cwd)
         return Completed(code, _text(stdout), _text(stderr))
 
 
 def own_doing(code: int, program: str | Path) -> int:
-    """`code`, if the program ended by itself or crashed."""
+    """Return `code` if the program ended by itself or crashed, and raise if it was killed."""
     number = _KILLED_BY_PROXY.get(code, -code)
     if number > 0 and number not in CRASHES:
         raise Incomplete(
@@ -86,8 +88,11 @@ def own_doing(code: int, program: str | Path) -> int:
     return code
 
 
-def _spool() -> IO[bytes]:
-    """In memory where the system allows: a full disk would cut an output short, and not say so."""
+def _output_file() -> IO[bytes]:
+    """Return a temporary file for output, in memory where the system allows.
+
+    A full disk would cut the output short without an error.
+    """
     if hasattr(os, "memfd_create"):
         return os.fdopen(os.memfd_create("output"), "w+b")
     return tempfile.TemporaryFile()

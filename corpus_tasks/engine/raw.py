@@ -1,4 +1,4 @@
-"""What a run left behind, as it left it, and the cache of such outputs.
+"""The unparsed output of a run, and the cache of such outputs.
 
 Reading an output is separate from making it, so better parsing never reruns a subject. An output
 enters the cache by one rename, with the hash of each of its files: whole, or not at all.
@@ -31,7 +31,7 @@ def lines_of(log: Path) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class RawOutput:
-    """Holds `STEP.stdout`, `STEP.stderr`, and what the subject wrote, under `out/`."""
+    """The folder that a run left: `STEP.stdout`, `STEP.stderr`, and the subject's `out/`."""
 
     folder: Path
     view: View  # the paths that the programs saw
@@ -39,7 +39,7 @@ class RawOutput:
     seconds: float
 
     def lines(self, name: str) -> Iterator[str]:
-        """A file's lines, streamed. A file that was never written has none."""
+        """Yield a file's lines. A file that was never written has none."""
         if (path := self.folder / name).exists():
             yield from lines_of(path)
 
@@ -47,12 +47,12 @@ class RawOutput:
         return "\n".join(self.lines(name))
 
     def masked(self, message: str) -> str:
-        """The message without the sample's name or the run's folders."""
+        """Return the message without the sample's name or the run's folders."""
         return self._paths.sub(lambda path: FILE if path["file"] else "<DIR>", message)
 
     @property
     def crash(self) -> str | None:
-        """The state that stands for a crash, if a step ended in one."""
+        """Return the state that stands for a crash, or None if no step crashed."""
         return next((f"signal {-code}" for code in self.exit_codes.values() if code < 0), None)
 
     @cached_property
@@ -69,14 +69,16 @@ class RawOutput:
 
 @dataclass(frozen=True, slots=True)
 class RawCache:
+    """A folder of raw outputs by key, each with a checksum of its files."""
+
     folder: Path
 
     def get(self, key: str) -> RawOutput | None:
-        """The output, unless it is absent or damaged."""
+        """Return the output, or None if it is absent or damaged."""
         folder = self.place(key)
         try:
-            seal, record = json.loads((folder / _RECORD).read_bytes())
-            if seal != key_of(key, record, _hashes(folder)):
+            checksum, record = json.loads((folder / _RECORD).read_bytes())
+            if checksum != key_of(key, record, _hashes(folder)):
                 return None
         except (OSError, ValueError, TypeError):
             return None
@@ -85,15 +87,15 @@ class RawCache:
         return RawOutput(folder, view, record["exit_codes"], record["seconds"])
 
     def put(self, key: str, raw: RawOutput) -> RawOutput:
-        """Move an output in, in place of any other."""
+        """Move an output into the cache, in place of any other, and return it at its new place."""
         view, folder = raw.view, self.place(key)
         record = {
             "view": [str(view.media), str(view.out), str(view.config), view.name],
             "exit_codes": raw.exit_codes,
             "seconds": raw.seconds,
         }
-        seal = key_of(key, record, _hashes(raw.folder))
-        (raw.folder / _RECORD).write_text(json.dumps([seal, record]))
+        checksum = key_of(key, record, _hashes(raw.folder))
+        (raw.folder / _RECORD).write_text(json.dumps([checksum, record]))
         # Scratch may be on another file system, from which a move is a slow copy.
         with scratch_folder(self.arriving) as arriving:
             self._enter(key, Path(shutil.move(raw.folder, arriving)))
@@ -128,7 +130,7 @@ class RawCache:
 
 
 class Handover(RawCache):
-    """Outputs on their way from workers to the cache. It is listed after each call, so is flat."""
+    """A cache of outputs on their way from workers. It is flat, as it is listed after each call."""
 
     def place(self, key: str) -> Path:
         return self.folder / "ready" / key
@@ -139,7 +141,7 @@ class Handover(RawCache):
 
 @dataclass(frozen=True, slots=True)
 class WorkersCache(RawCache):
-    """A cluster worker's, for one call. It reads the workspace's cache, and never writes there.
+    """A cluster worker's cache for one call. It reads the workspace's, and never writes there.
 
     It works on copies of its own, since the coordinator may move or replace an output at any time.
     """

@@ -24,11 +24,11 @@ class _Enough(Exception):
 
 
 class Program(Protocol):
-    """What to run on a file."""
+    """The steps to run on a file, and the settings files that they need."""
 
     @property
     def config(self) -> Mapping[str, bytes]:
-        """Files to put into `View.config`, by relative path."""
+        """Return the files to put into `View.config`, by relative path."""
 
     def steps(self, view: View) -> Sequence[Step]: ...
 
@@ -74,7 +74,7 @@ def run_steps(
     limits: Limits,
     after: Callable[[View], None] | None = None,
 ) -> RawOutput:
-    """Run in prepared folders. The logs go beside `on_host.out`.
+    """Run the steps in prepared folders, and return their output. Logs go beside `on_host.out`.
 
     `after` sees the folders just as the steps left them.
     """

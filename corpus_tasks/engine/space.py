@@ -12,17 +12,17 @@ from pathlib import Path
 
 from corpus_tasks.errors import Incomplete
 
-# For logs and small files, and so that the store can still be written.
-_SPARE_BYTES = 1 << 20
+# This much is left for logs and small files, and so that the store can still be written.
+_MARGIN_BYTES = 1 << 20
 # With less than this free, a write has probably failed, whether or not its program says so.
 _MIN_FREE_BYTES = 1 << 18
 
 # A program can fill this much and clear it up again between two looks at the disk.
-_ROOMY_BYTES = 1 << 30
+_AMPLE_BYTES = 1 << 30
 _TRIAL_BYTES = 1 << 20
-_COMPLAINTS = (b"No space left on device", b"Disk quota exceeded")
+_FULL_DISK_MESSAGES = (b"No space left on device", b"Disk quota exceeded")
 
-# When each device was last seen with less than so many bytes free.
+# This holds the time when each device was last seen with less than so many bytes free.
 _seen_below: dict[tuple[int, int], float] = {}
 
 
@@ -37,17 +37,17 @@ def was_short(folder: Path, since: float) -> bool:
     The words alone prove nothing: a title may hold them, and ffmpeg uses them for a full buffer.
     """
     folders = (folder, Path(tempfile.gettempdir()))
-    return any(_was_below(each, _ROOMY_BYTES, since) or _refuses_writes(each) for each in folders)
+    return any(_was_below(each, _AMPLE_BYTES, since) or _refuses_writes(each) for each in folders)
 
 
 def complains_of_space(text: bytes) -> bool:
     """Return whether a program's output says that a disk or a quota is full."""
-    return any(words in text for words in _COMPLAINTS)
+    return any(words in text for words in _FULL_DISK_MESSAGES)
 
 
 def _was_below(folder: Path, limit: int, since: float) -> bool:
     device, free = folder.stat().st_dev, shutil.disk_usage(folder).free
-    for level in (_MIN_FREE_BYTES, _ROOMY_BYTES):
+    for level in (_MIN_FREE_BYTES, _AMPLE_BYTES):
         if free < level:
             _seen_below[device, level] = time.monotonic()
     return _seen_below.get((device, limit), -math.inf) >= since
@@ -70,14 +70,14 @@ class _Reservations:
 
     @contextmanager
     def reserve(self, folder: Path, size: int) -> Iterator[None]:
-        """Wait until `size` bytes are free in `folder`. Refuses if they never can be."""
+        """Wait until `size` bytes are free in `folder`, and hold them. Raise if they never are."""
         folder.mkdir(parents=True, exist_ok=True)
         with self._released:
             # What others reserved may be partly written already: counting it twice is safe.
-            while (free := shutil.disk_usage(folder).free) < self._reserved + size + _SPARE_BYTES:
+            while (free := shutil.disk_usage(folder).free) < self._reserved + size + _MARGIN_BYTES:
                 if not self._reserved:
                     raise Incomplete(
-                        f"it needs {(size + _SPARE_BYTES) / 1e6:,.0f} MB of scratch space, and "
+                        f"it needs {(size + _MARGIN_BYTES) / 1e6:,.0f} MB of scratch space, and "
                         f"{folder} has {free / 1e6:,.0f} MB free. Free some space, or set "
                         "`scratch` under [paths] in corpus.toml to a roomier folder."
                     )

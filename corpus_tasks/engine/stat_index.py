@@ -11,7 +11,7 @@ from pathlib import Path
 from corpus_tasks.engine.hashing import hash_bytes, settle, signature
 from corpus_tasks.errors import CorpusError
 
-# The signature of a link that leads nowhere, as to an unmounted disk.
+# This is the signature of a link that leads nowhere, such as to an unmounted disk.
 DANGLING = "0:dangling"
 
 
@@ -69,6 +69,8 @@ class Tree:
 
 
 class StatIndex:
+    """The signatures of the files and trees that a run has looked at so far."""
+
     def __init__(self) -> None:
         self.trees: dict[Path, Tree] = {}
         self.files: dict[Path, str] = {}
@@ -79,27 +81,27 @@ class StatIndex:
         return self.trees[folder]
 
     def note(self, path: Path) -> str:
-        """The file's signature when it was first looked at; empty if it is absent."""
+        """Return the file's signature when it was first looked at, or "" if it is absent."""
         if path not in self.files:
-            for tree, name in self._holders(path):
+            for tree, name in self._trees_holding(path):
                 return tree.files.get(name) or _signature(path, settled=True)
             self.files[path] = _signature(path, settled=True)
         return self.files[path]
 
     def refresh(self, path: Path) -> str:
-        """Take note of a change that this run made."""
+        """Record a change that this run made, and return the file's new signature."""
         now = _signature(path, settled=False)
         if path in self.files:
             self.files[path] = now
-        for tree, name in self._holders(path):
+        for tree, name in self._trees_holding(path):
             if now:
                 tree.files[name] = now
             else:
                 tree.files.pop(name, None)
         return now
 
-    def _holders(self, path: Path) -> list[tuple[Tree, str]]:
-        """The trees that hold this file, each with the name it has there."""
+    def _trees_holding(self, path: Path) -> list[tuple[Tree, str]]:
+        """Return the trees that hold this file, each with the name that it has there."""
         names = ((tree, str(path).removeprefix(f"{at}/")) for at, tree in [*self.trees.items()])
         return [(tree, name) for tree, name in names if name != str(path)]
 

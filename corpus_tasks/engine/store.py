@@ -1,4 +1,4 @@
-"""What earlier runs found out, in SQLite. Every change is committed as it is made.
+"""The store, which keeps the results of earlier runs in SQLite and commits each change at once.
 
 All of it can be worked out again, so a damaged store is dropped, and a damaged row is ignored.
 SQLite notices only damage to its structure, so each row that is believed carries a checksum.
@@ -33,21 +33,25 @@ CREATE INDEX IF NOT EXISTS by_output ON results (output);
 _RETIRE = "UPDATE results SET current = 0 WHERE stage = ? AND name = ?"
 # The statements here are fixed, so one that fails or breaks a constraint has met damage too.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")
-_BALLAST_BYTES = 1 << 18
+_RESERVE_BYTES = 1 << 18
 FORGOTTEN = "forgotten"
 
 
 class Result(NamedTuple):
-    key: str  # everything that it depends on
+    """One stored result of a stage for one name."""
+
+    key: str  # stands for everything that it depends on
     value: bytes
     output: str = ""  # the hash of the file that goes with it
 
 
 class Store:
+    """The database of results, file hashes and written files. Any thread may use it."""
+
     def __init__(self, folder: Path) -> None:
         self._file = folder / _FILE_NAME
         self._guard = threading.RLock()
-        _trim_ballast(folder / "ballast")
+        _keep_reserve(folder / "ballast")
         self._database = sqlite3.connect(self._file, check_same_thread=False, timeout=60)
         with self._transaction() as database:
             database.executescript(_SCHEMA)
@@ -57,7 +61,7 @@ class Store:
             self._database.close()
 
     def current(self, stage: str) -> dict[str, Result]:
-        """Each name's latest result."""
+        """Return each name's current result in this stage."""
         return self._results("stage = ? AND current", stage)
 
     def latest(self, stage: str, name: str) -> Result | None:
@@ -65,7 +69,7 @@ class Store:
         return found.get(name)
 
     def recall(self, stage: str, name: str, key: str) -> Result | None:
-        """A result of any age, so that a change that is undone costs nothing."""
+        """Return the result with this key, however old, so that undoing a change costs nothing."""
         found = self._results("stage = ? AND name = ? AND key = ?", stage, os.fsencode(name), key)
         return found.get(name)
 
@@ -75,13 +79,13 @@ class Store:
         return [
             Result(key, value, digest)
             for name, key, seal, value in self._rows(query, stage, digest)
-            if _seal(name, digest, value) == seal
+            if _checksum(name, digest, value) == seal
         ]
 
     def commit(self, stage: str, name: str, result: Result, *, current: bool = True) -> None:
-        """Without `current`, the result can only be recalled."""
+        """Save a result. Without `current`, only `recall` and `with_output` find it."""
         place = (stage, os.fsencode(name))
-        seal = _seal(place[1], result.output, result.value)
+        seal = _checksum(place[1], result.output, result.value)
         row = (*place, result.key, current, result.output, seal, result.value)
         with self._transaction() as database:
             if current:
@@ -89,7 +93,7 @@ class Store:
             database.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def retire(self, stage: str, names: Iterable[str]) -> None:
-        """These names have no current result any more. They can still be recalled."""
+        """Leave these names with no current result. Their results can still be recalled."""
         self._change(_RETIRE, [(stage, os.fsencode(name)) for name in names])
 
     def forget(self, stage: str, name: str | None = None) -> None:
@@ -101,12 +105,12 @@ class Store:
             database.execute(f"UPDATE results SET key = ? WHERE {where}", (FORGOTTEN, *values))
 
     def delete(self, stage: str, name: str) -> None:
-        """As if this name had never had a result."""
+        """Delete every result of this name in this stage."""
         query = "DELETE FROM results WHERE stage = ? AND name = ?"
         self._change(query, [(stage, os.fsencode(name))])
 
     def hashes(self, prefix: str) -> dict[str, str]:
-        """For each file whose name starts so: its signature, a space, and its hash."""
+        """Return "SIGNATURE HASH" for each file whose name starts with `prefix`."""
         start = os.fsencode(prefix)
         return self._hashes("name >= ? AND name < ?", start, start + b"\xff\xff")
 
@@ -115,11 +119,11 @@ class Store:
 
     def save_hash(self, name: str, signature: str, digest: str) -> None:
         place, signed = os.fsencode(name), f"{signature} {digest}"
-        row = (place, signed, _seal(place, signed))
+        row = (place, signed, _checksum(place, signed))
         self._change("REPLACE INTO digests VALUES (?, ?, ?)", [row])
 
     def wrote(self, name: str, digest: str) -> bool:
-        """Whether this program ever wrote these bytes at this place."""
+        """Return whether this program ever wrote these bytes at this place."""
         query = "SELECT 1 FROM written WHERE name = ? AND digest = ?"
         return bool(self._rows(query, os.fsencode(name), digest))
 
@@ -131,13 +135,15 @@ class Store:
         return {
             os.fsdecode(name): Result(key, value, output)
             for name, key, output, seal, value in self._rows(query, *values)
-            if isinstance(key, str) and _seal(name, output, value) == seal
+            if isinstance(key, str) and _checksum(name, output, value) == seal
         }
 
     def _hashes(self, condition: str, *values: object) -> dict[str, str]:
         rows = self._rows(f"SELECT name, signed, seal FROM digests WHERE {condition}", *values)
         return {
-            os.fsdecode(name): signed for name, signed, seal in rows if _seal(name, signed) == seal
+            os.fsdecode(name): signed
+            for name, signed, seal in rows
+            if _checksum(name, signed) == seal
         }
 
     def _rows(self, query: str, *values: object) -> list[Any]:
@@ -165,7 +171,7 @@ class Store:
 
     def _is_damage(self, error: Exception) -> bool:
         if not (name := getattr(error, "sqlite_errorname", "")):
-            return not isinstance(error, sqlite3.ProgrammingError)  # Text that cannot be decoded.
+            return not isinstance(error, sqlite3.ProgrammingError)  # The text cannot be decoded.
         # One byte of the header can call a file read-only.
         return name.startswith(_DAMAGE) or (
             name == "SQLITE_READONLY" and os.access(self._file, os.W_OK)
@@ -173,7 +179,7 @@ class Store:
 
 
 def open_store(folder: Path) -> Store:
-    """Return the store in `folder`, or a passing copy of it where that cannot be written."""
+    """Return the store in `folder`, or a temporary copy of it if the folder cannot be written."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     if os.access(folder, os.W_OK):
@@ -186,17 +192,20 @@ def open_store(folder: Path) -> Store:
     return Store(copy)
 
 
-def _trim_ballast(ballast: Path) -> None:
-    """SQLite needs room even to read. A file holds some back, so that `gc` works on a full disk."""
+def _keep_reserve(reserve: Path) -> None:
+    """Keep a file that reserves some disk space, and delete it when the disk is full.
+
+    SQLite needs room even to read, and `gc` must work on a full disk.
+    """
     with suppress(OSError):
-        free = shutil.disk_usage(ballast.parent).free
-        if free < _BALLAST_BYTES:
-            ballast.unlink()
-        elif free > 4 * _BALLAST_BYTES and not ballast.exists():
-            ballast.write_bytes(os.urandom(_BALLAST_BYTES))  # Zeros could be compressed away.
+        free = shutil.disk_usage(reserve.parent).free
+        if free < _RESERVE_BYTES:
+            reserve.unlink()
+        elif free > 4 * _RESERVE_BYTES and not reserve.exists():
+            reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # Zeros could be compressed away.
 
 
-def _seal(name: bytes, text: str, value: bytes = b"") -> int:
+def _checksum(name: bytes, text: str, value: bytes = b"") -> int:
     try:
         return crc32(value, crc32(text.encode(), crc32(name)))
     except (TypeError, AttributeError):  # Damage can change a column's type.

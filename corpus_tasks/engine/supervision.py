@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.2
 
 
 class Scope:
-    """Things that are stopped together."""
+    """A set of running processes and containers that are stopped together."""
 
     def __init__(self) -> None:
         self.stopping = False
@@ -27,7 +27,7 @@ class Scope:
 
     @contextmanager
     def entered(self) -> Iterator[None]:
-        """What this thread starts inside the block belongs to this scope."""
+        """Make whatever this thread starts inside the block belong to this scope."""
         token = _scope.set(self)
         try:
             yield
@@ -60,12 +60,12 @@ stop_everything = _program.stop
 
 @dataclass(slots=True)
 class Limits:
-    """When to give up on a run. Several steps may share one: its clock starts when it is made."""
+    """The limits at which a run is ended. Steps may share one, and its clock starts when made."""
 
     seconds: float
-    # Asked once, when the time is up, for a longer limit: finding that out has a cost.
+    # This is asked for a longer limit only once the time is up, since finding that out is slow.
     extend: Callable[[], float] | None = None
-    # Asked all along. It raises `Incomplete` to end the run.
+    # This is polled during the run, and raises `Incomplete` to end it.
     guard: Callable[[], None] | None = None
     started: float = field(default_factory=time.monotonic)
 
@@ -84,16 +84,16 @@ class Limits:
 
 @contextmanager
 def supervised(stop: Callable[[], None], limits: Limits) -> Iterator[None]:
-    """Wait for something inside this block. `stop` ends it, and is always called at the end."""
+    """Enforce `limits` on what the block waits for. `stop` ends that, and is always called."""
     done = threading.Event()
-    breaches: list[Exception] = []
+    errors: list[Exception] = []
 
     def watch() -> None:
         try:
             while not done.wait(_POLL_SECONDS):
                 limits.enforce()
-        except Exception as breach:
-            breaches.append(breach)
+        except Exception as error:
+            errors.append(error)
             stop()
 
     with _scope.get().holding(stop):
@@ -102,13 +102,13 @@ def supervised(stop: Callable[[], None], limits: Limits) -> Iterator[None]:
             threading.Thread(target=watch, daemon=True).start()
             yield
         except Incomplete:
-            if not breaches:
+            if not errors:
                 refuse_if_stopping()
                 raise
         finally:
             done.set()
-    if breaches:
-        raise breaches[0]
+    if errors:
+        raise errors[0]
     refuse_if_stopping()
 
 

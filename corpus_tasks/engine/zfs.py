@@ -29,28 +29,28 @@ class ZfsRefused(CorpusError):
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Where a file is on ZFS."""
+    """The dataset that holds a file, and the file's path in it."""
 
     dataset: str
     path: str  # from the top of the dataset
 
 
 class Mounts:
-    """The kernel's mount table, read once. It takes no zfs command and no right."""
+    """The kernel's mount table, read once. Reading it needs no zfs command and no privilege."""
 
     def place_of(self, path: Path) -> Place | None:
-        """None off ZFS. Links are followed, and the path need not exist."""
+        """Return the path's place, or None off ZFS. Links are followed, and it need not exist."""
         real = Path(os.path.realpath(path))
         point = self.point_of(real)
         top = self._table.get(point)
         return top and Place(top.dataset, str(top.path / real.relative_to(point)))
 
     def point_of(self, real: Path) -> Path:
-        """The mount point that holds this resolved path, on any file system."""
+        """Return the mount point that holds this resolved path, on any file system."""
         return next((at for at in (real, *real.parents) if at in self._table), Path("/"))
 
     def is_mounted_twice(self, dataset: str) -> bool:
-        """Whether the dataset shows in two places, as it does after a bind mount."""
+        """Return whether the dataset shows in two places, as it does after a bind mount."""
         return sum(top.dataset == dataset for top in self._table.values() if top) > 1
 
     @cached_property
@@ -70,7 +70,7 @@ def dataset_of(path: Path) -> str | None:
 
 
 def zfs(*words: str) -> list[list[str]]:
-    """Run a zfs command. Gives the rows that it printed."""
+    """Run a zfs command, and return the rows that it printed."""
     done = capture(["zfs", *words])
     if done.code:
         cause = (done.stderr.strip().splitlines() or [f"exit {done.code}"])[0].rstrip(".")
@@ -82,7 +82,7 @@ def zfs(*words: str) -> list[list[str]]:
 
 
 def snapshots_of(dataset: str) -> dict[str, int]:
-    """When each was made, in Unix time, by whole name. The oldest comes first."""
+    """Return each snapshot's creation time in Unix seconds, by full name, oldest first."""
     rows = zfs("get", "-Hp", "-r", "-o", "name,property,value", "createtxg,creation", dataset)
     found = {(name, key): int(value) for name, key, value in rows if name.startswith(f"{dataset}@")}
     names = sorted({name for name, _ in found}, key=lambda name: found[name, "createtxg"])
@@ -90,7 +90,7 @@ def snapshots_of(dataset: str) -> dict[str, int]:
 
 
 def marks(dataset: str) -> dict[str, str]:
-    """What was made here, in and under `dataset`, and for what.
+    """Return the purpose of each thing that this program made in or under `dataset`, by name.
 
     A mark that came through `zfs receive` counts. An inherited one does not.
     """

@@ -1,1 +1,1 @@
-"""Calls through dask.distributed. Only a run that has work for a cluster imports this."""
+"""This package runs calls on dask.distributed. Only a run with work for a cluster imports it."""

@@ -21,7 +21,7 @@ from corpus_tasks.engine.hashing import hash_file, key_of
 from corpus_tasks.engine.supervision import Scope
 from corpus_tasks.errors import CorpusError, explained
 
-# The source itself, as it was when this process loaded it: a version number is easily forgotten.
+# The version is a hash of the source as it was loaded, since a number is easily left unchanged.
 VERSION = key_of([hash_file(file) for file in sorted(Path(__file__).parents[2].rglob("*.py"))])
 REINSTALL = "Install the coordinator's version there, and restart the worker."
 
@@ -31,7 +31,7 @@ _under_way: dict[Scope, str] = {}  # each call's run
 
 
 class Sealed:
-    """Dask neither looks into this nor prints it."""
+    """A pickled value, which Dask can neither look into nor print."""
 
     def __init__(self, value: object) -> None:
         self._content = pickle.dumps(value)
@@ -41,13 +41,15 @@ class Sealed:
 
 
 class Answer(NamedTuple):
+    """What one call returned or raised, and the worker that ran it."""
+
     worker: str
     outcome: Any = None
     error: Exception | None = None
 
 
 def objection(version: str, examine: Sealed) -> str:
-    """Why this worker is unfit, if it is."""
+    """Return why this worker cannot be used, or "" if it can."""
     if version != VERSION:
         return f"it has another version of corpus-tasks. {REINSTALL}"
     try:

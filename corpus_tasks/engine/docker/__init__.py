@@ -1,1 +1,1 @@
-"""Images and containers, through the part of Docker's API that Podman serves too."""
+"""This package handles images and containers, through the API that Docker and Podman share."""

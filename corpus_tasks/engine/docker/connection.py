@@ -1,4 +1,4 @@
-"""The connection to the engine. The SDK is slow to import, so it loads on first use."""
+"""The connection to the Docker engine. The SDK is slow to import, so it loads on first use."""
 
 import os
 import warnings
@@ -16,18 +16,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Engine:
+    """A client of a running Docker or Podman engine."""
+
     api: "APIClient"
     user: str  # who to be in a container, so that its files belong to the calling user
 
 
 def engine() -> Engine:
-    """The engine that DOCKER_HOST names, or else the default one."""
+    """Return the engine that DOCKER_HOST names, or else the default one."""
     return _connect(os.environ.get("DOCKER_HOST", ""))
 
 
 @contextmanager
 def refusal_as(failure: Callable[[str], CorpusError]) -> Iterator[None]:
-    """Turns the engine's refusal into `failure` of its reason, and its silence into a message."""
+    """Raise `failure(reason)` if the engine refuses, and `Unavailable` if it does not answer."""
     from docker.credentials import StoreError
     from docker.errors import APIError, DockerException
     from requests import RequestException
@@ -68,7 +70,7 @@ def _connect(host: str) -> Engine:
             f"no Docker engine answers at {_address()}. Start Docker, or set DOCKER_HOST to "
             "the socket of a running Docker or Podman."
         ) from error
-    # A rootless engine maps a container's root to the user, and any other id to a stranger.
+    # A rootless engine maps a container's root to the user, and any other id to an unrelated one.
     return Engine(api, "0:0" if rootless else f"{os.getuid()}:{os.getgid()}")
 
 

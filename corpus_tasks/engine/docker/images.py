@@ -1,4 +1,4 @@
-"""Turns a name, which moves, into an image id, which does not. Only ids are run."""
+"""Resolves an image's name, which can move, to its id, which cannot. Only ids are run."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +24,8 @@ PINNED_REPOSITORY = "corpus-tasks-pinned"
 
 @dataclass(frozen=True, slots=True)
 class Image:
+    """An image that the local engine holds."""
+
     reference: str  # the name that it was asked for by
     id: str
     repo_digest: str  # REPOSITORY@sha256:..., or "" if it did not come from a registry
@@ -32,7 +34,7 @@ class Image:
 
 
 def find_image(reference: str, *, refresh: bool, progress: Progress) -> Image:
-    """What `reference` names. With `refresh`, an image from a registry is pulled afresh."""
+    """Return the image that `reference` names. With `refresh`, a registry's is pulled again."""
     details = _inspect(reference)
     if details is None:
         return _pull(
@@ -58,7 +60,10 @@ def find_image(reference: str, *, refresh: bool, progress: Progress) -> Image:
 
 
 def find_pinned(id: str, repo_digest: str, progress: Progress) -> Image:
-    """The pinned image. A digest leads to another id on another kind of processor or engine."""
+    """Return the pinned image, and pull it by its digest if it is not here.
+
+    The digest leads to another id on another kind of processor or engine.
+    """
     if image := find_here(id, repo_digest):
         return image
     problem = f"the reference build's image {repo_digest or id} is no longer here"
@@ -72,19 +77,19 @@ def find_pinned(id: str, repo_digest: str, progress: Progress) -> Image:
 
 
 def find_here(id: str, repo_digest: str) -> Image | None:
-    """The image with this digest or this id, if it needs no download."""
+    """Return the local image with this digest or this id, or None."""
     return (repo_digest and _local(repo_digest)) or _local(id)
 
 
 def names_of_version(version: str) -> list[str]:
-    """The names of the images here that are labelled with this version."""
+    """Return the names of the local images that are labelled with this version."""
     with refusal_as(lambda reason: Unavailable(f"cannot list the images: {reason}.")):
         lists = [engine().api.images(filters={"label": f"{k}={version}"}) for k in VERSION_LABELS]
     return sorted({name for found in lists for each in found for name in _names_of(each)})
 
 
 def keep(image: Image) -> None:
-    """Give the image a tag of its own, so that pruning spares it once its other tag has moved."""
+    """Give the image a tag of its own, so that pruning keeps it once its other tag has moved."""
     with refusal_as(lambda reason: Unavailable(f"cannot tag {image.reference}: {reason}.")):
         engine().api.tag(image.id, PINNED_REPOSITORY, image.id.removeprefix("sha256:")[:12])
 
@@ -94,14 +99,17 @@ def with_tag(reference: str, tag: str) -> str:
 
 
 def _names_of(listed: dict[str, Any]) -> list[str]:
-    """An image without a tag goes by its id."""
+    """Return an image's tags, or its id if it has none."""
     return [tag for tag in listed.get("RepoTags") or () if "<none>" not in tag] or [listed["Id"]]
 
 
 def _is_from_a_registry(
     image: Image, details: dict[str, Any], refresh: bool, progress: Progress
 ) -> bool:
-    """In doubt, a refresh fails: pulling may replace a build, and not pulling test an old one."""
+    """Return whether the image came from a registry, and was not built here.
+
+    In doubt, a refresh fails: a pull may replace a local build, and no pull may test an old image.
+    """
     if (known := is_known_as_pulled(image.repo_digest, details)) is not None:
         return known
     try:
@@ -126,7 +134,10 @@ def _local(reference: str) -> Image | None:
 
 
 def _inspect(reference: str) -> dict[str, Any] | None:
-    """What the engine says of the image, with its history if that is needed to tell its version."""
+    """Return the engine's details of the image, or None if it is absent.
+
+    They include its history if that is needed to tell its version.
+    """
     from docker.errors import NotFound
 
     api, details = engine().api, None
@@ -158,7 +169,10 @@ def _labels(details: dict[str, Any]) -> dict[str, str]:
 
 
 def _repo_digest(reference: str, digests: list[str]) -> str:
-    """Some engines list a digest for every tag, so only the reference's own repository counts."""
+    """Return the digest in the reference's own repository, or "".
+
+    Some engines list a digest for every tag, so other repositories do not count.
+    """
     wanted = short_repository(reference)
     # Podman files the images that it builds under localhost/.
     if wanted == PINNED_REPOSITORY or wanted.startswith("localhost/"):
@@ -172,15 +186,15 @@ def _pull(reference: str, progress: Progress, *, problem: str, cure: str) -> Ima
         return Unavailable(f"{problem}: {reason}. {cure}")
 
     progress(f"pulling {reference}")
-    told = set()
+    reported = set()
     with refusal_as(failure):
         for event in engine().api.pull(reference, stream=True, decode=True):
             refuse_if_stopping()
             if "error" in event:
                 raise failure(event["error"].rstrip("."))
             line = _describe(event.get("id"), event.get("status"), event.get("progressDetail"))
-            if line and line not in told:
-                told.add(line)
+            if line and line not in reported:
+                reported.add(line)
                 progress(line)
     if image := _local(reference):
         return image
@@ -188,7 +202,7 @@ def _pull(reference: str, progress: Progress, *, problem: str, cure: str) -> Ima
 
 
 def _describe(layer: str | None, status: str | None, detail: dict[str, int] | None) -> str:
-    """A line that changes with each quarter of a layer, so that a CI log stays short."""
+    """Return a progress line that changes only with each quarter of a layer, to keep logs short."""
     line = ": ".join(filter(None, (layer, status)))
     if detail and (total := detail.get("total", 0)) > 0:
         return f"{line} {4 * detail.get('current', 0) // total * 25}% of {total / 1e6:.0f} MB"

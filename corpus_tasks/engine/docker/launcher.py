@@ -25,17 +25,19 @@ OWNER_LABEL = "corpus-tasks.owner"
 
 _MEDIA, _OUT, _CONFIG = Path("/media"), Path("/out"), Path("/config")
 _NOT_UTF8 = re.compile("[\ud800-\udfff]")
-# How Docker's init and Podman's say that they could not start the program.
+# Docker's init and Podman's print this when they cannot start the program.
 _CANNOT_START = re.compile(
     rb"(?:\[FATAL tini \(\d+\)\] exec .* failed|ERROR \(catatonit:\d+\): failed to exec pid1): (.+)"
 )
 # The output ends when the container does. A longer wait means that the output broke off.
 _EXIT_SECONDS = 60
-_COMPLAINT_BYTES = 4096
+_STDERR_HEAD_BYTES = 4096
 
 
 @dataclass(frozen=True, slots=True)
 class DockerLauncher:
+    """A launcher that runs each program in a new container of one image."""
+
     image_id: str
     owner: str  # labels the containers, for `remove_leftovers`
 
@@ -61,7 +63,10 @@ class DockerLauncher:
 
 
 def remove_leftovers(owner: str) -> int:
-    """Remove what a killed run left, and count it. Nothing else of `owner` may be running."""
+    """Remove the containers that a killed run left, and return their number.
+
+    Nothing else of `owner` may be running.
+    """
     from docker.errors import NotFound
 
     api = engine().api
@@ -74,7 +79,7 @@ def remove_leftovers(owner: str) -> int:
 
 
 class _Container:
-    """One container's life. Any thread may end it at any moment, even before it exists."""
+    """A container for one program. Any thread may remove it at any time, even before it exists."""
 
     def __init__(self, launcher: DockerLauncher, argv: list[str], on_host: View) -> None:
         self._launcher, self._argv, self._on_host = launcher, argv, on_host
@@ -93,16 +98,16 @@ class _Container:
         output = api.attach(self.name, stream=True, demux=True)
         self._attachment.callback(output.close)
         api.start(self.name)
-        first_complaint = b""
-        for printed, complained in output:
-            stdout.write(printed or b"")
-            stderr.write(complained or b"")
-            first_complaint = (first_complaint + (complained or b""))[:_COMPLAINT_BYTES]
+        stderr_head = b""
+        for out, err in output:
+            stdout.write(out or b"")
+            stderr.write(err or b"")
+            stderr_head = (stderr_head + (err or b""))[:_STDERR_HEAD_BYTES]
         status = api.wait(self.name, timeout=_EXIT_SECONDS)["StatusCode"]
-        return self._outcome(status, first_complaint)
+        return self._outcome(status, stderr_head)
 
     def remove(self) -> None:
-        """Never fails: what the engine cannot remove now, `remove_leftovers` does later."""
+        """Remove the container if the engine can. If not, `remove_leftovers` does so later."""
         with self._guard:
             if not self._removed:
                 with suppress(CorpusError), refusal_as(_refused):
@@ -150,9 +155,9 @@ class _Container:
                 use_config_proxy=False,
             )
 
-    def _outcome(self, status: int, first_complaint: bytes) -> int:
+    def _outcome(self, status: int, stderr_head: bytes) -> int:
         program = self._argv[0]
-        if status and (refusal := _CANNOT_START.match(first_complaint)):
+        if status and (refusal := _CANNOT_START.match(stderr_head)):
             raise NoSuchProgram(
                 f"cannot start {program} in the image {self._launcher.image_id[:19]}: "
                 f"{refusal[1].decode(errors='replace')}. Check that the image holds it, "
@@ -167,7 +172,10 @@ class _Container:
 
 
 def _in_utf8(word: str, view: View) -> str:
-    """The engine's API is JSON, which cannot carry a name that is not UTF-8."""
+    """Return the argument as valid UTF-8, using the sample's alias if its name is not.
+
+    The engine's API is JSON, which cannot carry anything else.
+    """
     if _NOT_UTF8.search(word):
         word = word.replace(str(view.file), str(view.alias))
     if _NOT_UTF8.search(word):

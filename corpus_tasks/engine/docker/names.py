@@ -1,4 +1,4 @@
-"""The parts of an image's name."""
+"""Splits an image's name into its parts."""
 
 import re
 
@@ -7,10 +7,10 @@ _IMPLIED_PREFIX = re.compile(r"^((index\.)?docker\.io/)?(library/)?")
 
 
 def repository(reference: str) -> str:
-    """The name without its tag and its digest."""
+    """Return the name without its tag and its digest."""
     return _TAG_AND_DIGEST.sub("", reference, count=1)
 
 
 def short_repository(reference: str) -> str:
-    """The repository as Docker prints it, so that two spellings of one compare equal."""
+    """Return the repository as Docker prints it, so that two spellings of one compare equal."""
     return _IMPLIED_PREFIX.sub("", repository(reference))

@@ -20,7 +20,7 @@ _NOT_THERE_AS_TEXT = ("unknown: ", *(f"error parsing HTTP {code:d} " for code in
 
 
 def is_known_as_pulled(repo_digest: str, details: dict[str, Any]) -> bool | None:
-    """Whether the engine knows that the registry has had this image. None if it cannot tell."""
+    """Return whether the registry has had this image, or None if the engine cannot tell."""
     from docker.utils import version_gte
 
     if not repo_digest.endswith(f"@{details['Id']}"):
@@ -33,12 +33,15 @@ def is_known_as_pulled(repo_digest: str, details: dict[str, Any]) -> bool | None
 
 
 def is_known_as_built_here(details: dict[str, Any]) -> bool:
-    """Whether the engine says that it built the image, which may have been pushed since."""
+    """Return whether the engine says that it built the image, which may have been pushed since."""
     return bool((details.get("Identity") or {}).get("Build"))
 
 
 def registry_has(repo_digest: str) -> bool:
-    """Asks the registry, and downloads no image. Raises `Unavailable` if it gives no answer."""
+    """Return whether the registry has this digest, without downloading the image.
+
+    It raises `Unavailable` if the registry gives no answer.
+    """
     from docker.errors import APIError
 
     with refusal_as(Unavailable):

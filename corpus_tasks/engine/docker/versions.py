@@ -14,7 +14,7 @@ _NOTHING_RUN = re.compile(r"^/bin/sh -c #\(nop\) +")
 
 
 def own_version(labels: Mapping[str, str], history: Sequence[Mapping[str, Any]]) -> str:
-    """The version, or "" if only a base image gives one. `history` has the newest step first."""
+    """Return the version, or "" if only a base image gives one. `history` is newest first."""
     own = (key for key in VERSION_LABELS if labels.get(key))
     return next((labels[key] for key in own if not _is_inherited(key, labels, history)), "")
 
@@ -22,7 +22,10 @@ def own_version(labels: Mapping[str, str], history: Sequence[Mapping[str, Any]])
 def _is_inherited(
     key: str, labels: Mapping[str, str], history: Sequence[Mapping[str, Any]]
 ) -> bool:
-    """A label is the base's if an image ended after it was set, and files were added after that."""
+    """Return whether the label comes from a base image.
+
+    It does if an image ended after the label was set, and files were added after that.
+    """
     commands = [_NOTHING_RUN.sub("", step.get("CreatedBy") or "") for step in history]
     files_added = in_base = False
     for age, (step, command) in enumerate(zip(history, commands, strict=True)):
