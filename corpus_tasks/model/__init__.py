@@ -1,1 +1,1 @@
-"""The values that the other layers exchange, and the files that users keep."""
+"""This package holds the values that other layers exchange, and the models of users' files."""

@@ -1,4 +1,4 @@
-"""baseline.json, which is as private as the media, and synthetic/baseline.json, which is not."""
+"""The models of the private baseline.json and the public synthetic/baseline.json."""
 
 from typing import Literal
 
@@ -11,7 +11,7 @@ from corpus_tasks.model.value import Names, Value, absent_by_default
 
 
 class Accepted(Observation):
-    """What was accepted of one file. It holds for nothing but what `key` stands for."""
+    """The accepted behaviour of one file. It applies only to the content that `key` stands for."""
 
     file: str  # a clip's relative path, or a fixture's name
     key: str  # a clip's blake3, or the key of a fixture's recipe
@@ -26,12 +26,14 @@ class Pinned(Value):
 
 
 class FixtureBaseline(Pinned):
+    """The content of synthetic/baseline.json: the accepted behaviour of the fixtures."""
+
     files: tuple[Accepted, ...] = Field(...)  # Required, or any JSON would pass for an empty one.
     version: Literal[1] = Field(default=1, alias="schema")
 
 
 class OutputClaim(Value):
-    """What the fixed build wrote, and the facts of that which the broken build got wrong."""
+    """What the fixed build wrote, and which facts about it the broken build got wrong."""
 
     outputs: Outputs
     facts: tuple[tuple[str, str], ...]  # each with its output's name
@@ -54,12 +56,12 @@ class Anchor(Value):
 
     @property
     def claim(self) -> tuple[str, Names, Names, bool]:
-        """A new proof of the same claim replaces the old one."""
+        """Return what the anchor claims. A new proof of the same claim replaces the old one."""
         return self.file, self.expect, self.forbid, bool(self.on_sample)
 
 
 class Generation(Value):
-    """All that one `accept` pins."""
+    """The behaviour of the clips and the fixtures that one `accept` pins."""
 
     clips: Pinned = Field(default_factory=Pinned)
     fixtures: Pinned = Field(default_factory=Pinned)
@@ -69,6 +71,8 @@ class Generation(Value):
 
 
 class Baseline(Value):
+    """The content of baseline.json: the anchors, and the last two accepted generations."""
+
     version: Literal[1] = Field(default=1, alias="schema")
     salt: str  # the secret behind the ids that stand for names in CI
     anchors: tuple[Anchor, ...] = ()

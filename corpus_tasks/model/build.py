@@ -1,4 +1,4 @@
-"""One exact subject, and the pin that keeps the reference build still."""
+"""The models of a build, which is one exact subject, and of the pin on the reference build."""
 
 from datetime import UTC, datetime
 from typing import Literal
@@ -9,6 +9,8 @@ from corpus_tasks.model.value import Value
 
 
 class ImageRecord(Value):
+    """A Docker image, as corpus.lock records it."""
+
     reference: str  # as the settings name it
     id: str  # what runs
     repo_digest: str = ""  # what to pull when it is gone
@@ -17,7 +19,7 @@ class ImageRecord(Value):
 
 
 class Pin(Value):
-    """corpus.lock."""
+    """The content of corpus.lock: the reference build's image, and the one before it."""
 
     version: Literal[1] = Field(default=1, alias="schema")
     image: ImageRecord
@@ -25,6 +27,8 @@ class Pin(Value):
 
 
 class Build(Value):
+    """One exact version of a subject, with the image or the tools that it runs on."""
+
     id: str  # equal ids behave alike
     kind: str
     version: str = ""
@@ -33,7 +37,7 @@ class Build(Value):
     digest: str | None = None
     tools: dict[str, str] = Field(default_factory=dict)
     created: str = Field(default="", exclude=True)  # catalogs hold no clock time
-    # Sets cached runs apart from earlier ones under the same id, which are no longer trusted.
+    # This sets cached runs apart from earlier ones under the same id, which are no longer trusted.
     generation: str = Field(default="", exclude=True)
 
     @property
@@ -42,7 +46,7 @@ class Build(Value):
         return " ".join(filter(None, (self.kind, self.version, f"({digest})")))
 
     def described(self) -> str:
-        """The version, digest and age."""
+        """Return the build's label, followed by its age if that is known."""
         try:
             days = (datetime.now(UTC) - datetime.fromisoformat(self.created).astimezone(UTC)).days
         except ValueError:  # A build on the host has no date.

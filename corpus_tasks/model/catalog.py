@@ -1,4 +1,4 @@
-"""The catalogs: sorted, free of clock time and absolute paths, and the same bytes each time.
+"""The catalogs' models. A catalog is sorted, has no clock time or absolute path, and is stable.
 
 An entry is rendered once, when it is made, so that writing a catalog only joins text.
 """
@@ -70,6 +70,8 @@ class ClipEntry(Observation):
 
 
 class Absent(Value):
+    """A file that has no entry, and the reason why."""
+
     file: str
     reason: str
 
@@ -78,6 +80,8 @@ EntryType = TypeVar("EntryType", Entry, ClipEntry)
 
 
 class Catalog(Value, Generic[EntryType]):
+    """The content of a catalog.json: what one build did to each file of a collection."""
+
     version: Literal[1] = Field(default=1, alias="schema")
     generator: str
     collection: Literal["full", "reduced", "synthetic"]
@@ -91,21 +95,21 @@ class Catalog(Value, Generic[EntryType]):
 
 
 def render(model: BaseModel) -> bytes:
-    """A stored file. A name that is not UTF-8 is kept as escapes, which Python reads back."""
+    """Return a stored file's bytes. A name that is not UTF-8 becomes escapes that Python reads."""
     return _text(model.model_dump(by_alias=True)) + b"\n"
 
 
 def render_entry(entry: Entry | ClipEntry) -> bytes:
-    """The entry as it stands in its catalog: its own fields first, then the observed ones."""
+    """Return the entry's text in its catalog: its own fields first, then the observed ones."""
     fields = entry.model_dump(by_alias=True)
     own = {name: value for name, value in fields.items() if name not in Observation.model_fields}
     return b"    " + _text(own | fields).replace(b"\n", b"\n    ")
 
 
 def render_catalog(heading: Catalog[Entry], entries: Iterable[bytes]) -> bytes:
-    """`heading`, with these rendered entries as its files."""
+    """Return the catalog `heading`, with these rendered entries as its files."""
     opening = render(heading).removesuffix(b"]\n}\n")
-    # One join, since a large catalog has megabytes.
+    # The parts are joined only once, since a large catalog has megabytes.
     separated = [part for entry in entries for part in (b",\n", entry)][1:]
     return b"".join((opening, b"\n", *separated, b"\n  ]\n}\n"))
 

@@ -1,4 +1,4 @@
-"""How the picture or the sound of one track differs between two fingerprints.
+"""Finds how the picture or the sound of one track differs between two fingerprints.
 
 Every limit is in the steps of `series`. Each test leaves a dead band between what it calls the
 old state and the new one, so that the noise of an encoder cannot cross it.
@@ -46,7 +46,7 @@ _Test = Callable[[int, int], bool]
 
 
 def content_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iterator[Difference]:
-    """The changes in what is seen or heard. Of several for one fact, the plainest comes first.
+    """Yield the changes in what is seen or heard. Of several for one fact, the plainest is first.
 
     `aligned` says that both tracks are meant to hold the same seconds.
     """
@@ -157,7 +157,10 @@ def _picture_changes(
 
 
 def _is_sharper(one: OutputTrack, other: OutputTrack) -> bool:
-    """Only edges count, since an encoder is free to smooth grain away."""
+    """Return whether `one` has far more edge detail than `other`.
+
+    Only edges count, since an encoder is free to smooth grain away.
+    """
     combing = Series.parse(one.combing).values()
     if not (one.detail and other.detail and combing) or one.size != other.size:
         return False
@@ -183,7 +186,10 @@ def _layout_change(old: Sequence[int], new: Sequence[int]) -> Iterator[Differenc
 
 
 def _is_more_combed(one: OutputTrack, other: OutputTrack) -> bool:
-    """Both measures must agree: film grain misleads the one, and a test pattern the other."""
+    """Return whether `one` shows more combing than `other`.
+
+    Both measures must agree: film grain misleads the one, and a test pattern the other.
+    """
     if one.combed_frames < 1.3 * other.combed_frames + _LEAST_COMBED_FRAMES:
         return False
     more, less = Series.parse(one.combing), Series.parse(other.combing)
@@ -232,7 +238,10 @@ def _has_another_pitch(levels: tuple[int, int], pitches: tuple[int, int]) -> boo
 
 
 def _later_onset(old: Series, new: Series) -> Iterator[Difference]:
-    """Silence in front, which is all that shows of a delay in a steady sound."""
+    """Yield a change if the track opens with more silence.
+
+    That is all that shows of a delay in a steady sound.
+    """
     was, now = (
         next((at for at, level in enumerate(series.windows[0]) if (level or 0) >= _AUDIBLE), 0)
         for series in (old, new)
@@ -244,7 +253,7 @@ def _later_onset(old: Series, new: Series) -> Iterator[Difference]:
 
 
 def _is_reordered(levels: Sequence[tuple[int, int]], pitches: Sequence[tuple[int, int]]) -> bool:
-    """Whether the channels differ from before, but each old one is found among the new."""
+    """Return whether the channels differ from before, but each old one is found among the new."""
     old, new = (
         [(level[side], pitch[side]) for level, pitch in zip(levels, pitches, strict=False)]
         for side in (0, 1)

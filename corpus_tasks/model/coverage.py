@@ -1,4 +1,4 @@
-"""reduced/coverage.json."""
+"""The model of reduced/coverage.json, which says how well the clips cover their samples."""
 
 from typing import Literal
 
@@ -9,6 +9,8 @@ from corpus_tasks.model.value import Names, Value
 
 
 class FileCoverage(Value):
+    """The error shapes of one sample, and how many of them its clip has."""
+
     file: str
     source_error_shapes: Names = ()
     clip_error_shapes: Names = ()
@@ -28,17 +30,23 @@ class Rarity(Value):
 
 
 class StandIn(Value):
+    """A fixture that could take the place of a sample's clip."""
+
     file: str
     fixture: str
     saves: int  # bytes
 
 
 class NameFault(Value):
+    """A problem with the names of these files that may trip a tool."""
+
     files: tuple[str, ...]
     fault: str
 
 
 class Coverage(Value):
+    """The content of reduced/coverage.json."""
+
     version: Literal[1] = Field(default=1, alias="schema")
     shape_coverage: float | None  # None if any file lacks evidence
     shapes: int

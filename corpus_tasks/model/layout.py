@@ -1,4 +1,4 @@
-"""Where things are in a workspace."""
+"""The paths of the files and folders in a workspace."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +9,14 @@ CATALOG = "catalog.json"
 RULES = "reduction-rules.json"
 COVERAGE = "coverage.json"
 BASELINE = "baseline.json"
-# In reduced/: the accepted clips that others have replaced, until the baseline moves on.
+# This folder in reduced/ holds accepted clips that were replaced, until the baseline moves on.
 ACCEPTED = ".accepted"
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
+    """The standard paths under one workspace's root."""
+
     root: Path
 
     @property
@@ -39,7 +41,7 @@ class Layout:
 
     @property
     def written_elsewhere(self) -> tuple[Path, ...]:
-        """The other folders that tasks write into."""
+        """Return the folders that tasks write into, other than the three collections."""
         for_users = (self.snapshots, self.runs, self.fixtures, self.report, self.schemas)
         return (self.set_aside, *for_users, self.private)
 
@@ -69,7 +71,7 @@ class Layout:
 
     @property
     def private(self) -> Path:
-        """Cache and scratch: deleting it costs time, never data."""
+        """Return the folder for cache and scratch. Deleting it costs time, but never data."""
         return self.root / ".corpus"
 
     @property
@@ -78,11 +80,11 @@ class Layout:
 
     @property
     def stamp(self) -> Path:
-        """The record that lets a run with nothing to do end at once."""
+        """Return the path of the record that lets a run with nothing to do end at once."""
         return self.private / "stamp.json"
 
     def shown(self, path: Path) -> str:
-        """The path as users know it: from the workspace, where it is inside."""
+        """Return the path as users see it: relative to the workspace, if it is inside."""
         return str(path).removeprefix(f"{self.root}/")
 
 

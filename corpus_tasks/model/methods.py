@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Method(StrEnum):
+    """A way to make a clip."""
+
     SPLICE = "splice"
     MKVMERGE = "mkvmerge"
     MKVMERGE_NOIETF = "mkvmerge-noietf"
@@ -22,12 +24,12 @@ class Method(StrEnum):
 
     @property
     def at_head(self) -> "Method":
-        """The same cutter and header fix, by the name it has for a clip from the very start."""
+        """Return the name that this cutter and header fix have for a clip from the very start."""
         return _AT_HEAD.get(self, self)
 
     @property
     def in_region(self) -> "Method":
-        """The same cutter and header fix, by the name it has for a clip from anywhere else."""
+        """Return the name that this cutter and header fix have for a clip from anywhere else."""
         return _IN_REGION.get(self, self)
 
 

@@ -1,4 +1,4 @@
-"""What one build did to one file."""
+"""The model of an observation, which is what one build did to one file."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -8,20 +8,25 @@ from corpus_tasks.model.outputs import Outputs
 from corpus_tasks.model.shapes import shape_of, signatures_of, without_addresses
 from corpus_tasks.model.value import Names, Value, absent_by_default
 
-# A damaged film prints an error for every macroblock: a few of each shape tell the story.
+# A damaged film prints an error for every macroblock, and a few of each shape are enough.
 EXAMPLES_PER_SHAPE = 5
 # Real tools know a few hundred messages. Far more means that a pattern captures noise.
 MAX_FINDINGS = 10_000
 
 
 class Track(Value):
+    """One track of a file, as the subject reported it."""
+
     type: str  # Video, Audio, Subtitle or Data
     format: str
     interlaced: bool = False
 
 
 class Observation(Value):
-    """Holds no path, address or clock time, so equal behaviour gives equal observations."""
+    """What one build did to one file.
+
+    It holds no path, address or clock time, so equal behaviour gives equal observations.
+    """
 
     result: bool
     failed_operation: str | None = None
@@ -37,18 +42,18 @@ class Observation(Value):
     in_verifyfailed: bool = False
     ignored: bool = False
     tracks: tuple[Track, ...] = ()
-    # None where they are not known: the subject only reads, or an earlier version ran it.
+    # This is None if the subject only reads, or if an earlier version of this program ran it.
     outputs: Outputs | None = absent_by_default()
 
     @classmethod
     def of(cls, source: "Observation", /, **more: object) -> Self:
-        """A model of this class with just the observed fields of `source`, and `more`."""
+        """Return a model of this class with just the observed fields of `source`, and `more`."""
         observed = {name: getattr(source, name) for name in Observation.model_fields}
         return cls.model_validate(observed | more)
 
 
 class Findings:
-    """Gathers a run's findings in bounded memory. Messages come with their paths masked."""
+    """A collector of a run's findings, in bounded memory. Messages must have their paths masked."""
 
     def __init__(self) -> None:
         self.detections: set[str] = set()
@@ -57,22 +62,22 @@ class Findings:
 
     def detect(self, detection: str) -> None:
         self.detections.add(detection)
-        self._refuse_flood()
+        self._refuse_too_many()
 
     def warn(self, message: str) -> None:
         self.warnings.add(shape_of(message))
-        self._refuse_flood()
+        self._refuse_too_many()
 
     def error(self, message: str) -> None:
         examples = self._errors.setdefault(shape_of(message), set())
         if len(examples) < EXAMPLES_PER_SHAPE:
             examples.add(without_addresses(message))
-        self._refuse_flood()
+        self._refuse_too_many()
 
     def observation(
         self, *, result: bool, buckets: Iterable[str] = (), **more: object
     ) -> Observation:
-        """The finished observation. `more` sets its other fields, such as `state`."""
+        """Return the finished observation. `more` sets its other fields, such as `state`."""
         signatures = signatures_of(self._errors)
         return Observation.model_validate(
             {
@@ -88,7 +93,7 @@ class Findings:
             | more
         )
 
-    def _refuse_flood(self) -> None:
+    def _refuse_too_many(self) -> None:
         if len(self.detections) + len(self.warnings) + len(self._errors) > MAX_FINDINGS:
             raise CorpusError(
                 f"the subject reported more than {MAX_FINDINGS:,} different findings. "

@@ -1,4 +1,4 @@
-"""How the outputs of two runs differ, beyond what another encoder or muxer would change."""
+"""Finds how the outputs of two runs differ, beyond what another encoder or muxer would change."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from corpus_tasks.model.track_changes import (
     timing_changes,
 )
 
-# The share by which the number of segments may change when the keyframes fall elsewhere.
+# The number of segments may change by this share when the keyframes fall elsewhere.
 _SERIES_TOLERANCE = 0.25
 _STATES = {
     "unchanged": "is now left unchanged",
@@ -41,7 +41,7 @@ class OutputChange:
 
 
 def output_changes(before: Outputs, after: Outputs) -> list[OutputChange]:
-    """Every change from `before` to `after`, in the order of the outputs' names."""
+    """Return every change from `before` to `after`, in the order of the outputs' names."""
     old, new = ({output.name: output for output in outputs} for outputs in (before, after))
     return [
         OutputChange(name, *difference)
@@ -99,7 +99,7 @@ def _series_changes(old: Output, new: Output) -> Iterator[Difference]:
 
 
 def _is_cut_elsewhere(old: Output, new: Output) -> bool:
-    """Whether both are segments of the same seconds, which only other keyframes tell apart."""
+    """Return whether both are segments of the same seconds, only cut at other keyframes."""
     old_end, new_end = _end_of_segments(old), _end_of_segments(new)
     if old_end is None or new_end is None or any(length_change(old_end, new_end)):
         return False
@@ -111,7 +111,7 @@ def _is_cut_elsewhere(old: Output, new: Output) -> bool:
 
 
 def _end_of_segments(output: Output) -> float | None:
-    """How long a series lasts, or None if its files do not follow each other on one clock."""
+    """Return how long a series lasts, or None if its files are not consecutive on one clock."""
     if len(output.media) < 2:
         return None
     first, last = output.media[0], output.media[-1]
@@ -158,7 +158,7 @@ def _file_facts(old: Media, new: Media, *, aligned: bool) -> Iterator[Difference
         yield from start_change(old.start, new.start, slack)
         pairs = zip(old.tracks, new.tracks, strict=False)
         times = {change.fact for pair in pairs for change in timing_changes(*pair)}
-        if times.isdisjoint(("start", "length")):  # or else a track's change explains it
+        if times.isdisjoint(("start", "length")):  # Otherwise a track's change explains it.
             yield from length_change(old.seconds, new.seconds, slack)
 
 
@@ -166,7 +166,7 @@ def _track_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iter
     yield from header_changes(old, new)
     if aligned:
         yield from timing_changes(old, new)
-    # A track that starts at another time differs everywhere, and that has been said.
+    # A track that starts at another time differs everywhere, and its start is already reported.
     has_moved = any(start_change(old.start, new.start))
     yield from content_changes(old, new, aligned=aligned and not has_moved)
 

@@ -1,4 +1,4 @@
-"""What a subject left behind, as fingerprints that outlast the files.
+"""The models of the files that a subject wrote, as fingerprints that outlast those files.
 
 Only an output's name is private. Every other string comes from a closed list or is made of
 numbers, so a sentence built from a fingerprint may be shown to anyone.
@@ -19,7 +19,7 @@ Form = Literal["file", "empty file", "link", "special file", "unreadable file"]
 
 # A series of up to this many files is measured file by file. Of a longer one, three are.
 SHORT_SERIES = 6
-# The cells along each side of a track's `layout`.
+# A track's `layout` has this many cells along each side.
 GRID = 4
 PICTURE_FORMATS = (
     *("jpeg", "png", "webp", "bmp", "tiff", "ppm", "pgm", "pam", "j2k", "jpegxl", "exr", "dpx"),
@@ -114,7 +114,7 @@ class Media(Compact):
 
     @property
     def is_picture(self) -> bool:
-        """Whether the file is in a format for pictures, such as a thumbnail or an animated GIF."""
+        """Return whether the file is in a format for pictures, such as a thumbnail or a GIF."""
         return self.container in PICTURE_FORMATS
 
 
@@ -134,7 +134,7 @@ Outputs = tuple[Output, ...]
 
 
 def by_label(tracks: Iterable[OutputTrack]) -> dict[str, OutputTrack]:
-    """The tracks in their order, under names such as "audio 2"."""
+    """Return the tracks in their order, under names such as "audio 2"."""
     seen = Counter[str]()
     labelled = {}
     for track in tracks:
@@ -144,12 +144,12 @@ def by_label(tracks: Iterable[OutputTrack]) -> dict[str, OutputTrack]:
 
 
 def is_rewritten(outputs: Outputs) -> bool:
-    """Whether the subject changed or removed its copy of the sample."""
+    """Return whether the subject changed or removed its copy of the sample."""
     return any(output.state in ("rewritten", "gone") for output in outputs)
 
 
 def shared_facts(outputs: Outputs) -> frozenset[str]:
-    """What a clip's outputs must share with its sample's, whichever seconds the clip holds.
+    """Return the facts that a clip's outputs must share with its sample's, whatever it spans.
 
     That is what became of the copy, which pictures and recordings were written, and the container
     and the main codec of each recording. A clip too short for a thumbnail would leave it unchecked.

@@ -1,4 +1,4 @@
-"""Reading the files that people write by hand, with messages that name the place and the cure."""
+"""Reads the files that people write by hand, with errors that name the place and the cure."""
 
 import json
 import re
@@ -18,12 +18,12 @@ Model = TypeVar("Model", bound=BaseModel)
 JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _COMMENT = re.compile(rf"({JSON_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({JSON_STRING})|,(?=\s*+[\]}}])")
-# In place of pydantic's messages, where those name a class.
+# These replace pydantic's messages where those name a class.
 _PLAINER = {"model_type": "it should hold keys, each with a value"}
 
 
 class Handwritten(BaseModel):
-    """Base of what users write. An unknown key is an error, unless it starts with `_` or `$`."""
+    """A model of what users write. An unknown key is an error, unless it starts with `_` or `$`."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
 
@@ -50,7 +50,7 @@ class Handwritten(BaseModel):
 
 
 def one_of(*words: str) -> Callable[[Any], Any]:
-    """A validator that takes one of these words in any letter case."""
+    """Return a validator that takes one of these words in any letter case."""
 
     def validate(given: Any) -> Any:
         if isinstance(given, str) and given.lower() not in words:
@@ -65,7 +65,7 @@ def read_toml(model: type[Model], content: bytes, shown: str, context: object = 
 
 
 def read_json(model: type[Model], content: bytes, shown: str) -> Model:
-    """JSON, with comments and trailing commas. A file that holds nothing counts as `{}`."""
+    """Read JSON that may have comments and trailing commas. An empty file counts as `{}`."""
 
     def parse(text: str) -> Any:
         return json.loads(plain_json(text).rstrip() or "{}", object_pairs_hook=_without_repeats)
@@ -74,7 +74,7 @@ def read_json(model: type[Model], content: bytes, shown: str) -> Model:
 
 
 def plain_json(text: str) -> str:
-    """Comments and trailing commas turned into spaces, so that every position stays right."""
+    """Return the text with comments and trailing commas as spaces, so that positions stay right."""
 
     def blank(found: re.Match[str]) -> str:
         return found[1] or re.sub(r"[^\n]", " ", found[0])

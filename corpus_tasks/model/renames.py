@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 
-# For each name, the hashes that it is known by: the file's own, and for a clip its sample's.
+# This maps each name to the hashes that it is known by: the file's own, and a clip's sample's.
 Contents = Mapping[str, Set[str]]
 
 

@@ -6,7 +6,7 @@ A rewording passes the check, so the measure is strict: a doubtful pair counts a
 import re
 from collections.abc import Set
 
-# The share of content words that must stay, where words were only added or only dropped.
+# This share of the content words must stay, where words were only added or only dropped.
 _KEPT_OF_LONGER = 0.6
 # A word that replaces another is likelier to change the meaning.
 _KEPT_OF_SWAPPED = 0.75
@@ -46,12 +46,12 @@ def _stem(word: str) -> str:
 
 
 _MEANINGS = {_stem(word): _stem(line.split()[0]) for line in _SYNONYMS for word in line.split()}
-_IDLE = frozenset(_FILLERS.split())
+_FILLER_WORDS = frozenset(_FILLERS.split())
 _CONTRASTING = frozenset(map(_stem, _CONTRASTS.split()))
 
 
 def closeness(old: str, new: str) -> float:
-    """Return 0 unless one shape is a rewording of the other, and else their share of words."""
+    """Return the share of words kept if one shape is a rewording of the other, and else 0."""
     contexts = [_CONTEXT.findall(message) for message in (old, new)]
     before, after = _content_words(old), _content_words(new)
     lost, gained = before - after, after - before
@@ -65,7 +65,7 @@ def closeness(old: str, new: str) -> float:
 
 def _content_words(message: str) -> frozenset[str]:
     words = re.findall(r"[^\W_]+", re.sub("['\u2019](?=t\\b)", "", message.lower()))
-    stems = (_stem(word) for word in words if word not in _IDLE)
+    stems = (_stem(word) for word in words if word not in _FILLER_WORDS)
     return frozenset(_MEANINGS.get(stem, stem) for stem in stems)
 
 

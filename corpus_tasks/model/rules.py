@@ -1,4 +1,4 @@
-"""reduction-rules.json: what users say about single samples."""
+"""The model of reduction-rules.json, which holds the user's rules for single samples."""
 
 import re
 import unicodedata
@@ -76,10 +76,14 @@ class Substitute(_Rule):
 
 
 class Timeout(_Rule):
+    """The longest time that the subject may take on the sample."""
+
     seconds: Annotated[Seconds, Field(gt=0)]
 
 
 class Skip(_Rule):
+    """A rule that leaves the sample out, with the reason why."""
+
     reason: str = Field(min_length=1)
 
 
@@ -98,7 +102,7 @@ class SampleRules:
         return merged(Window(region.start, region.end) for region in self.regions)
 
     def meaning(self) -> object:
-        """What a clip depends on, free of notes and layout."""
+        """Return the parts of the rules that a clip depends on, without notes and layout."""
         return self.windows, *(
             rule and rule.model_dump() for rule in (self.accept, self.substitute)
         )
@@ -116,7 +120,7 @@ Regions = Annotated[
 
 
 class Rules(Handwritten):
-    """Each section maps a sample's relative path, or its base name, to a rule."""
+    """The rules file. Each section maps a sample's relative path, or its base name, to a rule."""
 
     version: Literal[1] = Field(default=1, alias="schema")
     regions: dict[str, Regions] = Field(default_factory=dict)
@@ -128,7 +132,7 @@ class Rules(Handwritten):
     @field_validator(*SampleRules.__slots__, mode="before")
     @classmethod
     def _drop_comments(cls, given: Any) -> Any:
-        """A sample's name may start with `_` too, but then its rule is not text."""
+        """Drop comments. A sample's name may start with `_` too, but its rule is not text."""
         if not isinstance(given, dict):
             return given
         return {key: rule for key, rule in given.items() if not _is_comment(key, rule)}
@@ -160,6 +164,8 @@ OWN_KEYS = frozenset(Rules.known_keys()).union(
 
 @dataclass(frozen=True, slots=True)
 class ResolvedRules:
+    """The rules, matched to the samples that exist."""
+
     by_sample: Mapping[str, SampleRules]
     absent: tuple[str, ...]  # a message for each rule that fits no sample
 
@@ -168,7 +174,7 @@ class ResolvedRules:
 
 
 class NameFinder:
-    """Finds samples by what a person typed: a relative path or a base name, in any Unicode form."""
+    """An index that finds samples by a typed relative path or base name, in any Unicode form."""
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
@@ -182,7 +188,7 @@ class NameFinder:
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
-        """The names by base name, and by path with a slash in front."""
+        """Return the names, keyed by base name and by path with a slash in front."""
         spellings = defaultdict(list)
         for name in sorted(self._names):
             plain = _plain(name)

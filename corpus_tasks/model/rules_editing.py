@@ -13,7 +13,7 @@ _TOKEN = re.compile(rf"({JSON_STRING})(\s*:\s*{{)?|[{{}}]")
 
 
 def with_regions(content: bytes, regions: Mapping[str, Sequence[Window]], shown: str) -> bytes:
-    """The file with these regions first in its `regions` section."""
+    """Return the file's content with these regions first in its `regions` section."""
     read_json(Rules, content, shown)
     text = content.decode("utf-8-sig")
     if not plain_json(text).strip():
@@ -39,7 +39,7 @@ def _member(name: str, windows: Sequence[Window]) -> str:
 
 
 def _inside_regions(plain: str) -> int | None:
-    """The position just after the brace that opens the top-level `regions`."""
+    """Return the position just after the brace that opens the top-level `regions`, if any."""
     depth = 0
     for token in _TOKEN.finditer(plain):
         if depth == 1 and token[2] and json.loads(token[1]) == "regions":

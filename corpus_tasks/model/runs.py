@@ -1,4 +1,4 @@
-"""observations.json: what one build did to one collection, in a run folder."""
+"""The model of a run folder's observations.json: what one build did to one collection."""
 
 from typing import Literal
 
@@ -13,6 +13,8 @@ BUILD_INFO_NAME = "buildinfo.json"
 
 
 class PluginOutcome(Value):
+    """The outcome of one plugin in a run."""
+
     name: str
     blake3: str
     failure: str | None = None  # why it did not load or run
@@ -20,6 +22,8 @@ class PluginOutcome(Value):
 
 
 class Run(Value):
+    """The content of observations.json."""
+
     version: Literal[1] = Field(default=1, alias="schema")
     build: Build
     corpus: Literal["full", "reduced", "synthetic"]

@@ -22,61 +22,61 @@ _DIGITS = string.digits + string.ascii_uppercase + string.ascii_lowercase + "+="
 _NOTHING = "."
 _QUIETEST_DECIBELS = -90
 _LOWEST_HERTZ = 20
-# In bins. An encoder's delay moves a track by one at most.
+# These shifts, in bins, are tried. An encoder's delay moves a track by one bin at most.
 _SHIFTS = range(2, 11)
 _LEAST_OVERLAP = 6
 
 
 def level_steps(level: float) -> float:
-    """The steps of a level of Y, U or V."""
+    """Return a level of Y, U or V in steps."""
     return level / LEVELS_PER_STEP
 
 
 def motion_steps(levels: float) -> float:
-    """The steps of a change between two pictures: 0 for none, 14 for one level, 32 for ten."""
+    """Return a change between two pictures in steps: 0 for none, 14 for one level, 32 for ten."""
     return 6 * math.log2(1 + 4 * levels)
 
 
 def combing_steps(ratio: float) -> float:
-    """The steps of how much more a line differs from the next than from the one after it."""
+    """Return in steps how much more a line differs from the next than from the one after it."""
     return 32 + 16 * math.log2(ratio)
 
 
 def loudness_steps(power: float) -> float:
-    """The steps of a sound's power, where 1 is full scale."""
+    """Return a sound's power in steps, where a power of 1 is full scale."""
     return (10 * math.log10(power) - _QUIETEST_DECIBELS) / DECIBELS_PER_STEP if power else 0
 
 
 def pitch_steps(hertz: float) -> float:
-    """The steps of a frequency: eight to the octave."""
+    """Return a frequency in steps, of which an octave has eight."""
     return 8 * math.log2(max(hertz / _LOWEST_HERTZ, 1))
 
 
 def rounded(steps: Iterable[float | None]) -> Values:
-    """Each number as the nearest value."""
+    """Return each number as the nearest whole step from 0 to 63."""
     top = len(_DIGITS) - 1
     return tuple(None if step is None else round(min(max(step, 0), top)) for step in steps)
 
 
 def as_text(steps: Iterable[float | None]) -> str:
-    """One character for each number."""
+    """Return a string with one character for each number."""
     text = "".join(_NOTHING if value is None else _DIGITS[value] for value in rounded(steps))
     return text.rstrip(_NOTHING)
 
 
 def from_text(text: str) -> Values:
-    """The values that `as_text` wrote."""
+    """Return the values that `as_text` wrote."""
     return tuple(_DIGITS.index(digit) if digit in _DIGITS else None for digit in text)
 
 
 def known(values: Iterable[int | None]) -> list[int]:
-    """The values, without the places that have none."""
+    """Return the values that are not None."""
     return [value for value in values if value is not None]
 
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """Windows in bins of `BIN_SECONDS`, and for a long track an overview in wider bins."""
+    """A measure over time: windows in bins of `BIN_SECONDS`, and a long track's coarse overview."""
 
     windows: tuple[Values, ...]
     overview: Values = ()
@@ -91,23 +91,23 @@ class Series:
         return f"{windows}|{as_text(self.overview)}".rstrip("|")
 
     def values(self) -> list[int]:
-        """All values, in no order that means anything."""
+        """Return all known values, in no meaningful order."""
         return known(value for part in (*self.windows, self.overview) for value in part)
 
 
 def paired_parts(old: Series, new: Series) -> list[list[tuple[int, int]]]:
-    """For each window and for the overview, the two values of each bin that both have."""
+    """Return, for each window and the overview, the two values of each bin that both have."""
     parts = (*zip(old.windows, new.windows, strict=False), (old.overview, new.overview))
     return [shared for before, after in parts if (shared := both(before, after))]
 
 
 def both(old: Values, new: Values) -> list[tuple[int, int]]:
-    """The old and the new value of each place that both have."""
+    """Return the old and the new value of each place that both have."""
     return [(a, b) for a, b in zip(old, new, strict=False) if a is not None and b is not None]
 
 
 def falls_somewhere(old: Series, new: Series, is_fall: Callable[[int, int], bool]) -> bool:
-    """Whether `new` lies below `old` for 0.2 s or more, even if either is moved by a bin."""
+    """Return whether `new` lies below `old` for 0.2 s or more, even if either moves by a bin."""
     windows = zip(old.windows, new.windows, strict=False)
     return any(_falls(old.overview, new.overview, is_fall)) or any(
         any(map(all, pairwise(_falls(before, after, is_fall)))) for before, after in windows
@@ -122,7 +122,7 @@ def _falls(old: Values, new: Values, is_fall: Callable[[int, int], bool]) -> Ite
 
 
 def shift(old: Series, new: Series, noise: float) -> float:
-    """By how many seconds `new` comes later than `old`, or 0 if that does not explain it.
+    """Return by how many seconds `new` comes later than `old`, or 0 if no shift explains it.
 
     `noise` is the mean difference, in steps, that two encodes of the same thing may have.
     """

@@ -1,4 +1,4 @@
-"""The sections of corpus.toml. Every key is optional."""
+"""The models of the sections of corpus.toml. Every key is optional."""
 
 from typing import Annotated, Any, Literal
 
@@ -36,11 +36,13 @@ class SubjectSettings(Handwritten):
 
     @property
     def image_name(self) -> str | None:
-        """The image that the subject runs in, or None if it runs on the host."""
+        """Return the image that the subject runs in, or None if it runs on the host."""
         return self.image
 
 
 class ReduceSettings(Handwritten):
+    """The keys under [reduce], which limit the search for a clip."""
+
     min_seconds: float = Field(default=1.0, gt=0, description="The shortest window.")
     max_runs: int = Field(
         default=40, ge=2, description="Subject runs for one sample, the replay included."
@@ -49,6 +51,8 @@ class ReduceSettings(Handwritten):
 
 
 class SampleSettings(Handwritten):
+    """The keys under [samples], which choose the files that count as samples."""
+
     include: tuple[str, ...] = Field(
         default=(), description="Globs for files to take that are skipped."
     )
@@ -56,6 +60,8 @@ class SampleSettings(Handwritten):
 
 
 class PathSettings(Handwritten):
+    """The keys under [paths], which move files and folders from their usual places."""
+
     catalog: str = Field(default=f"full/{CATALOG}", description="The catalog of the samples.")
     rules: str = Field(default=f"full/{RULES}", description="The rules file.")
     scratch: str = Field(
@@ -64,16 +70,22 @@ class PathSettings(Handwritten):
 
 
 class SyntheticSettings(Handwritten):
+    """The keys under [synthetic], which set the size and length of the fixtures."""
+
     size: str | None = Field(default=None, description='Such as "640x360" or "4k".')
     seconds: int | None = Field(default=None, gt=0, description="The length of each fixture.")
 
 
 class SnapshotSettings(Handwritten):
+    """The keys under [snapshots], which say where snapshots are made and how many are kept."""
+
     dataset: str | None = Field(default=None, description="The ZFS dataset that holds full/.")
     keep: int = Field(default=5, ge=1, description="How many of the newest `gc` keeps.")
 
 
 class CheckSettings(Handwritten):
+    """The keys under [check], which say what fails the check and what it may print."""
+
     policy: Annotated[
         Literal["strict", "staging"], BeforeValidator(one_of("strict", "staging"))
     ] = Field(default="strict", description="Staging fails only on large changes in the counts.")
@@ -84,6 +96,8 @@ class CheckSettings(Handwritten):
 
 
 class NotifySettings(Handwritten):
+    """The keys under [notify], which set up the notice that a long run has ended."""
+
     url: str | None = Field(
         default=None, pattern="^https?://", description="Where to post the notice."
     )
@@ -94,4 +108,6 @@ class NotifySettings(Handwritten):
 
 
 class ClusterSettings(Handwritten):
+    """The keys under [cluster], which send the work to a Dask cluster."""
+
     scheduler: str | None = Field(default=None, description="A Dask scheduler's address.")

@@ -1,4 +1,4 @@
-"""One definition of "the same message": its shape, and the broad class of that shape."""
+"""Defines when two messages are the same: by their shape, and by that shape's broad class."""
 
 import re
 from collections.abc import Iterable
@@ -29,17 +29,17 @@ _NUMBER = re.compile(r"(?<!\w)-?(?:0x[0-9a-fA-F]+|\d+(?:[.x]\d+)*(?:e[+-]?\d+)?)
 
 
 def without_addresses(message: str) -> str:
-    """The message as any run would print it."""
+    """Return the message with its memory addresses masked, so that every run prints it alike."""
     return _ADDRESS.sub("0xADDR", message.strip())
 
 
 def shape_of(message: str) -> str:
-    """The message as any place in any file would cause it. Paths must be masked already."""
+    """Return the message without its addresses and numbers. Paths must be masked already."""
     named = _CONTEXT.sub(r"[\1]", without_addresses(message))
     return " ".join(_NUMBER.sub("N", named).split())
 
 
 def signatures_of(shapes: Iterable[str]) -> set[str]:
-    """The classes that these shapes belong to. A shape may belong to none."""
+    """Return the classes that these shapes belong to. A shape may belong to none."""
     text = "\n".join(shapes).lower()
     return {name for name, phrases in SIGNATURES.items() if any(p in text for p in phrases)}

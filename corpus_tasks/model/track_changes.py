@@ -1,4 +1,4 @@
-"""How the header and the timing of one track differ between two fingerprints."""
+"""Finds how the header and the timing of one track differ between two fingerprints."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -8,10 +8,10 @@ from corpus_tasks.model.outputs import OutputTrack
 # Encoders delay and pad a track by up to about 0.1 s, and a shift of 0.2 s must show.
 TIME_TOLERANCE = 0.15
 _RATIO_TOLERANCE = 0.02
-# Of the packets, in percent. A silent or black packet may equal the input's by chance.
+# This is a percentage of the packets. A silent or black one may equal the input's by chance.
 _COPIED_TOLERANCE = 50
 
-# The facts that must stay exactly as they are, by field.
+# These facts, by field, must stay exactly as they are.
 _EXACT = {
     "codec": "codec",
     "language": "language",
@@ -27,7 +27,7 @@ _EXACT = {
     "dolby_vision": "Dolby Vision",
     "sample_rate": "sample rate",
 }
-# The facts that a track has or lacks, by field: the fact's key, and its words in a sentence.
+# A track has or lacks these facts. Each field maps to the fact's key and its words in a sentence.
 _PRESENT = {
     "titled": ("title", "a title"),
     "statistics": ("statistics", "statistics tags"),
@@ -51,10 +51,10 @@ class Difference(NamedTuple):
 
 
 def header_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
-    """The changes that do not depend on which seconds the track holds."""
+    """Yield the changes that do not depend on which seconds the track holds."""
     for name, fact in _EXACT.items():
         yield from _replaced(fact, getattr(old, name), getattr(new, name))
-    if old.language == new.language:  # or else the change has been said
+    if old.language == new.language:  # Otherwise the change is already reported.
         yield from _replaced("IETF language", old.ietf_language, new.ietf_language)
     for name, (fact, words) in _PRESENT.items():
         yield from presence(fact, words, getattr(old, name), getattr(new, name))
@@ -72,7 +72,7 @@ def header_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
 
 
 def timing_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
-    """The changes in when the track's packets come, and in how many there are."""
+    """Yield the changes in when the track's packets come, and in how many there are."""
     frame = max(frame_seconds(old), frame_seconds(new))
     yield from start_change(old.start, new.start)
     if old.ends_early != new.ends_early and any(length_change(old.seconds, new.seconds, frame)):
@@ -92,19 +92,19 @@ def timing_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
 
 
 def frame_seconds(track: OutputTrack) -> float:
-    """How long one picture is shown, or 0 for a track without a frame rate."""
+    """Return how long one picture is shown, or 0 for a track without a frame rate."""
     return 1 / track.frame_rate if track.frame_rate else 0
 
 
 def presence(fact: str, thing: str, old: bool, new: bool) -> Iterator[Difference]:
-    """The change, if a thing came or went."""
+    """Yield a change if a thing came or went."""
     if old != new:
         template = "{track} now has {thing}" if new else "{track} no longer has {thing}"
         yield Difference(fact, template, {"thing": thing})
 
 
 def counted(fact: str, noun: str, old: int, new: int) -> Iterator[Difference]:
-    """The change, if there are more or fewer of a thing."""
+    """Yield a change if there are more or fewer of a thing."""
     if old != new:
         things = noun if new == 1 else f"{noun}s"
         template = "{track} has {new} {things}, not {old}"
@@ -114,20 +114,23 @@ def counted(fact: str, noun: str, old: int, new: int) -> Iterator[Difference]:
 
 
 def start_change(old: float | None, new: float | None, slack: float = 0) -> Iterator[Difference]:
-    """The change, if a start moved by more than an encoder's delay and `slack` seconds."""
+    """Yield a change if a start moved by more than an encoder's delay and `slack` seconds."""
     if old is not None and new is not None and abs(new - old) > TIME_TOLERANCE + slack:
         template = "{track} starts {by} s later" if new > old else "{track} starts {by} s earlier"
         yield Difference("start", template, {"by": round(abs(new - old), 2)})
 
 
 def length_change(old: float | None, new: float | None, slack: float = 0) -> Iterator[Difference]:
-    """The change, if a length differs by more than an encoder's padding and `slack` seconds."""
+    """Yield a change if a length differs by more than an encoder's padding and `slack` seconds."""
     if old is not None and new is not None and abs(new - old) > TIME_TOLERANCE + slack:
         yield Difference("length", "{track} lasts {new} s, not {old} s", {"old": old, "new": new})
 
 
 def _frames_tolerated(old: int, new: int, frame: float) -> float:
-    """Muxers repeat or drop a frame at either end. Nothing excuses a track that lost them all."""
+    """Return by how many frames two counts may differ.
+
+    Muxers repeat or drop a frame at either end, but never lose all of a track's frames.
+    """
     if not (old and new):
         return 0
     return max(2, _RATIO_TOLERANCE * old, frame and TIME_TOLERANCE / frame)

@@ -1,4 +1,4 @@
-"""What `check` and `doctor` conclude. The verdict is a pass only if `checks_failed` is empty."""
+"""The model of what `check` and `doctor` conclude. It passes only if `checks_failed` is empty."""
 
 from collections.abc import Callable, Iterable
 from enum import StrEnum
@@ -14,6 +14,8 @@ _Text = SkipValidation[str]
 
 
 class Outcome(StrEnum):
+    """The way in which one check ended."""
+
     PASS = "pass"
     FAIL = "fail"
     SKIPPED = "skipped"  # there is nothing of the kind here
@@ -21,6 +23,8 @@ class Outcome(StrEnum):
 
 
 class Check(Value):
+    """The result of one named check."""
+
     name: str
     outcome: Outcome
     summary: _Text = ""  # one line: what was looked at, or why it was skipped
@@ -43,9 +47,11 @@ class Check(Value):
 
 
 class Verdict(Value):
+    """The results of all the checks of one task, and whether they pass as a whole."""
+
     version: Literal[1] = Field(default=1, alias="schema")
     verdict: Literal["pass", "fail"]
-    checks_failed: tuple[str, ...]  # those that could not tell too
+    checks_failed: tuple[str, ...]  # includes those that could not tell
     task: str
     build: _Text = ""
     checks: tuple[Check, ...]
@@ -63,6 +69,6 @@ class Verdict(Value):
         return [check.name for check in self.checks if check.outcome is outcome]
 
     def reworded(self, change: Callable[[str], str]) -> Self:
-        """With `change` applied to all free text. The words that scripts read stay as they are."""
+        """Return a copy with `change` applied to all free text, but not to what scripts read."""
         checks = tuple(check.reworded(change) for check in self.checks)
         return self.model_copy(update={"checks": checks, "build": change(self.build)})

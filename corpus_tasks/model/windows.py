@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Window(NamedTuple):
+    """A span of a sample's time, in seconds."""
+
     start: float
     end: float
 
@@ -16,7 +18,7 @@ class Window(NamedTuple):
 
 
 def merged(windows: Iterable[Window]) -> tuple[Window, ...]:
-    """The same time, in order, to the millisecond, with windows that touch joined."""
+    """Return the windows in order, rounded to the millisecond, with those that touch joined."""
     joined: list[Window] = []
     for start, end in sorted((round(start, 3), round(end, 3)) for start, end in windows):
         if joined and start <= joined[-1].end:
@@ -41,7 +43,7 @@ class Topic(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Site:
-    """Where something is in a sample. Sites with one topic and one label show the same thing."""
+    """The place of a finding in a sample. Sites with one topic and label show the same thing."""
 
     topic: Topic
     window: Window
