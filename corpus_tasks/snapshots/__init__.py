@@ -1,1 +1,1 @@
-"""Frozen copies of the collections: ZFS and portable, behind one protocol."""
+"""This package makes frozen copies of the collections, on ZFS or on any file system."""

@@ -1,4 +1,4 @@
-"""What a back end does: it keeps bytes. Names, manifests and checks are the shelf's."""
+"""The protocol of a back end, which keeps bytes. `SnapshotStore` has the names and manifests."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -8,12 +8,14 @@ from typing import Protocol
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot
 
-# Given the names of all of a snapshot's files, in order, picks those that are wanted.
+# This picks the wanted files from the ordered names of all of a snapshot's files.
 Choose = Callable[[list[str]], list[str]]
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Fault:
+    """A file of a snapshot that cannot be read back, and the reason why."""
+
     file: str  # from the workspace, as in full/a.mkv
     reason: str
 
@@ -28,24 +30,32 @@ class Contents:
 
 @dataclass(frozen=True, slots=True)
 class Kept:
+    """What a back end stored: the files, and the name of the ZFS snapshot if it made one."""
+
     files: tuple[Frozen, ...]
     zfs: str | None = None
 
 
 class Backend(Protocol):
+    """A way to store the bytes of snapshots."""
+
     def keep(self, name: str, files: Mapping[str, HashedFile]) -> Kept:
-        """Hold on to these bytes, for the snapshot of this name."""
+        """Store these files for the snapshot of this name, and return what was stored."""
 
     def mend(self, snapshot: Snapshot, files: Mapping[str, HashedFile]) -> bool:
-        """Make a snapshot of these very files whole again. False if it takes a new one."""
+        """Repair a snapshot of these very files. Return False if a new one is needed instead."""
 
     def has(self, snapshot: Snapshot) -> bool:
-        """Whether what only this snapshot needs is still there."""
+        """Return whether the storage that only this snapshot uses is still there."""
 
     def opened(
         self, snapshot: Snapshot, choose: Choose, *, to_run: bool
     ) -> AbstractContextManager[Contents]:
-        """With `to_run`, a subject will meet the files, so they get spares where that is free."""
+        """Return a block in which the chosen files can be read.
+
+        With `to_run`, a subject will run on them, so they get disposable copies where those cost
+        nothing.
+        """
 
     def release(self, snapshot: Snapshot) -> None:
-        """Let go of what only this snapshot can need. Objects are shared, so they stay."""
+        """Free the storage that only this snapshot uses. Objects are shared, so they stay."""

@@ -1,4 +1,4 @@
-"""Copies into and out of snapshots: the room is checked before, and the hash after."""
+"""Copies files into and out of snapshots, checking the free space before and the hash after."""
 
 import fcntl
 import shutil
@@ -13,7 +13,7 @@ from corpus_tasks.errors import CorpusError
 _FICLONE = 0x40049409
 # Each file takes whole blocks, and a line in the manifest.
 _OVERHEAD_BYTES = 4096
-_SPARE_BYTES = 1 << 20
+_MARGIN_BYTES = 1 << 20
 
 
 class WrongBytes(CorpusError):
@@ -36,7 +36,7 @@ def require_digest(path: Path, expected: str) -> None:
 
 def require_room(folder: Path, files: Iterable[HashedFile]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    needed, free = _SPARE_BYTES, shutil.disk_usage(folder).free
+    needed, free = _MARGIN_BYTES, shutil.disk_usage(folder).free
     shares_blocks: dict[int, bool] = {}
     for file in files:
         if (device := file.path.stat().st_dev) not in shares_blocks:

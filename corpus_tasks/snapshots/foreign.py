@@ -25,7 +25,10 @@ def foreign_contents(
     view: Path,
     path_of: Callable[[Path], str | None],
 ) -> Contents:
-    """`view` is the top of a clone, and `path_of` tells where in it a workspace's path is."""
+    """Return the chosen files of a snapshot that has no manifest.
+
+    `view` is the top of its clone, and `path_of` tells where in it a workspace's path is.
+    """
     paths: dict[str, Path] = {}
     for collection, folder in collections_of(workspace).items():
         if inside := path_of(folder):
@@ -48,7 +51,10 @@ def foreign_contents(
 
 
 def _hashed_file(workspace: Workspace, name: str, path: Path, made: float) -> HashedFile:
-    """A clone keeps signatures, so a file that has not changed since has a known hash."""
+    """Return the file with its hash, from the store if it has not changed since the snapshot.
+
+    That works because a clone keeps its files' signatures.
+    """
     stat = path.stat()
     known, _, digest = workspace.store.hash_of(name).partition(" ")
     if known != signature(stat) or stat.st_ctime + _TICK_SECONDS >= made:

@@ -1,4 +1,4 @@
-"""Which of a workspace's files a snapshot freezes, and under which paths."""
+"""Lists the files of a workspace that a snapshot holds, and their paths in it."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ def collections_of(workspace: Workspace) -> dict[str, Path]:
 
 
 def companions_of(workspace: Workspace) -> dict[str, Path]:
-    """The files that give the collections their meaning. Any of them may be absent."""
+    """Return the settings, pin, baselines, catalog and rules, by name. Any may be absent."""
     layout = workspace.layout
     own = (layout.settings, layout.pin, *sorted(layout.root.glob("baseline*.json")))
     companions = {path.name: path for path in own}
@@ -26,7 +26,7 @@ def companions_of(workspace: Workspace) -> dict[str, Path]:
 
 
 def gather(workspace: Workspace) -> dict[str, HashedFile]:
-    """Every file to freeze, in order. One that cannot be read stops the snapshot."""
+    """Return every file for a snapshot, sorted by name. Raise if one cannot be read."""
     file_cache, files = workspace.file_cache, {}
     for collection, folder in collections_of(workspace).items():
         tree = file_cache.stats.tree(folder)

@@ -1,4 +1,4 @@
-"""snapshots/NAME.json: what a snapshot holds. It is written last, so it never tells of half one."""
+"""The manifest, snapshots/NAME.json. It is written last, so it never lists half a snapshot."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -49,6 +49,8 @@ class Owner(Value):
 
 
 class Snapshot(Value):
+    """The content of a manifest: a snapshot's name, time, owner and files."""
+
     version: Literal[1] = Field(default=1, alias="schema")
     name: RelativePath
     created: Annotated[str, AfterValidator(_is_a_time)]  # in UTC; it orders the snapshots
@@ -56,7 +58,7 @@ class Snapshot(Value):
     seal: str
     owner: Owner | None = None  # older manifests name none
     files: tuple[Frozen, ...] = ()
-    # A ZFS snapshot without a manifest, as the user's own are. Only opening it tells its files.
+    # This marks a ZFS snapshot with no manifest, such as the user's own. It lists no files.
     foreign: bool = Field(default=False, exclude=True)
 
     @property
@@ -71,12 +73,12 @@ class Snapshot(Value):
 
 
 def seal_of(files: Iterable[Frozen]) -> str:
-    """Equal for snapshots that hold the same."""
+    """Return a hash of the files' names and contents, which is equal for equal snapshots."""
     return key_of([(frozen.file, frozen.blake3) for frozen in files])
 
 
 def read_manifest(path: Path) -> Snapshot:
-    """The file's name is the snapshot's, so users may rename one."""
+    """Return the snapshot that a manifest describes, named after the file, which may be renamed."""
     snapshot = parse(Snapshot, path.read_bytes(), f"{path.parent.name}/{path.name}")
     return snapshot.model_copy(update={"name": path.stem})
 
@@ -89,6 +91,9 @@ def looks_like_manifest(path: Path) -> bool:
 
 
 def time_after(earlier: Iterable[Snapshot], moment: datetime) -> str:
-    """`moment`, unless that would put it before one of these: clocks are coarse, and go back."""
+    """Return `moment`, or a later time if it would not come after all of these snapshots.
+
+    Clocks are coarse, and can go back.
+    """
     after = (datetime.fromisoformat(each.created) + timedelta(microseconds=1) for each in earlier)
     return max([moment, *after]).isoformat(timespec="microseconds")

@@ -27,6 +27,8 @@ from corpus_tasks.workspace.zfs_copies import clones_of, paths_on, with_zfs_copy
 
 @dataclass(frozen=True)
 class OnZfs:
+    """The back end that keeps snapshots in one ZFS dataset."""
+
     workspace: Workspace
     dataset: str
     portable: Portable
@@ -38,16 +40,19 @@ class OnZfs:
 
     @property
     def holds_samples(self) -> bool:
-        """Not so in a copy of the workspace, or on a machine that has only the clips."""
+        """Return whether full/ is in the dataset.
+
+        It is not in a copy of the workspace, or on a machine that has only the clips.
+        """
         return bool(self.path_of(self.workspace.layout.full))
 
     def path_of(self, path: Path) -> str | None:
-        """Where in the dataset this is, if it is in it."""
+        """Return the path from the top of the dataset, or None if it is outside the dataset."""
         place = self.mounts.place_of(path)
         return place.path if place and place.dataset == self.dataset else None
 
     def with_foreign(self, own: list[Snapshot]) -> list[Snapshot]:
-        """These snapshots, and among them those of the dataset that have no manifest."""
+        """Return these snapshots and those of the dataset that have no manifest, oldest first."""
         if not self.holds_samples:
             return own
         made, by_zfs = marks(self.dataset), {snapshot.zfs: snapshot for snapshot in own}
@@ -60,7 +65,7 @@ class OnZfs:
         return sorted(foreign + own, key=lambda snapshot: snapshot.created)
 
     def located(self, own: list[Snapshot]) -> list[Snapshot]:
-        """These snapshots, under the dataset's name of today, if it was renamed or received."""
+        """Return these snapshots under the dataset's current name, after a rename or a receive."""
         moved = {
             snapshot.zfs: f"{self.dataset}@{snapshot.zfs.partition('@')[2]}"
             for snapshot in own
@@ -103,12 +108,12 @@ class OnZfs:
         return True
 
     def has(self, snapshot: Snapshot) -> bool:
-        """Whether its ZFS snapshot exists. It has no mark if it was sent without properties."""
+        """Return whether its ZFS snapshot exists, even with no mark, as a plain send leaves it."""
         return snapshot.zfs in snapshots_of(self.dataset)
 
     @contextmanager
     def opened(self, snapshot: Snapshot, choose: Choose, *, to_run: bool) -> Iterator[Contents]:
-        assert snapshot.zfs, "the shelf sends only such snapshots here"
+        assert snapshot.zfs, "SnapshotStore sends only ZFS snapshots here"
         if not self.has(snapshot):
             yield self._contents(snapshot, choose, None)
             return
@@ -141,11 +146,17 @@ class OnZfs:
 
     @property
     def _mark(self) -> str:
-        """A copy of the workspace has the same manifests, but its full/ is elsewhere."""
+        """Return the mark for this workspace's ZFS snapshots, which depends on where full/ is.
+
+        A copy of the workspace has the same manifests, but its full/ is elsewhere.
+        """
         return f"snapshot of {key_of(self.path_of(self.workspace.layout.full))[:16]}"
 
     def _contents(self, snapshot: Snapshot, choose: Choose, view: Path | None) -> Contents:
-        """ZFS checks each block that it reads, so only an unmarked snapshot needs hashing."""
+        """Return the chosen files from the objects and from the clone at `view`.
+
+        ZFS checks each block that it reads, so only an unmarked snapshot needs hashing.
+        """
         files = chosen(snapshot, choose)
         contents = self.portable.contents([frozen for frozen in files if not frozen.in_dataset])
         is_marked = snapshot.zfs in marks(self.dataset)

@@ -18,12 +18,14 @@ from corpus_tasks.snapshots.manifest import Owner, Snapshot
 
 @dataclass(frozen=True)
 class Ownership:
+    """The rules that say which snapshots one workspace made, and which it may remove."""
+
     layout: Layout
     mounts: Mounts = field(default_factory=Mounts)
 
     @cached_property
     def owner(self) -> Owner:
-        """This workspace, as a manifest records it."""
+        """Return this workspace, as a manifest records it."""
         root = self.layout.root.resolve()
         linked = not self.contains(self.layout.snapshots)
         return Owner(
@@ -31,13 +33,13 @@ class Ownership:
         )
 
     def contains(self, path: Path) -> bool:
-        """Whether this path stays in the workspace, with no link or mount to another place."""
+        """Return whether this path stays in the workspace, with no link or mount to elsewhere."""
         root, real = self.layout.root.resolve(), Path(os.path.realpath(path))
         same_mount = self.mounts.point_of(real) == self.mounts.point_of(root)
         return real.is_relative_to(root) and same_mount
 
     def made(self, snapshot: Snapshot) -> bool:
-        """Whether the manifest names this very workspace, which may have been moved since."""
+        """Return whether the manifest names this very workspace, which may have moved since."""
         maker = snapshot.owner
         if not maker or (maker.host, maker.inode) != (self.owner.host, self.owner.inode):
             return False
@@ -48,7 +50,7 @@ class Ownership:
         return True
 
     def may_remove(self, snapshot: Snapshot) -> bool:
-        """Whether it made the snapshot, or was copied with all that the snapshot is kept in."""
+        """Return whether this workspace made the snapshot, or was copied with all its storage."""
         if self.made(snapshot):
             return True
         if self.owner.linked or (snapshot.owner and snapshot.owner.linked):
@@ -60,7 +62,7 @@ class Ownership:
         return is_inside and not self.mounts.is_mounted_twice(snapshot.zfs.partition("@")[0])
 
     def is_anothers(self, snapshot: Snapshot) -> bool:
-        """Whether a workspace that shares snapshots/ with this one is known to have made it."""
+        """Return whether another workspace that shares snapshots/ is known to have made it."""
         maker = snapshot.owner
         return bool(maker and (maker.linked or self.owner.linked) and not self.made(snapshot))
 

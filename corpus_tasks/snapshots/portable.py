@@ -26,12 +26,14 @@ from corpus_tasks.workspace.jobs import Job
 from corpus_tasks.workspace.workspace import Workspace
 
 _OBJECT = re.compile("[0-9a-f]{2}/[0-9a-f]{64}")
-# Tells the workspace that holds the folder itself that another one stores into it.
-_SIGN = "shared.txt"
+# This file tells the workspace that holds the folder that another one also stores into it.
+_SHARED_MARKER = "shared.txt"
 
 
 @dataclass(frozen=True, slots=True)
 class Portable:
+    """The back end that keeps each distinct content as one object in a folder."""
+
     folder: Path
     workspace: Workspace
 
@@ -53,11 +55,13 @@ class Portable:
         yield self.contents(chosen(snapshot, choose))
 
     def release(self, snapshot: Snapshot) -> None:
-        """It has nothing but objects."""
+        """Do nothing, since a portable snapshot has only shared objects."""
 
     def store(self, files: Mapping[str, HashedFile]) -> None:
-        if self._is_linked and not self._has_sign:
-            write_atomically(self.folder / _SIGN, b"A workspace uses this folder through a link.\n")
+        if self._is_linked and not self._has_shared_marker:
+            write_atomically(
+                self.folder / _SHARED_MARKER, b"A workspace uses this folder through a link.\n"
+            )
         if not (new := self._lacking(files)):
             return
         keep_out_of_git(self.folder)
@@ -85,7 +89,7 @@ class Portable:
         return contents
 
     def missing(self, snapshot: Snapshot) -> list[Fault]:
-        """The faults that show without reading a byte."""
+        """Return the faults that show without reading a byte."""
         faults = []
         for frozen in (each for each in snapshot.files if not each.in_dataset):
             if (name := _name_of(frozen.blake3)) not in self._tree.files:
@@ -95,7 +99,7 @@ class Portable:
         return faults
 
     def unused(self, snapshots: Iterable[Snapshot]) -> list[Path]:
-        """The objects that none of these snapshots has, and what killed runs left among them."""
+        """Return the objects that none of these snapshots uses, and what killed runs left there."""
         digests = {at.blake3 for each in snapshots for at in each.files if not at.in_dataset}
         return [
             self.folder / name
@@ -105,8 +109,8 @@ class Portable:
 
     @property
     def may_be_shared(self) -> bool:
-        """Whether manifests in another folder may rest on these objects."""
-        return self._is_linked or self._has_sign
+        """Return whether manifests in another folder may depend on these objects."""
+        return self._is_linked or self._has_shared_marker
 
     @property
     def _is_linked(self) -> bool:
@@ -115,8 +119,8 @@ class Portable:
         return self.folder.is_symlink() or bool(links_to_folders) or Mounts().point_of(real) == real
 
     @property
-    def _has_sign(self) -> bool:
-        return (self.folder / _SIGN).exists()
+    def _has_shared_marker(self) -> bool:
+        return (self.folder / _SHARED_MARKER).exists()
 
     @property
     def _tree(self) -> Tree:
@@ -128,7 +132,7 @@ class Portable:
         )
 
     def _lacking(self, files: Mapping[str, HashedFile]) -> dict[str, HashedFile]:
-        """One file for each content that has no sound object."""
+        """Return one file for each content that has no intact object."""
         found = self._examine(file.digest for file in files.values()).of
         paths = {file.digest: path for path, file in files.items()}
         lacking = (path for digest, path in paths.items() if found.get(_name_of(digest)) != digest)

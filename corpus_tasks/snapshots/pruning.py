@@ -1,4 +1,4 @@
-"""What `gc` may remove. Deciding is apart from removing, so that a dry run shows the same."""
+"""Decides what `gc` may remove. It removes nothing itself, so a dry run shows the same."""
 
 import os
 import re
@@ -23,19 +23,22 @@ _KEY = re.compile("[0-9a-f]{64}")
 
 @dataclass(slots=True)
 class Pruning:
-    """What becomes of each snapshot. All lists have the newest first."""
+    """A plan of what becomes of each snapshot. All lists have the newest first."""
 
     kept: list[Snapshot]
     needed: list[Snapshot] = field(default_factory=list)  # old, but the newest with a needed file
     out_of_reach: list[Snapshot] = field(default_factory=list)  # old, on a ZFS that does not answer
-    # Each other one, with the samples of which it has the last stored copy.
+    # These are the rest, each with the samples of which it has the last stored copy.
     old: list[tuple[Snapshot, list[str]]] = field(default_factory=list)
 
 
 def plan_pruning(
     snapshot_store: SnapshotStore, snapshots: Sequence[Snapshot], keep: int, needed: Collection[str]
 ) -> Pruning:
-    """`snapshots` has the oldest first, and `needed` the hashes that must stay restorable."""
+    """Return which snapshots to keep and which to remove.
+
+    `snapshots` has the oldest first, and `needed` has the hashes that must stay restorable.
+    """
     newest_first = snapshots[::-1]
     plan, old = Pruning(list(newest_first[:keep])), []
     held = {frozen.blake3 for each in plan.kept for frozen in snapshot_store.restorable(each) or ()}
@@ -54,7 +57,7 @@ def plan_pruning(
 
 
 def _samples_among(files: Iterable[Frozen], workspace: Workspace) -> list[Frozen]:
-    """Those that the settings exclude today count too, since they may have been samples then."""
+    """Return the files that are samples. Excluded ones count, as they may once have been."""
     top = f"{workspace.layout.full.name}/"
     by_name = {at.file.removeprefix(top): at for at in files if at.file.startswith(top)}
     settings = workspace.settings.samples.model_copy(update={"exclude": ()})
@@ -62,7 +65,7 @@ def _samples_among(files: Iterable[Frozen], workspace: Workspace) -> list[Frozen
 
 
 def unneeded_outputs(workspace: Workspace, snapshots: Iterable[Snapshot]) -> list[Path]:
-    """The old raw outputs of other builds, or of files that are nowhere any more."""
+    """Return the old raw outputs of other builds, or of files that are nowhere any more."""
     builds, long_ago = workspace.builds, time.time() - RECENT_DAYS * 86400
     cached = (at for at in builds.cache.places() if _KEY.fullmatch(at.name))
     old = [at for at in cached if at.stat().st_mtime < long_ago]
@@ -98,5 +101,5 @@ def _frozen(snapshots: Iterable[Snapshot]) -> Iterator[HashedFile]:
 
 
 def _known_as(name: str, digest: str) -> HashedFile:
-    """All of a specimen that its key in the cache depends on."""
+    """Return a stand-in for a file, with only the fields that its cache key depends on."""
     return HashedFile(Path(), os.path.basename(name), digest, "")

@@ -14,7 +14,10 @@ from corpus_tasks.snapshots.copies import copy_exactly
 
 
 def still_to_write(files: Mapping[str, HashedFile], to: Path) -> dict[str, HashedFile]:
-    """A file that is there with the right bytes needs nothing, so a killed restore can go on."""
+    """Return the files that are not yet restored, and raise if anything is in their way.
+
+    A file that is there with the right bytes needs nothing, so a killed restore can go on.
+    """
     wanted = {name: file for name, file in files.items() if not _is_restored(file, to / name)}
     if obstacles := sorted({found for name in wanted if (found := _obstacle(to / name))}):
         more = f", as are {len(obstacles) - 1:,} more" if len(obstacles) > 1 else ""
@@ -26,7 +29,7 @@ def still_to_write(files: Mapping[str, HashedFile], to: Path) -> dict[str, Hashe
 
 
 def hide_from_git(names: Iterable[str], to: Path, layout: Layout) -> None:
-    """Keep these files out of git, but for those that the workspace itself means for it."""
+    """Keep these files out of git, except those that the workspace means to be committed."""
     whole = (layout.full.name, layout.reduced.name, layout.synthetic.name)
     places = {top if (top := name.partition("/")[0]) in whole else name for name in names}
     if to.resolve() == layout.root.resolve():

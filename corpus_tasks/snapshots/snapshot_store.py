@@ -1,4 +1,4 @@
-"""A workspace's snapshots. They live in snapshots/, and need nothing from .corpus/."""
+"""Takes, lists and restores snapshots. They live in snapshots/, and need nothing from .corpus/."""
 
 import errno
 import fcntl
@@ -45,13 +45,18 @@ def open_snapshot_store(workspace: Workspace) -> "SnapshotStore":
 
 @dataclass(frozen=True, slots=True)
 class Taken:
+    """The snapshot that `take` returned, and whether it was made just now."""
+
     snapshot: Snapshot
     is_new: bool
 
 
 @dataclass(frozen=True)
 class SnapshotStore:
-    """The settings choose the back end of a new snapshot. An old one names its own."""
+    """The snapshots of one workspace.
+
+    The settings choose the back end of a new snapshot. An old one names its own.
+    """
 
     workspace: Workspace
     folder: Path
@@ -70,19 +75,19 @@ class SnapshotStore:
         return Ownership(self.workspace.layout)
 
     def snapshots(self) -> list[Snapshot]:
-        """The oldest first. A damaged manifest raises `BadFile`."""
+        """Return all snapshots, the oldest first. A damaged manifest raises `BadFile`."""
         own = self.manifests()
         return self.zfs.with_foreign(own) if self.zfs else own
 
     def manifests(self) -> list[Snapshot]:
-        """The snapshots that `take` made, the oldest first."""
+        """Return the snapshots that `take` made, the oldest first."""
         self._require_mounted()
         own = self._read(self.folder.glob(_MANIFESTS))
         return sorted(own, key=lambda snapshot: (snapshot.created, snapshot.name))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keeps out other workspaces: their `gc` would take objects that await their manifest."""
+        """Lock snapshots/, or another workspace's `gc` could remove objects not yet listed."""
         if not os.path.lexists(self.folder):
             self.folder.mkdir()
         self._require_mounted()
@@ -99,7 +104,7 @@ class SnapshotStore:
             os.close(handle)
 
     def require_no_stray_manifest(self) -> None:
-        """One that was renamed amiss is not listed, so its objects would look unused."""
+        """Raise if a renamed manifest is not listed, since its objects would look unused."""
         for path in sorted({*self.folder.glob("*")} - {*self.folder.glob(_MANIFESTS)}):
             if not is_partial(path) and looks_like_manifest(path):
                 raise CorpusError(
@@ -108,7 +113,7 @@ class SnapshotStore:
                 )
 
     def find(self, name: str | None = None, *, holding: Path | None = None) -> Snapshot:
-        """The snapshot of this name, or else the newest that can hold the folder `holding`."""
+        """Return the snapshot of this name, or else the newest that can hold `holding`."""
         if name and "/" not in name and self._manifest(name).is_file():
             return self._read([self._manifest(name)])[0]  # The others may be damaged.
         outside = not name and holding and self.zfs and not self.zfs.path_of(holding)
@@ -128,7 +133,7 @@ class SnapshotStore:
         return own
 
     def take(self) -> Taken:
-        """Freeze the workspace as it is, unless the newest snapshot holds just that."""
+        """Take a snapshot and return it, or return the newest if that holds the same files."""
         self._require_apart(self.folder)
         keep_out_of_git(self.folder)
         files = gather(self.workspace)
@@ -152,7 +157,7 @@ class SnapshotStore:
         return Taken(snapshot, is_new=True)
 
     def restorable(self, snapshot: Snapshot) -> list[Frozen] | None:
-        """Return the files whose stored copy is still there, or None if ZFS does not tell."""
+        """Return the files whose stored copy is still there, or None if ZFS does not answer."""
         try:
             is_there = self._backend_of(snapshot).has(snapshot)
         except (ZfsRefused, Unavailable):
@@ -163,18 +168,20 @@ class SnapshotStore:
     def opened(
         self, snapshot: Snapshot, choose: Choose = list, *, to_run: bool = False
     ) -> AbstractContextManager[Contents]:
-        """The snapshot's files as specimens, which last until the block ends."""
+        """Return a block that gives the snapshot's files, which can be read until it ends."""
         return self._backend_of(snapshot).opened(snapshot, choose, to_run=to_run)
 
     def verify(self, snapshot: Snapshot, sample: int | None = None) -> list[Fault]:
-        """Read each stored copy, and hash it. `sample` takes so many, always the same."""
+        """Hash the stored copies, and return the faults. `sample` picks a fixed few of them."""
 
         def choose(names: list[str]) -> list[str]:
             return sorted(names, key=lambda name: key_of(snapshot.name, name))[:sample]
 
         with self.opened(snapshot, choose) as contents:
             for name, file in contents.files.items():
-                self._read_out(contents, name, partial(require_digest, file.path, file.digest))
+                self._read_noting_faults(
+                    contents, name, partial(require_digest, file.path, file.digest)
+                )
             return sorted(contents.faults)
 
     def restore(self, snapshot: Snapshot, to: Path) -> Contents:
@@ -184,7 +191,7 @@ class SnapshotStore:
             wanted = still_to_write(contents.files, to)
             require_room(to, wanted.values())
             hide_from_git(contents.files, to, self.workspace.layout)
-            write = partial(self._read_out, contents)
+            write = partial(self._read_noting_faults, contents)
             jobs = [
                 Job(name, file.size, partial(write, name, partial(write_new, file, to / name)))
                 for name, file in wanted.items()
@@ -193,7 +200,7 @@ class SnapshotStore:
             return contents
 
     def discard(self, snapshot: Snapshot) -> None:
-        """Its objects stay until they are swept."""
+        """Remove a snapshot. Its objects stay until `gc` finds them unused."""
         self._backend_of(snapshot).release(snapshot)
         self._manifest(snapshot.name).unlink()
 
@@ -201,12 +208,12 @@ class SnapshotStore:
         own = [read_manifest(path) for path in manifests]
         return self.zfs.located(own) if self.zfs else own
 
-    def _read_out(self, contents: Contents, name: str, read: Callable[[], None]) -> None:
+    def _read_noting_faults(self, contents: Contents, name: str, read: Callable[[], None]) -> None:
         file = contents.files[name]
         try:
             read()
         except WrongBytes as wrong:
-            # Rot leaves the signature as it was. Once this is known, the next snapshot mends it.
+            # Bit rot keeps the signature. With the real hash stored, the next snapshot mends it.
             self.workspace.file_cache.wrote(file.path, wrong.digest)
             contents.faults.append(Fault(name, "its stored copy is damaged"))
         except OSError as error:
