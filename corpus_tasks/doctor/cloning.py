@@ -1,4 +1,4 @@
-"""The rights that snapshots and disposable copies need on ZFS."""
+"""Checks that this user can snapshot, clone and mount the ZFS dataset."""
 
 from corpus_tasks.doctor.context import DoctorContext, Result
 from corpus_tasks.engine.zfs import dataset_of

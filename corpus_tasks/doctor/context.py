@@ -1,4 +1,4 @@
-"""What the checks look at, and what each gives back."""
+"""The context that the checks look at, and the result that each returns."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -18,6 +18,8 @@ Answer = TypeVar("Answer")
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """What one check found. It has failed if it has any faults."""
+
     summary: str  # shown only if there is no fault
     faults: Sequence[str] = ()
     notes: Sequence[str] = ()
@@ -30,19 +32,21 @@ class Result:
 
 @dataclass(slots=True)
 class DoctorContext:
+    """The workspace that the checks look at, and what they pass on to each other."""
+
     workspace: Workspace
     deadline: float  # seconds for a call to the storage or the engine
-    # What earlier checks found out for later ones.
+    # Earlier checks set these for later ones.
     builds: list[BuildSpec] = field(default_factory=list)
     copies_needed: int = 1
 
     @classmethod
     def of(cls, workspace: Workspace, deadline: float) -> Self:
-        """On a view of its own, which changes nothing and prints nothing."""
+        """Return a context on a copy of the workspace that changes nothing and prints nothing."""
         return cls(replace(workspace, dry=True, journal=Journal()), deadline)
 
     def read_settings(self) -> Settings:
-        """If they are broken, the checks that can do without go on with the defaults."""
+        """Return the settings. If they are broken, raise, and leave later checks the defaults."""
         try:
             _ = self.workspace.full_catalog, self.workspace.rules_file  # They check their keys.
             return self.workspace.settings
@@ -56,12 +60,15 @@ class DoctorContext:
 
 
 def existing(folder: Path) -> Path:
-    """The folder, or else the one in which it would be made."""
+    """Return the folder if it exists, or else its nearest parent that does."""
     return next(each for each in (folder, *folder.parents) if each.exists())
 
 
 def within(seconds: float, work: Callable[[], Answer]) -> Answer:
-    """A call to a dead mount cannot be cancelled, so it is left behind on a thread of its own."""
+    """Return the result of `work`, or raise `TimedOut` if it takes more than `seconds`.
+
+    A call to a dead mount cannot be cancelled, so it is left behind on a thread of its own.
+    """
     answer: Future[Answer] = Future()
 
     def attempt() -> None:

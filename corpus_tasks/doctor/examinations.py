@@ -1,4 +1,4 @@
-"""The checks, in the order in which they run."""
+"""The table of checks, in the order in which they run, and the loop that runs them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,15 +13,17 @@ from corpus_tasks.model.verdict import Check, Outcome, Verdict
 
 @dataclass(frozen=True, slots=True)
 class Examination:
+    """One check in the table: its name, its function, and the cure if it fails."""
+
     name: str
-    look: Callable[[DoctorContext], Result]
+    run: Callable[[DoctorContext], Result]
     cure: str
     needs: tuple[str, ...] = ()  # it is skipped if one of these failed, or was skipped for that
-    hurried: bool = True  # False if it keeps its own time
+    under_deadline: bool = True  # False if it enforces its own time limits
 
 
 _TOUCHING_SAMPLES = ("samples", "rules", "storage-separate", "round-trip", "storage-room")
-_ALIVE, _SAFE, _WRITABLE = ("storage-answers",), ("storage-separate",), ("storage-writable",)
+_ANSWERS, _SEPARATE, _WRITABLE = ("storage-answers",), ("storage-separate",), ("storage-writable",)
 
 _TABLE = (
     Examination("settings", inputs.settings, "Correct corpus.toml."),
@@ -29,35 +31,35 @@ _TABLE = (
         "tools",
         tools.tools,
         "Install ffmpeg 5.1 or newer and MKVToolNix, and put them first on PATH.",
-        hurried=False,
+        under_deadline=False,
     ),
     Examination(
         "encoders",
         tools.encoders,
         "Put an ffmpeg with libx264 and libx265 first on PATH: the fixtures need both.",
         ("tools",),
-        hurried=False,
+        under_deadline=False,
     ),
     Examination(
         "storage-answers",
         storage.answers,
         "Check its server and its mount. If the disk is only slow to wake, raise --deadline.",
-        hurried=False,
+        under_deadline=False,
     ),
-    Examination("samples", inputs.samples, "Mount their disk, and make them readable.", _ALIVE),
-    Examination("rules", inputs.rules, "Correct the rules file.", _ALIVE),
+    Examination("samples", inputs.samples, "Mount their disk, and make them readable.", _ANSWERS),
+    Examination("rules", inputs.rules, "Correct the rules file.", _ANSWERS),
     Examination(
         "storage-separate",
         storage.separate,
         "Keep full/, reduced/, synthetic/ and scratch apart, with no link between them.",
-        _ALIVE,
+        _ANSWERS,
     ),
     Examination(
         "storage-writable",
         storage.writable,
         "Mount it for writing, or correct its permissions. full/ may stay read-only, with "
         'catalog = "catalog.json" under [paths] in corpus.toml.',
-        _SAFE,
+        _SEPARATE,
     ),
     Examination(
         "storage-owned",
@@ -77,7 +79,7 @@ _TABLE = (
         tools.decoders,
         "Put another ffmpeg first on PATH. 6.1.2 has this fault; 5.1 and 8.1 do not.",
         ("encoders", *_WRITABLE),
-        hurried=False,
+        under_deadline=False,
     ),
     Examination(
         "zfs",
@@ -85,7 +87,7 @@ _TABLE = (
         "Name the dataset that holds full/ under [snapshots], and run as root: on Linux, "
         "`zfs allow` cannot grant mounting. Without `dataset`, snapshots need no right.",
         ("settings", *_WRITABLE),
-        hurried=False,
+        under_deadline=False,
     ),
     Examination(
         "engine",
@@ -105,37 +107,37 @@ _TABLE = (
         "Run the subject by hand, and see that it has its tools. If its output has changed, "
         "correct your patterns or update corpus-tasks.",
         ("tools", "image", *_WRITABLE),
-        hurried=False,
+        under_deadline=False,
     ),
     Examination(
         "storage-room",
         storage.room,
         "Free some space, or set `scratch` under [paths] in corpus.toml to a roomier folder.",
-        ("rules", *_SAFE),
+        ("rules", *_SEPARATE),
     ),
 )
 
 
 def examine(context: DoctorContext) -> Verdict:
     checks = []
-    culprits: dict[str, str] = {}  # for a check that did not pass, the failure behind that
+    causes: dict[str, str] = {}  # for a check that did not pass, the failure behind that
     for each in _TABLE:
-        if culprit := next((culprits[name] for name in each.needs if name in culprits), None):
-            culprits[each.name] = culprit
+        if cause := next((causes[name] for name in each.needs if name in causes), None):
+            causes[each.name] = cause
             checks.append(
-                Check(name=each.name, outcome=Outcome.SKIPPED, summary=Message(f"needs {culprit}"))
+                Check(name=each.name, outcome=Outcome.SKIPPED, summary=Message(f"needs {cause}"))
             )
             continue
         checks.append(_check(each, context))
         if checks[-1].failed:
-            culprits[each.name] = each.name
+            causes[each.name] = each.name
     return Verdict.of("doctor", checks)
 
 
 def _check(examination: Examination, context: DoctorContext) -> Check:
-    look = partial(examination.look, context)
+    run = partial(examination.run, context)
     try:
-        result = within(context.deadline, look) if examination.hurried else look()
+        result = within(context.deadline, run) if examination.under_deadline else run()
     except (CorpusError, OSError) as error:
         result = Result.failing(explained(error))
     unless_failed = Outcome.SKIPPED if result.skipped else Outcome.PASS

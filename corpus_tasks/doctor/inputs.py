@@ -1,4 +1,4 @@
-"""What the user provides: settings, rules and samples."""
+"""Checks what the user provides: the settings, the rules and the samples."""
 
 import os
 

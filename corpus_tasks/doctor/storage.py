@@ -1,4 +1,4 @@
-"""The disks. Trial files have no name, or lose it at once, so not even a kill leaves one."""
+"""Checks the disks. Trial files have no name, or lose it at once, so even a kill leaves none."""
 
 import os
 import shutil
@@ -15,8 +15,8 @@ from corpus_tasks.messages import Message
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.workspace.scratch import require_separate_files, require_separate_folders
 
-# For logs, the store, and a few candidates.
-SPARE_BYTES = 100_000_000
+# This much must be free for logs, the store, and a few candidates.
+MARGIN_BYTES = 100_000_000
 # Some file systems keep times to two seconds only.
 MAX_SKEW_SECONDS = 5
 
@@ -30,8 +30,8 @@ def answers(context: DoctorContext) -> Result:
     for folder in dict.fromkeys([layout.full, *_written(context)]):
         try:
             within(context.deadline, partial(ask, folder))
-        except TimedOut as silence:
-            faults.append(f"{layout.shown(folder)}/: {silence}")
+        except TimedOut as timeout:
+            faults.append(f"{layout.shown(folder)}/: {timeout}")
             break  # Each further folder on that mount would take as long.
     return Result(f"within {context.deadline:g} s", faults)
 
@@ -54,7 +54,7 @@ def writable(context: DoctorContext) -> Result:
 
 
 def owned(context: DoctorContext) -> Result:
-    faults = list(_strangers(context))
+    faults = list(_ownership_faults(context))
     return Result("what runs wrote belongs to this user", faults)
 
 
@@ -62,7 +62,7 @@ def room(context: DoctorContext) -> Result:
     workspace = context.workspace
     full = workspace.file_cache.stats.tree(workspace.layout.full)
     largest = max(map(full.size, workspace.samples.names), default=0)
-    needs = dict.fromkeys(_places(context), SPARE_BYTES)
+    needs = dict.fromkeys(_places(context), MARGIN_BYTES)
     needs[context.scratch] += largest * context.copies_needed
     free = {folder: shutil.disk_usage(folder).free for folder in needs}
     faults = [
@@ -75,7 +75,7 @@ def room(context: DoctorContext) -> Result:
 
 
 def reflink(context: DoctorContext) -> Result:
-    """Advice only: without reflinks, all is as sound and merely slower."""
+    """Return whether scratch can share blocks. This is only advice, as copying is just slower."""
     with scratch_folder(context.scratch) as folder:
         (folder / "original").write_bytes(bytes(4096))
         shared = clone(folder / "original", folder / "copy")
@@ -124,8 +124,11 @@ def _trial_file(folder: Path) -> os.stat_result:
         return os.fstat(trial.fileno())
 
 
-def _strangers(context: DoctorContext) -> Iterator[str]:
-    """A share may map users, so "this user" is whoever owns a new file there."""
+def _ownership_faults(context: DoctorContext) -> Iterator[str]:
+    """Yield a fault for each output folder that holds another user's files.
+
+    A share may map users, so "this user" is whoever owns a new file there.
+    """
     for folder in _outputs(context.workspace.layout):
         if folder.is_dir():
             user = _trial_file(folder).st_uid

@@ -1,4 +1,4 @@
-"""The engine, the image, and a real run of the subject whose output must still be understood."""
+"""Checks the engine and the image, and that a real run of the subject can still be read."""
 
 from functools import partial
 from pathlib import Path
@@ -39,7 +39,7 @@ def engine(context: DoctorContext) -> Result:
 
 
 def image(context: DoctorContext) -> Result:
-    """Both builds: the one that the tag points at, and the pinned one."""
+    """Check the images of both builds: the one that the tag points at, and the pinned one."""
     builds, notes = context.workspace.builds, []
     if not (named := builds.settings.image_name):
         return _ON_THE_HOST
@@ -59,7 +59,7 @@ def image(context: DoctorContext) -> Result:
 
 
 def round_trip(context: DoctorContext) -> Result:
-    """Past every cache, and into none."""
+    """Run each build on a fixture and read its output, without reading or filling any cache."""
     specs = context.builds or [context.workspace.builds.spec(None)]
     faults = []
     with scratch_folder(context.scratch) as folder:
@@ -76,7 +76,7 @@ def round_trip(context: DoctorContext) -> Result:
             found += filter(None, [_refusal(context, spec, runner)])
             label = Message(spec.build.label)
             faults += [Message("{label}: {fault}", label=label, fault=each) for each in found]
-    unproven = specs[0].settings.kind == "command" and not _telling_clip(context)
+    unproven = specs[0].settings.kind == "command" and not _clip_with_findings(context)
     return Result(
         f"{specs[0].build.label} ran, and its output was read",
         faults,
@@ -89,7 +89,11 @@ def _faults(
 ) -> list[str]:
     """Return what is amiss in a run on the fixture, or else on a clip whose findings are known."""
     faults = spec.subject_class.faults_on_damage(spec.settings, _observe(runner, fixture))
-    if faults is None and (clip := _telling_clip(context)) and not _tells(_observe(runner, clip)):
+    if (
+        faults is None
+        and (clip := _clip_with_findings(context))
+        and not _has_findings(_observe(runner, clip))
+    ):
         return ["no finding could be read for a clip that has some in its catalog"]
     return faults or []
 
@@ -128,10 +132,10 @@ def _runner(context: DoctorContext, spec: BuildSpec, folder: Path) -> SubjectRun
     return runner
 
 
-def _telling_clip(context: DoctorContext) -> Path | None:
+def _clip_with_findings(context: DoctorContext) -> Path | None:
     workspace = context.workspace
     entries = Clips(Entries(workspace)).last_catalog.values()
-    for entry in sorted(filter(_tells, entries), key=lambda entry: entry.clip_bytes):
+    for entry in sorted(filter(_has_findings, entries), key=lambda entry: entry.clip_bytes):
         path = workspace.layout.reduced / entry.file
         if entry.clip_bytes <= _SMALL_CLIP_BYTES and (
             workspace.file_cache.digest(path) == entry.clip_blake3
@@ -140,7 +144,7 @@ def _telling_clip(context: DoctorContext) -> Path | None:
     return None
 
 
-def _tells(seen: Observation) -> bool:
+def _has_findings(seen: Observation) -> bool:
     return bool(seen.detections or seen.warnings or seen.error_shapes)
 
 

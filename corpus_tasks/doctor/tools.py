@@ -1,4 +1,4 @@
-"""The media tools on this machine. They make the clips and fixtures, wherever the subject runs."""
+"""Checks this machine's media tools, which make clips and fixtures wherever the subject runs."""
 
 import re
 import shutil
@@ -52,7 +52,10 @@ def encoders(context: DoctorContext) -> Result:
 
 
 def decoders(context: DoctorContext) -> Result:
-    """Reads captioned HEVC, on which ffmpeg 6.1.2 crashes. A version does not tell its patches."""
+    """Check that ffmpeg and ffprobe read captioned HEVC, on which 6.1.2 crashes.
+
+    They are really run, since a version number does not show which patches a build has.
+    """
     with scratch_folder(context.scratch) as folder:
         builder = Builder(folder, partial(run_for_builder, seconds=_SECONDS))
         try:
@@ -75,7 +78,7 @@ def decoders(context: DoctorContext) -> Result:
 
 
 def _version_of(name: str) -> str:
-    """Asked afresh, and empty for a build from git, which states none."""
+    """Run the tool, and return its version, or "" for a build from git, which states none."""
     if not shutil.which(name):
         raise Unavailable(f"{name} is not on PATH. It comes with {PACKAGES[name]}.")
     try:
