@@ -1,1 +1,1 @@
-"""Running a build over a snapshot, into a run folder."""
+"""This package runs a build over a snapshot, and writes the results into a run folder."""

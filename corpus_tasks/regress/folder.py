@@ -1,4 +1,4 @@
-"""A folder in runs/. It is filled under another name, appears whole, and is never replaced."""
+"""Writes a folder in runs/. It is filled under another name, and never replaces another."""
 
 import json
 import re
@@ -25,6 +25,8 @@ _MAX_VERSION_CHARACTERS = 60
 
 @dataclass(frozen=True, slots=True)
 class Draft:
+    """A run folder that is still being filled, under a hidden name."""
+
     runs: Path
     folder: Path
 
@@ -32,7 +34,7 @@ class Draft:
         write_atomically(self.folder / name, content)
 
     def keep_logs(self, raw: RawOutput, under: Path) -> None:
-        """What the programs printed, and beside it what they wrote."""
+        """Copy what the programs printed and the files that they wrote into the folder `under`."""
         printed = ((path.name, path) for path in raw.folder.glob("*.std*"))
         out = raw.folder / "out"
         written = ((str(at.relative_to(out)), at) for at in out.rglob("*") if at.is_file())
@@ -51,7 +53,7 @@ class Draft:
 
 @contextmanager
 def drafting(runs: Path) -> Iterator[Draft]:
-    """Needs the lock, since it clears what a killed run left."""
+    """Yield a new draft. The caller must hold the lock, as this clears what a killed run left."""
     drafts = runs / f"{PARTIAL_PREFIX}runs"
     remove_tree(drafts)
     try:
@@ -70,7 +72,7 @@ def _name_of(run: Run) -> str:
 
 
 def _build_info(run: Run, image: ImageRecord | None) -> bytes:
-    """In the format of PlexCleaner's own regression scripts."""
+    """Return buildinfo.json, in the format of PlexCleaner's own regression scripts."""
     reference = image.reference if image else ""
     tag = reference.partition("@")[0].rpartition("/")[2].partition(":")[2]
     info = {

@@ -1,4 +1,4 @@
-"""Shows a collection to a build, and leaves the logs in the run folder.
+"""Runs a build on each file of a collection, and leaves the logs in the run folder.
 
 By default each file is observed alone, through the cache. `--keep` needs the processed file, which
 no cache holds, so then each is run in a work folder.
@@ -41,7 +41,7 @@ class Passes:
 
     @property
     def together(self) -> bool:
-        """Whether all the files share one run."""
+        """Return whether all the files share one run."""
         return False
 
     @property
@@ -53,13 +53,13 @@ class Passes:
         return self.workspace.builds.runner(self.spec)
 
     def run(self, files: Mapping[str, HashedFile]) -> None:
-        """Fill `entries` and `incomplete`."""
+        """Run the build on these files, and fill `entries` and `incomplete`."""
         if self.needs_processed_files:
             self._each(files, partial(self._process_alone, self.runner))
             return
         runner = runner_for_fresh_runs(self.workspace, self.spec)
         self._each(files, partial(self._observe, runner))
-        # Only now, since equal files share an output, which one may replace while another reads.
+        # Logs are copied last: equal files share an output, which a running job may replace.
         for name in self.entries:
             if raw := runner.raw(files[name]):
                 self.draft.keep_logs(raw, LOGS / name)
@@ -69,7 +69,7 @@ class Passes:
         return ()
 
     def finish(self, folder: WorkFolder, logs: Path, processed: Path) -> None:
-        """Deal with the processed files in this folder."""
+        """Move this folder's processed files into the run folder, if they are to be kept."""
         if self.keep:
             folder.move_to(self.draft.folder / PROCESSED / processed)
 

@@ -1,4 +1,4 @@
-"""One regression run: a build, over one collection of a snapshot, into a run folder."""
+"""Carries out one regression run: a build over one collection of a snapshot."""
 
 import json
 import re
@@ -32,6 +32,8 @@ from corpus_tasks.workspace.workspace import Workspace
 
 @dataclass(frozen=True, slots=True)
 class Finished:
+    """A finished run and its folder, with how many files were watched and which were written."""
+
     run: Run
     folder: Path
     watched: int
@@ -40,6 +42,8 @@ class Finished:
 
 @dataclass
 class Regression:
+    """A run of one build over one collection of a snapshot."""
+
     workspace: Workspace
     spec: BuildSpec
     snapshot: Snapshot
@@ -49,7 +53,7 @@ class Regression:
     def run(self) -> Finished:
         workspace, began = self.workspace, time.monotonic()
         started = datetime.now(UTC).isoformat(timespec="microseconds")
-        # First, since it removes a killed run's containers, which would keep a clone busy.
+        # This comes first, as it removes a killed run's containers, which keep a clone busy.
         runner = workspace.builds.runner(self.spec)
         with (
             open_snapshot_store(workspace).opened(
@@ -91,7 +95,7 @@ class Regression:
             return Finished(run, draft.publish(run, self.spec.image), watch.count, written)
 
     def _choose(self, paths: list[str]) -> list[str]:
-        """The collection's media, by today's settings and rules."""
+        """Return the paths of the collection's media, chosen by today's settings and rules."""
         prefix = f"{self.corpus}/"
         inside = [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
         names = sort_out(inside, self.workspace.settings.samples)[0]
@@ -132,7 +136,7 @@ class Regression:
         return reasons
 
     def _named_build(self) -> Build:
-        """With no image to carry a label, the version is the one that the subject has told."""
+        """Return the build, with the version that the subject printed if no label gives one."""
         build = self.spec.build
         told = re.search(r"\d+(\.\d+){1,2}", self.spec.introduction()[0])
         return build.model_copy(update={"version": build.version or (told[0] if told else "")})

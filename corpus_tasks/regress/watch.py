@@ -1,4 +1,4 @@
-"""The proof that a run wrote to no collection: every file's signature, before and after.
+"""Proves that a run wrote to no collection, by comparing every signature before and after.
 
 A signature holds the ctime, which no program can put back, so no write can hide from it.
 """
@@ -12,20 +12,22 @@ from corpus_tasks.engine.stat_index import Tree
 
 
 class Watch:
+    """The signatures of some folders and files at one moment, to find later writes."""
+
     def __init__(self, folders: Mapping[str, Path], files: Mapping[str, Path]) -> None:
-        """Both are keyed by the names to report them under."""
+        """Record the signatures. Both mappings are keyed by the names to report them under."""
         self._folders, self._files = folders, files
-        self._before = self._look()
+        self._before = self._signatures()
 
     @property
     def count(self) -> int:
         return len(self._before)
 
     def written(self) -> list[str]:
-        """The files that have been changed, added or removed since the watch began."""
-        return sorted({name for name, _ in self._before.items() ^ self._look().items()})
+        """Return the files that have been changed, added or removed since the watch began."""
+        return sorted({name for name, _ in self._before.items() ^ self._signatures().items()})
 
-    def _look(self) -> dict[str, str]:
+    def _signatures(self) -> dict[str, str]:
         signatures = {}
         for name, path in self._paths():
             with suppress(OSError):

@@ -22,6 +22,8 @@ from corpus_tasks.subjects.runner import SubjectRunner
 
 @dataclass(frozen=True, slots=True)
 class WorkFolder:
+    """A scratch folder with disposable copies of some files, on which programs run in turn."""
+
     runner: SubjectRunner
     folder: Path
     files: Mapping[str, HashedFile]  # by their paths in `media`
@@ -35,7 +37,10 @@ class WorkFolder:
     def run(
         self, program: Program, after: Callable[[View], None] | None = None
     ) -> Iterator[RawOutput]:
-        """Run over the files as they are by now. A program for one file gets the first."""
+        """Run a program on the files as they are now, and yield its output.
+
+        A program that takes one file gets the first.
+        """
         with scratch_folder(self.folder) as own:
             on_host = View(self.media, own / "raw" / "out", own / "config", next(iter(self.files)))
             prepare(on_host, program)
@@ -43,7 +48,7 @@ class WorkFolder:
             yield run_steps(program, self.runner.launcher, on_host, self._limits(), after)
 
     def outputs(self) -> dict[str, Outputs]:
-        """Return what a run over all the files left of each: all that is named after its stem."""
+        """Return each file's outputs after a shared run: the files named after its stem."""
         from corpus_tasks.media.fingerprint import fingerprint_outputs
 
         untouched = {
@@ -86,7 +91,10 @@ class WorkFolder:
 def work_folder_with(
     runner: SubjectRunner, files: Mapping[str, HashedFile], at_once: int = 1
 ) -> Iterator[WorkFolder]:
-    """`at_once` is how many of the files the subject may be rewriting at any moment."""
+    """Yield a work folder with a disposable copy of each file.
+
+    `at_once` is how many of the files the subject may be rewriting at any moment.
+    """
     zfs_copies = {
         name: zfs_copy for name, file in files.items() if (zfs_copy := file.ready_zfs_copy)
     }
