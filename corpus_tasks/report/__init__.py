@@ -1,1 +1,1 @@
-"""Views of the models: terminal, HTML, Markdown and JUnit."""
+"""This package shows the models on the terminal, and as HTML, Markdown and JUnit."""

@@ -1,4 +1,4 @@
-"""The closing table of a reduction."""
+"""The table of clips that is printed at the end of a reduction."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""A comparison on the terminal. Decisions come first and whole; wording is summed up."""
+"""Prints a comparison on the terminal. Decisions come first, and wording is summed up."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ _MESSAGES_SHOWN = 12
 
 
 def show_comparison(terminal: Terminal, comparison: Comparison, *, whole: bool = False) -> None:
-    """With `whole`, no list is cut short, and wording is shown for each file."""
+    """Print a comparison. With `whole`, no list is cut short, and each file's wording is shown."""
     for warning in comparison.warnings:
         terminal.warn(f"warning: {warning}")
     for line in _groups("Decisions changed on", comparison.decisions, whole):
@@ -69,7 +69,7 @@ def _counts(comparison: Comparison) -> Table:
 
 
 def _messages(comparison: Comparison) -> Iterator[str]:
-    """Each message once, however many files gained or lost it."""
+    """Yield a line for each changed message, with the number of files that gained or lost it."""
     files = Counter[str]()
     for group in comparison.wording:
         files.update(dict.fromkeys(_signed(group.change), len(group.files)))
@@ -77,7 +77,7 @@ def _messages(comparison: Comparison) -> Iterator[str]:
         return
     changed = counted(len(_files_in(comparison.wording)), "file")
     yield f"\nWording changed on {changed}:"
-    # By text, so that a message and its rewording stand together.
+    # They are sorted by text, so that a message and its rewording stand together.
     commonest = sorted(files.most_common(_MESSAGES_SHOWN), key=lambda item: item[0][2:])
     yield from (f"  {count:4,} {line}" for line, count in commonest)
     if (more := len(files) - _MESSAGES_SHOWN) > 0:

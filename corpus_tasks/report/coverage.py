@@ -1,4 +1,4 @@
-"""The audit, for the terminal."""
+"""Formats the coverage audit for the terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -24,7 +24,7 @@ def coverage_table(files: Sequence[FileCoverage]) -> Table:
 
 
 def percent(share: float | None) -> str:
-    """Rounded down, so that only all of it reads as 100%."""
+    """Return a share as a percentage, rounded down so that only all of it reads as 100%."""
     return "unknown" if share is None else f"{int(share * 1000) / 10:g}%"
 
 
@@ -65,7 +65,7 @@ def advice(coverage: Coverage) -> Iterator[str]:
 
 
 def _packed(findings: Iterable[str]) -> list[str]:
-    """Several to a line, since a small corpus lacks dozens."""
+    """Return the findings joined several to a line, since a small corpus lacks dozens."""
     lines: list[str] = []
     for finding in findings:
         if lines and len(joined := f"{lines[-1]}; {finding}") <= 76:

@@ -1,4 +1,4 @@
-"""One sample's story, for the terminal."""
+"""Prints what is known of one sample: its findings, the candidates tried, and its clip."""
 
 from corpus_tasks.messages import counted
 from corpus_tasks.report.clips import outcome

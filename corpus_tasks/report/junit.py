@@ -1,4 +1,4 @@
-"""A verdict as JUnit XML: a test case for each check."""
+"""Writes a verdict as JUnit XML, with a test case for each check."""
 
 import re
 from io import BytesIO
@@ -9,7 +9,7 @@ from corpus_tasks.model.verdict import Check, Outcome, Verdict
 from corpus_tasks.report.words import printable
 
 _RESULTS = {Outcome.FAIL: Failure, Outcome.COULD_NOT_TELL: Error, Outcome.SKIPPED: Skipped}
-# Printable, yet not allowed in XML.
+# These are printable, but XML does not allow them.
 _NONCHARACTERS = re.compile("[\ufffe\uffff]")
 
 

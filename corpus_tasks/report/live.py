@@ -1,4 +1,4 @@
-"""The parts of the terminal that rich draws. Imported only where there is one to draw on."""
+"""The parts of the output that rich draws. This is imported only on an interactive terminal."""
 
 import time
 from collections.abc import Collection, Sequence
@@ -36,7 +36,7 @@ def print_table(
 
 
 class Live:
-    """A bar for the batch, and a line for each worker."""
+    """A live display with a progress bar for the batch, and a line for each worker."""
 
     def __init__(self, verb: str, sizes: Sequence[int]) -> None:
         self._verb, self._began = verb, time.monotonic()

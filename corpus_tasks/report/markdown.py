@@ -1,4 +1,4 @@
-"""A verdict as Markdown, for a CI job's summary page or a pull request."""
+"""Writes a verdict as Markdown, for a CI job's summary page or a pull request."""
 
 import re
 from collections.abc import Iterator
@@ -33,11 +33,11 @@ def _details(check: Check) -> Iterator[str]:
 
 
 def _with_commands(text: str) -> str:
-    """What stands between backticks stays code, in which nothing is markup."""
+    """Return the text escaped, except for what stands between backticks, which stays code."""
     pieces = _COMMAND.split(text)
     return "".join(piece if place % 2 else _text(piece) for place, piece in enumerate(pieces))
 
 
 def _text(text: str) -> str:
-    """Names and messages are shown as they are, never read as markup."""
+    """Return the text escaped, so that names and messages are never read as markup."""
     return _MARKUP.sub(r"\\\g<0>", printable(text)).translate(_ENTITIES)

@@ -1,4 +1,4 @@
-"""The notice that a long run has ended, for ntfy or a webhook.
+"""Sends the notice that a long run has ended, to ntfy or a webhook.
 
 It leaves the machine, so it is made from counts alone: an `Ending` has no room for a file name.
 """
@@ -18,6 +18,8 @@ TIMEOUT_SECONDS = 10
 
 @dataclass(frozen=True, slots=True)
 class Ending:
+    """The tasks, exit code and counts of a run that has ended."""
+
     tasks: tuple[str, ...]
     exit_code: int | None  # None when the run was interrupted
     seconds: float
@@ -42,7 +44,10 @@ _OUTCOMES: dict[int | None, _Outcome] = {
 
 
 def send_notice(settings: NotifySettings, ending: Ending) -> str | None:
-    """Why delivery failed, if it did. Nothing is sent without a URL, or after a short run."""
+    """Send the notice, and return why that failed, or None.
+
+    Nothing is sent without a URL, or after a short run.
+    """
     if not settings.url or ending.seconds < settings.after_seconds:
         return None
     try:

@@ -43,7 +43,7 @@ _PLACE = re.compile(rf"({'|'.join(_FOLDERS)})/(.+)", re.DOTALL)
 
 @dataclass(frozen=True, slots=True)
 class Redactor:
-    """Replaces all that is not known to be safe."""
+    """A filter that replaces every word that is not known to be safe with an id."""
 
     salt: str
     words: Collection[str] = frozenset()
@@ -94,7 +94,7 @@ def is_id(word: str) -> bool:
 
 
 def resolve_id(workspace: Workspace, wanted: str) -> str | None:
-    """Return the name or the accepted finding behind an id. It takes that run's baseline."""
+    """Return the name or accepted finding behind an id. It needs the baseline that made the id."""
     clips = Baselines(workspace).clips.files
     findings = (finding.word for entry in clips for finding in findings_in(entry))
     redactor = Redactor(salt_of(workspace))

@@ -1,4 +1,4 @@
-"""What a run prints: live progress and fitted tables on a terminal, plain lines anywhere else."""
+"""Prints a run's output: live progress and fitted tables on a terminal, and else plain lines."""
 
 import os
 import sys
@@ -17,22 +17,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """The headings and rows of a table to print."""
+
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     numbers: frozenset[int] = frozenset()  # the columns to align on the right
 
 
 class Terminal:
-    """Any thread may call it."""
+    """The printer of a run's lines, tables and progress. Any thread may call it."""
 
     def __init__(self) -> None:
-        # Gives what may be printed of a line, or None to leave the line out.
+        # This returns what may be printed of a line, or None to leave the line out.
         self.redact: Callable[[str], str | None] = str
         self._guard = threading.RLock()
         self._live: Live | None = None
         self._verb, self._done, self._total = "", 0, 0
         self._started: dict[str, float] = {}
-        # As they are now: doit replaces them while a task of the user's runs.
+        # The streams are saved now, since doit replaces them while a user's task runs.
         self._stdout, self._stderr = sys.stdout, sys.stderr
         dumb = os.environ.get("CI") or os.environ.get("TERM") == "dumb"
         self._interactive = sys.stdout.isatty() and not dumb

@@ -1,4 +1,4 @@
-"""A verdict on the terminal: a line for each check, and under it what needs attention."""
+"""Formats a verdict for the terminal: a line for each check, and what needs attention under it."""
 
 from collections.abc import Iterator, Sequence
 

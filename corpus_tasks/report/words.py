@@ -1,4 +1,4 @@
-"""Sizes, times, counts and names, as people read them."""
+"""Formats sizes, times, ratios and names as people read them."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Makes report/index.html, one file that needs no network.
+"""This package makes report/index.html, one file that needs no network.
 
 `evidence` gathers the facts. `standing`, `samples`, `findings`, `attention` and `changes` put them
 into words, and pass all that came from the user through a `TextFilter`, which may redact it. `page`

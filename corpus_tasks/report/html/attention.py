@@ -15,7 +15,7 @@ from corpus_tasks.report.html.standing import Statement, failures, of_check, of_
 from corpus_tasks.report.html.text_filter import TextFilter
 from corpus_tasks.report.words import ratio, size
 
-# For each outcome but exact: what it means, and what to do.
+# Each outcome but "exact" has its meaning here, and what to do about it.
 _ADVICE = {
     "failed": ("with no proven clip", "Mend the cause. The next run redoes only what is missing."),
     "flaky": (
@@ -31,6 +31,8 @@ _ADVICE = {
 
 @dataclass(frozen=True, slots=True)
 class Headline:
+    """The sentence at the top of the page, and the lesser ones under it."""
+
     tone: Tone
     title: str
     more: str
@@ -38,6 +40,8 @@ class Headline:
 
 @dataclass(frozen=True, slots=True)
 class Figure:
+    """One of the main figures under the headline."""
+
     label: str
     value: str
     more: str
@@ -103,7 +107,7 @@ def outcome_counts(evidence: Evidence) -> list[tuple[str, int]]:
 
 
 def attention(evidence: Evidence, text_filter: TextFilter) -> list[Group]:
-    """The worst first."""
+    """Return the groups of files that need attention, the worst first."""
     groups = [*_by_outcome(evidence, text_filter), *_others(evidence, text_filter)]
     tones = get_args(Tone)
     return sorted((group for group in groups if group.items), key=lambda g: tones.index(g.tone))

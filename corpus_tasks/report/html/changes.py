@@ -1,4 +1,4 @@
-"""The baseline against the newest check and the newest run: decisions first, and wording last."""
+"""Words how the newest check and run differ from the baseline: decisions first, wording last."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ _FINDINGS_IN_A_TITLE = 4
 
 @dataclass(frozen=True, slots=True)
 class Tally:
+    """The number of files with one finding, before and after."""
+
     finding: str
     before: int
     after: int
@@ -22,6 +24,8 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class Changes:
+    """One comparison with the baseline, in the words that the page shows."""
+
     between: str
     groups: Sequence[Group]
     counts: Sequence[Tally]  # those that moved; the most striking first
@@ -31,7 +35,7 @@ def changes_of(standing: Standing, text_filter: TextFilter) -> list[Changes]:
     """Return how the newest check and the newest run depart from the baseline."""
     found = []
     if standing.check and (checked := standing.check.comparison):
-        # A file that the check did not run is the business of its `baseline` line.
+        # A file that the check did not run is reported in its `baseline` line instead.
         found.append(_changes("The check", replace(checked, removed=()), text_filter))
     if run := standing.run:
         found.append(_changes(f"The run {text_filter.name(run.after)}", run, text_filter))

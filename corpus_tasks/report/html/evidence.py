@@ -1,4 +1,4 @@
-"""The facts behind the page. What cannot be read becomes one of them, so a page is always made."""
+"""Gathers the facts for the page. What cannot be read is a problem, so a page is always made."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ from corpus_tasks.model.coverage import Coverage
 from corpus_tasks.stages.clips import Clips
 from corpus_tasks.workspace.workspace import Workspace
 
-# Each is read whole, and a run of a large corpus takes a second.
+# Only this many are shown, since each is read whole, and a large corpus's run takes a second.
 RUNS_SHOWN = 12
 
 Problem = tuple[str, str]  # a file, and what went wrong
@@ -25,6 +25,8 @@ Problem = tuple[str, str]  # a file, and what went wrong
 
 @dataclass(frozen=True, slots=True)
 class Sample:
+    """What is known of one sample and its clip."""
+
     name: str
     size: int
     entry: Entry | None = None
@@ -36,6 +38,8 @@ class Sample:
 
 @dataclass(frozen=True, slots=True)
 class PastRun:
+    """A summary of one run folder."""
+
     started: datetime
     label: str
     corpus: str
@@ -59,6 +63,8 @@ class Standing:
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """All the facts that the page shows."""
+
     build: Build | None
     samples: Sequence[Sample]
     coverage: Coverage | None
@@ -70,7 +76,7 @@ class Evidence:
 
 
 def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem]) -> Evidence:
-    """`coverage` is None where there is no sample."""
+    """Return the facts for the page. `coverage` is None if there is no sample."""
     workspace = clips.workspace
     troubles = defaultdict(list)
     for name, text in problems:

@@ -9,7 +9,7 @@ from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.audit import findings_of
 from corpus_tasks.report.html.text_filter import TextFilter
 
-# By the word that stands in front of a finding, in the order in which they are shown.
+# The headings are keyed by a finding's prefix, and are shown in this order.
 _KINDS = {
     "state": "States",
     "failed": "Failed operations",
@@ -18,12 +18,14 @@ _KINDS = {
     "error": "Error shapes",
     "warning": "Warning shapes",
 }
-_TELLING = {_KINDS[kind] for kind in ("failed", "detection", "class")}
+_DISTINCTIVE = {_KINDS[kind] for kind in ("failed", "detection", "class")}
 _GIST_LENGTH = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One finding, with the number of samples that have it."""
+
     kind: str
     text: str
     samples: int
@@ -32,11 +34,15 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Gap:
+    """A finding that no sample has."""
+
     text: str
     fixture: str  # one that holds it, if any does
 
 
 class FindingIndex:
+    """The numbered list of all findings in the corpus, by kind and then the commonest first."""
+
     def __init__(self, observations: Iterable[Observation], text_filter: TextFilter) -> None:
         counts = Counter(finding for seen in observations for finding in _held(seen))
         kinds = list(_KINDS)
@@ -51,11 +57,11 @@ class FindingIndex:
         return sorted(self._numbers[finding] for finding in _held(seen))
 
     def gist(self, numbers: Iterable[int]) -> str:
-        """A few words on what is special about a sample. Its state is the last resort."""
+        """Return a few words on what is special about a sample, or else its states."""
         findings = [self.findings[number] for number in numbers]
-        telling = [each.text for each in findings if each.kind in _TELLING]
+        distinctive = [each.text for each in findings if each.kind in _DISTINCTIVE]
         states = [each.text for each in findings if each.kind == _KINDS["state"]]
-        return " · ".join((telling or states)[:_GIST_LENGTH])
+        return " · ".join((distinctive or states)[:_GIST_LENGTH])
 
 
 def gaps_of(coverage: Coverage | None, text_filter: TextFilter) -> list[Gap]:

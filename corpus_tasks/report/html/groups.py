@@ -1,4 +1,4 @@
-"""A list of files under a heading, which folds away."""
+"""The groups that the page shows: lists of files under a heading, which can be folded away."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +9,16 @@ Tone = Literal["bad", "warn", "plain", "good"]  # the worst first
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """One file in a group, with the reason why it is there."""
+
     name: str
     why: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """A list of files under a heading, with advice on what to do."""
+
     tone: Tone
     title: str
     items: Sequence[Item]

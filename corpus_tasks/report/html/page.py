@@ -1,4 +1,4 @@
-"""Fills the template. The policy lets this one style and this one script run, and nothing load."""
+"""Fills the template. The page's policy allows only its own style and script, and no loading."""
 
 import base64
 import hashlib
@@ -20,7 +20,7 @@ from corpus_tasks.report.html.findings import FindingIndex, gaps_of
 from corpus_tasks.report.html.samples import line_of
 from corpus_tasks.report.html.text_filter import RedactingFilter, TextFilter
 
-# The most that a list outside the samples' own shows.
+# Any list other than that of the samples shows at most this many items.
 LISTED = 50
 
 

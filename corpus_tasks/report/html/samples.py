@@ -1,4 +1,4 @@
-"""One line for each sample: its outcome, its sizes, and its timeline."""
+"""Makes the page's line for each sample: its outcome, its sizes, and its timeline."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -15,6 +15,8 @@ from corpus_tasks.report.words import clock, ratio, size, spans
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """The way in which a sample's reduction ended, with its tone and its place in the order."""
+
     word: str
     tone: Tone
     rank: int  # the lowest needs attention most
@@ -44,12 +46,16 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Fact:
+    """One labelled detail of a sample."""
+
     label: str
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """Everything that the page shows of one sample."""
+
     name: str
     outcome: Outcome
     gist: str
@@ -71,7 +77,7 @@ def outcome_of(sample: Sample) -> Outcome:
 
 
 def why(sample: Sample) -> str:
-    """What keeps its outcome from being exact."""
+    """Return the reason why the sample's outcome is not exact, or ""."""
     if not (clip := sample.clip):
         return sample.skipped or sample.trouble
     return clip.reason or sample.difference or "; ".join(clip.flaky)

@@ -1,4 +1,4 @@
-"""Words where the build stands: the newest verdict of `check`, and the newest run."""
+"""Puts the newest verdict of `check` and the newest run into words."""
 
 from collections.abc import Iterator
 

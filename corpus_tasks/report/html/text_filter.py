@@ -1,4 +1,4 @@
-"""All text that came from the user, their files or their subject reaches the page through here."""
+"""The filters through which all text from the user, their files or their subject must pass."""
 
 import re
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ _VERSION = re.compile(r"(ffmpeg )?\d+(\.\d+)+")
 
 
 class TextFilter:
-    """Says everything."""
+    """The filter that hides nothing, and only escapes what cannot be printed."""
 
     def name(self, name: str) -> str:
         return printable(name)
 
     def term(self, word: str) -> str:
-        """A finding, or another word that may be the product's own."""
+        """Return a finding, or another word that may be the product's own."""
         return printable(word)
 
     def sentence(self, message: str) -> str:
@@ -25,7 +25,7 @@ class TextFilter:
         return printable(message)
 
     def remark(self, text: str) -> str:
-        """Free text, which the page can do without."""
+        """Return free text, which the page can do without."""
         return printable(text)
 
     def size(self, count: int) -> int:
@@ -37,7 +37,7 @@ class TextFilter:
 
 @dataclass(frozen=True)
 class RedactingFilter(TextFilter):
-    """Says only what is known to be safe."""
+    """The filter that lets through only what is known to be safe."""
 
     redactor: Redactor
 
@@ -54,7 +54,7 @@ class RedactingFilter(TextFilter):
         return ""
 
     def size(self, count: int) -> int:
-        """To the byte, a size is enough to look a published file up."""
+        """Return the size to three digits, since an exact one can identify a published file."""
         return round(count, 3 - len(str(count)))
 
     def build(self, build: Build) -> str:
