@@ -1,1 +1,1 @@
-"""Shrinking one sample: the gate and the search, both pure, and the audit."""
+"""Shrinks one sample to a clip. The gate, the search and the audit do no input or output."""

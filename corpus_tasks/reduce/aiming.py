@@ -1,4 +1,4 @@
-"""From a sample's findings and its located sites to the windows that should keep them."""
+"""Chooses the windows that should keep a sample's findings, given the sites located in it."""
 
 import math
 import re
@@ -31,12 +31,12 @@ MARGIN = 0.25
 _SPAN_SECONDS = 1.0
 # A span this long has room for a clip with its lead-in, in several places.
 _ROOMY_SECONDS = 8.0
-# A minority stays one when this many times more of its surroundings is kept.
+# A partly affected file stays so when the clip has this many times more unaffected time.
 _SURROUNDINGS = 2.5
 
 
 class Depth(IntEnum):
-    """How closely a file is scanned. Each finds what the cheaper ones do."""
+    """How closely a file is scanned. Each depth also finds what the cheaper ones find."""
 
     PACKETS = 0
     DECODE = 1
@@ -50,6 +50,8 @@ class Depth(IntEnum):
 
 
 class Framing(NamedTuple):
+    """How a window is placed around a site."""
+
     margin: float = MARGIN  # seconds on each side of a site
     position: float = 0.5  # how far into a long span to look
 
@@ -59,6 +61,8 @@ TIGHT = Framing()
 
 @dataclass(frozen=True, slots=True)
 class Aim:
+    """The kinds of site to look for in a sample, guessed from the words of its findings."""
+
     topics: frozenset[Topic]
     shapes: tuple[str, ...] = ()
     minority: bool = False  # a finding says that only a part of the file is affected
@@ -84,11 +88,11 @@ class Aim:
 
     @property
     def in_frames(self) -> frozenset[Topic]:
-        """The topics that take a decode."""
+        """The topics that only a decode can find."""
         return frozenset(filter(Depth.to_find, self.topics))
 
     def horizon(self, sites: Collection[Site]) -> float | None:
-        """The time by which a decode has met something of each kind that is wanted, if it does."""
+        """Return the time by which a decode has met every wanted topic, or None to decode all."""
         met = []
         for topic in self.in_frames:
             own = [site for site in sites if site.topic is topic]
@@ -98,11 +102,11 @@ class Aim:
                 roomy = (site.window for site in own if site.window.seconds >= _ROOMY_SECONDS)
                 times = [window.start + _ROOMY_SECONDS for window in roomy]
             met.append(min(times, default=math.inf))
-        # A minority needs the true edge of its span.
+        # A partly affected file needs the true edge of its span, so all of it is decoded.
         return None if self.minority or not met or math.inf in met else max(met)
 
     def choose(self, sites: Iterable[Site]) -> list[Site]:
-        """One site for each thing to keep, and the same place for several where that will do."""
+        """Return one site for each topic and label, preferring sites that lie close together."""
         kinds: defaultdict[tuple[Topic, str], list[Site]] = defaultdict(list)
         for site in self._relevant(list(sites)):
             kinds[site.topic, site.label].append(site)
@@ -117,7 +121,7 @@ class Aim:
         return merged(Window(max(start - margin, 0), end + margin) for start, end in cores)
 
     def _relevant(self, sites: Collection[Site]) -> list[Site]:
-        """Where the subject quotes the decoder's errors, only those that it quotes matter."""
+        """Return the sites of the wanted topics. If the subject quotes errors, only those count."""
         errors = [site for site in sites if site.topic is Topic.DECODE_ERROR]
         quoted = [site for site in errors if self._quotes(site)]
         if not quoted and Topic.DECODE_ERROR in self.topics:
@@ -129,6 +133,7 @@ class Aim:
         return any(site.label in shape for shape in self.shapes)
 
     def _core(self, site: Site, framing: Framing) -> Window:
+        """Return the part of a site to keep, before the margin is added."""
         start, end = site.window
         if site.topic is Topic.INTERLACED and self.minority:
             inside = min(end - start, _SPAN_SECONDS + framing.margin)
@@ -136,14 +141,14 @@ class Aim:
                 return Window(start - inside * _SURROUNDINGS, start + inside)
             return Window(end - inside, end + inside * (_SURROUNDINGS + 2))
         if site.topic in (Topic.INTERLACED, Topic.CAPTIONS) and end - start > _SPAN_SECONDS:
-            # From well inside, so that the lead-in from the last keyframe is in the span too.
+            # Cut from well inside, so that the lead-in from the last keyframe is in the span too.
             middle = start + (end - start) * framing.position
             return Window(middle - MARGIN, middle + MARGIN)
         return site.window
 
 
 def _best(topic: Topic, sites: list[Site]) -> Site:
-    """The longest span; else the first fault, since many subjects stop at it."""
+    """Return the longest span, or for a fault the first one, since many subjects stop there."""
     if topic in (Topic.INTERLACED, Topic.CAPTIONS):
         return max(sites, key=lambda site: site.window.seconds)
     return min(sites, key=lambda site: site.window)

@@ -1,4 +1,4 @@
-"""What the clips cover of the samples' findings. Pure: it reads only the two catalogs."""
+"""Works out which of the samples' findings the clips cover, from the catalogs alone."""
 
 import heapq
 import os
@@ -34,11 +34,14 @@ def audit(
     known: Iterable[str] = (),
     skipped: Sequence[Absent] = (),
 ) -> Coverage:
-    """`clips` are those that are current and intact. `known` is what the subject can report."""
+    """Return the coverage report of these samples.
+
+    `clips` holds only clips that are current and intact. `known` is what the subject can report.
+    """
     files = [_file(name, samples.get(name), clips.get(name)) for name in names]
     total = sum(len(file.source_error_shapes) for file in files)
     covered = total - sum(len(file.missing_error_shapes) for file in files)
-    evident = bool(files) and not any(file.error for file in files)
+    all_proven = bool(files) and not any(file.error for file in files)
     holders: defaultdict[str, list[str]] = defaultdict(list)
     for name, entry in sorted(samples.items()):
         for finding in findings_of(entry):
@@ -48,7 +51,7 @@ def audit(
     return Coverage(
         shapes=total,
         shapes_covered=covered,
-        shape_coverage=(covered / total if total else 1.0) if evident else None,
+        shape_coverage=(covered / total if total else 1.0) if all_proven else None,
         files=tuple(files),
         skipped=tuple(skipped),
         rare=tuple(_rare(holders, known, fixtures)),
@@ -60,7 +63,11 @@ def audit(
 
 
 def cheapest_subset(clips: Mapping[str, ClipEntry], wanted: set[str]) -> list[str]:
-    """Greedy by bytes for each new finding, then pruned. The optimum is NP-hard to find."""
+    """Return the names of a small set of clips that has every wanted finding that any clip has.
+
+    It picks greedily by bytes for each new finding, then drops clips that became redundant. The
+    true optimum is NP-hard to find.
+    """
     holds = {name: frozenset(findings_of(clip) & wanted) for name, clip in clips.items()}
     cost = {name: clip.clip_bytes + 1 for name, clip in clips.items()}
     queue = [(cost[name] / len(held), name) for name, held in holds.items() if held]
@@ -106,22 +113,22 @@ def _file(name: str, sample: Entry | None, clip: ClipEntry | None) -> FileCovera
 def _rare(
     holders: Mapping[str, list[str]], known: Iterable[str], fixtures: Sequence[Entry]
 ) -> Iterator[Rarity]:
-    """The states and detections that rest on one sample or on none."""
-    fillers: defaultdict[str, list[str]] = defaultdict(list)
+    """Yield the states and detections that one sample has, or none."""
+    fixtures_with: defaultdict[str, list[str]] = defaultdict(list)
     for fixture in fixtures:
         for finding in findings_of(fixture):
-            fillers[finding].append(fixture.file)
-    for finding in sorted({*holders, *known, *fillers}):
+            fixtures_with[finding].append(fixture.file)
+    for finding in sorted({*holders, *known, *fixtures_with}):
         samples = holders.get(finding, [])
         if len(samples) < 2 and finding.startswith(("state:", "detection:")):
             sample = samples[0] if samples else None
-            yield Rarity(finding=finding, sample=sample, fixtures=tuple(fillers[finding]))
+            yield Rarity(finding=finding, sample=sample, fixtures=tuple(fixtures_with[finding]))
 
 
 def _stand_ins(
     samples: Mapping[str, Entry], clips: Mapping[str, ClipEntry], fixtures: Sequence[Entry]
 ) -> Iterator[StandIn]:
-    """Fixtures that behave as a sample does, have its tracks, and are far smaller than its clip."""
+    """Yield fixtures that match a sample's findings and tracks at under half its clip's size."""
     by_state: defaultdict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for fixture in sorted(fixtures, key=lambda fixture: fixture.size):
         by_state[fixture.state].append(fixture)

@@ -1,4 +1,4 @@
-"""Blind search: halve time, with nothing to go by but whether the subject still agrees.
+"""The blind search, which halves a file's time and asks only whether the subject still agrees.
 
 The file is a list of pieces that are enough together. The longest piece is halved, and a half is
 dropped if the rest is still enough. If neither half can go, both stay as pieces of their own: that
@@ -21,10 +21,10 @@ def shrink(
     shortest: float,
     confirm_start: Callable[[], bool] = lambda: True,
 ) -> tuple[Window, ...]:
-    """The least of `start` that is `enough`.
+    """Return the smallest part of `start` that the search finds to be `enough`.
 
-    That `start` is enough is taken on trust, since it is the dearest candidate of all. Only when no
-    half of it will do is `confirm_start` asked whether to go on.
+    `start` itself is assumed to be enough, since it is the most costly candidate to judge. If
+    neither half of it is enough, `confirm_start` is asked whether to go on.
     """
     pieces = list(start)
     confirmed = len(pieces) > 1
@@ -47,7 +47,7 @@ def shrink(
 
 
 def _halves(piece: Window, rest: list[Window]) -> list[Window]:
-    """The likelier one first: the half that adjoins another piece may share a fault with it."""
+    """Return both halves. One that adjoins another piece is first, since they may share a fault."""
     middle = (piece.start + piece.end) / 2
     halves = [Window(piece.start, middle), Window(middle, piece.end)]
     return halves[::-1] if any(other.start == piece.end for other in rest) else halves

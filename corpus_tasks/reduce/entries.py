@@ -1,4 +1,4 @@
-"""Writes down how a stand-in compares with its sample."""
+"""Builds the catalog entry that records how a clip compares with its sample."""
 
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.methods import Method
@@ -11,7 +11,7 @@ from corpus_tasks.reduce.trial import Trial
 def clip_entry(
     sample: Entry, trial: Trial, accept: Accept | None, *, build: str, **more: object
 ) -> ClipEntry:
-    """`more` sets further fields, and overrides these."""
+    """Return the catalog entry of this trial's clip. `more` adds fields or overrides them."""
     seen = trial.observation or Observation(result=False)
     difference = Difference.between(sample, seen)
     method, windows = trial.recipe.method, trial.recipe.windows
@@ -48,16 +48,16 @@ def clip_entry(
 
 
 def notes_on_rule(trial: Trial, accept: Accept | None) -> list[str]:
-    """What a clip that passed did not need of its `accept` rule."""
+    """Return notes on the parts of its `accept` rule that a passing clip did not need."""
     if not (accept and trial.verdict and trial.grade):
         return []
     if trial.grade is not Grade.RELAXED:
         return ["its accept rule is no longer needed: the clip passes without it."]
     used = waived(trial.verdict.difference, accept)
-    spare = [
+    unneeded = [
         f"{word} in {name}"
         for name in WAIVABLE
         for word in getattr(accept, name)
         if word not in used.get(name, ())
     ]
-    return [f"its accept rule no longer needs {', '.join(spare)}."] if spare else []
+    return [f"its accept rule no longer needs {', '.join(unneeded)}."] if unneeded else []

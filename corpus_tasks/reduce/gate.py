@@ -1,4 +1,4 @@
-"""The one function that decides whether a clip's observation matches its sample's."""
+"""The gate, which alone decides whether a clip's observation matches its sample's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
@@ -16,6 +16,8 @@ Words = frozenset[str]
 
 
 class Grade(IntEnum):
+    """How closely a clip matches its sample, from worst to best."""
+
     FAILED = 0
     RELAXED = 1
     COVERING = 2
@@ -97,8 +99,10 @@ WAIVABLE = tuple(name for name in Accept.model_fields if name.endswith(("_missin
 
 @dataclass(frozen=True, slots=True)
 class GateResult:
+    """A clip's grade, with the differences behind it."""
+
     grade: Grade
-    difference: Difference  # all of it
+    difference: Difference  # every difference, blocking or not
     blocking: Difference  # the part that fails the clip
 
 
@@ -108,6 +112,7 @@ def gate(
     accept: Accept | None = None,
     method: Method | None = None,
 ) -> GateResult:
+    """Grade a clip's observation against its sample's, under its `accept` rule if it has one."""
     whole = Difference.between(sample, clip)
     blocking = _beyond_covering(whole)
     if not blocking:
@@ -118,12 +123,15 @@ def gate(
 
 
 def applies(accept: Accept, method: Method | None) -> bool:
-    """A rule that names a method is for clips cut that way, from the head or from a region."""
+    """Return whether a rule holds for a clip that was cut by this method.
+
+    A rule that names a method holds only for that one, whether it cuts the head or a region.
+    """
     return not accept.method or (method is not None and accept.method.at_head is method.at_head)
 
 
 def waived(difference: Difference, accept: Accept) -> dict[str, tuple[str, ...]]:
-    """The part of a rule that this difference uses."""
+    """Return the part of a rule that this difference uses."""
     used = {
         part: tuple(
             name
@@ -136,7 +144,10 @@ def waived(difference: Difference, accept: Accept) -> dict[str, tuple[str, ...]]
 
 
 def _beyond_covering(difference: Difference) -> Difference:
-    """A shape with a class is covered by that class, whose absence counts by itself."""
+    """Return the differences that keep a clip from covering its sample.
+
+    A missing error shape that has a class is left out, since a missing class counts by itself.
+    """
     unclassified = (shape for shape in difference.shapes_missing if not signatures_of([shape]))
     return replace(
         difference,
@@ -147,7 +158,8 @@ def _beyond_covering(difference: Difference) -> Difference:
 
 
 def _beyond_rule(blocking: Difference, accept: Accept) -> Difference:
-    # Only a detection that is really gone takes its messages with it.
+    """Return the blocking differences that the rule does not waive."""
+    # A missing detection that is waived also waives the messages that announce it.
     gone = [shape_of(name) for name in waived(blocking, accept).get("detections_missing", ())]
 
     def left_of(part: str) -> Words:
@@ -160,14 +172,17 @@ def _beyond_rule(blocking: Difference, accept: Accept) -> Difference:
         )
 
     left = replace(blocking, **{part: left_of(part) for part in WAIVABLE})
-    # A subject that decides otherwise, as the rule allows, also writes otherwise.
+    # Where the rule lets the subject decide differently, its outputs may differ too.
     return (
         left if left == blocking else replace(left, outputs_missing=Words(), outputs_extra=Words())
     )
 
 
 def _names(part: str, name: str, word: str) -> bool:
-    """Older rules files cut a detection off before the word "detected"."""
+    """Return whether a name in a rule refers to this finding.
+
+    Older rules files cut a detection off before the word "detected".
+    """
     return _announces(word, name) if part == "detections_missing" else word == name
 
 

@@ -1,8 +1,8 @@
 """Finds a sample's sites with the subject's own ffmpeg, since messages differ by version.
 
 Decoding a film takes long, and the first fault is often all that is needed. So a scan can be given
-an aim, and ends soon after that is met. Just when it ends is chance, so only the sites up to the
-aim's horizon count: the result is the same each time.
+an aim, and ends soon after that is met. The exact moment varies, so only the sites up to the aim's
+horizon count, which makes the result the same each time.
 """
 
 import time
@@ -33,6 +33,8 @@ _LOOKING_SHARE = 0.1
 
 @dataclass
 class Scan:
+    """A program that scans a file to some depth, and may stop once it has met an aim."""
+
     depth: Depth
     until: Aim | None = None
     config: Mapping[str, bytes] = field(default_factory=dict)
@@ -40,7 +42,8 @@ class Scan:
     _next_look: float = 0.0
 
     def steps(self, view: View) -> list[Step]:
-        # Unchecked, since another subject that reports combing may itself be misled by idet.
+        # idet's verdict is not checked, since a subject that reports combing may be misled by it
+        # too.
         decode = decode_step(view.alias, IDET if self.depth is Depth.COMBING else None)
         if self.until:
             decode = replace(decode, enough=partial(self._has_met, self.until, view))
@@ -57,13 +60,14 @@ class Scan:
 
 
 def located_by_subject(runner: SubjectRunner) -> bool:
-    """`probe` runs the scans itself, so its raw output holds the times."""
+    """Return whether the subject runs the scans itself, so that its raw output holds the sites."""
     return isinstance(runner.subject, Probe)
 
 
 def timeline_of(
     runner: SubjectRunner, sample: HashedFile, depth: Depth, until: Aim | None = None
 ) -> Located:
+    """Return a sample's length and sites. With `until`, the decode may stop at its horizon."""
     scan = Scan(depth, until)
     raw = (located_by_subject(runner) and runner.raw(sample)) or _scanned(runner, sample, scan)
     sites = locate(raw)
@@ -82,6 +86,7 @@ def _up_to(horizon: float, sites: list[Site]) -> Iterator[Site]:
 
 
 def _scanned(runner: SubjectRunner, sample: HashedFile, scan: Scan) -> RawOutput:
+    """Return the scan's raw output, from the cache or else from a new run."""
     steps = scan.steps(View(Path(), Path(), Path(), sample.name))
     whole = key_of(raw_key(sample, runner.build), [step.argv for step in steps])
     aim = scan.until

@@ -1,4 +1,4 @@
-"""The judge of one sample's candidates: cuts each, runs the subject on it, and asks the gate."""
+"""Judges one sample's candidates: cuts each, runs the subject on it, and asks the gate."""
 
 import re
 import time
@@ -34,6 +34,8 @@ _MAX_TIMEOUTS = 3
 
 @dataclass
 class Prover:
+    """The search's `Judge` for one sample. It counts runs and keeps the best candidate's file."""
+
     runner: SubjectRunner
     sample: HashedFile
     ground: Observation
@@ -52,7 +54,7 @@ class Prover:
 
     @cached_property
     def inventory(self) -> Inventory:
-        # ffprobe has been asked already, where the entry lists no track.
+        # An entry with no track means that ffprobe has already found none.
         return take_inventory(self.sample.path) if self.ground.tracks else Inventory()
 
     @property
@@ -92,7 +94,7 @@ class Prover:
         return replace(trial, observation=seen, verdict=verdict)
 
     def replay(self, file: HashedFile, first: Observation) -> Difference:
-        """Run again, past the cache. Whatever differs from the first run is flaky."""
+        """Run the subject again without the cache, and return how that run differs from `first`."""
         self.runs += 1
         return Difference.between(first, self.runner.replay(file))
 
@@ -133,7 +135,11 @@ class Prover:
         return trial
 
     def _cut(self, recipe: Cut, folder: Path) -> tuple[Cut, tuple[Window, ...], Path]:
-        """A cutter adds a lead-in, so only its result tells whether a window is too short."""
+        """Cut a candidate, and return the cut that was used, the windows kept and the file.
+
+        A window that comes out shorter than `min_seconds` is cut again, longer. That cannot be
+        known beforehand, since a cutter adds a lead-in.
+        """
         kept = cut(self.sample.path, self.inventory, recipe.method, recipe.windows, folder / "clip")
         shortest = self.settings.min_seconds
         longer = (Window(start, start + shortest) for start, end in kept if end - start < shortest)
@@ -160,6 +166,6 @@ class Prover:
         return int(self.sample.size * min(share, 1))
 
     def _masked(self, message: str) -> str:
-        """Catalogs hold no absolute path."""
+        """Return the message without paths and addresses, which a catalog must not hold."""
         message = message.replace(str(self.sample.path), "the sample")
         return re.sub(rf"{re.escape(str(self.folder))}\S*", "the clip", without_addresses(message))

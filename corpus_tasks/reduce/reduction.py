@@ -1,4 +1,4 @@
-"""Reduces one sample, from start to end. It changes no collection, and may run on any machine."""
+"""Reduces one sample from start to end. It changes no collection, and may run on any machine."""
 
 import shutil
 from dataclasses import dataclass, field, replace
@@ -27,17 +27,19 @@ _SMALL_BYTES = 1 << 20
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    """A finished file to try before any search: the clip that is there, or a fixture."""
+    """A finished file to try before any search: the existing clip, or a fixture."""
 
     file: HashedFile
     recipe: Cut
     kept: tuple[Window, ...] = ()
     sites: tuple[Site, ...] = ()
-    replayed: bool = False  # by this build already
+    replayed: bool = False  # whether this build has already run it twice
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """Everything that is needed to reduce one sample."""
+
     sample: HashedFile
     entry: Entry
     rules: SampleRules
@@ -51,13 +53,17 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Reduction:
+    """The outcome of reducing one sample: its clip, the clip's entry, and what was tried."""
+
     entry: ClipEntry
-    clip: HashedFile  # the file that is to stand in: in the outbox, an offer, or the sample
+    clip: HashedFile  # the file in the outbox, an offer's file, or the sample itself
     trials: tuple[TrialRecord, ...]
-    accident: str  # what befell a candidate that was passed over
+    accident: str  # describes the first timeout on a candidate, if there was one
 
 
 class _Flaky(Exception):
+    """Two runs of the subject on one file differed."""
+
     def __init__(self, difference: Difference) -> None:
         self.difference = difference
 
@@ -114,18 +120,18 @@ class _Reducer:
         accept = request.rules.accept
         if 0 < seconds * MUCH_SMALLER < shortest or (accept and accept.method is Method.VERBATIM):
             return self._ship_verbatim()
-        held = request.to_beat and self._judge(request.to_beat)
+        earlier = request.to_beat and self._judge(request.to_beat)
         search = Search(prover, Aim.of(request.entry), [*methods], seconds, request.rules, shortest)
         search.run()
         self.trials += search.trials
         self.notes += search.notes
         self.sites = tuple(search.sites)
         best = search.best
-        # A candidate that timed out may have been the exact one, so nothing less is settled for.
-        if self._accident and not (best and best.grade is Grade.EXACT):
-            raise TimedOut(self._accident)
-        if request.to_beat and held and held.grade and (not best or held.rank > best.rank):
-            return self._ship_offer(request.to_beat, held)
+        # A candidate that timed out may have been exact, so only an exact clip is accepted.
+        if self._first_timeout and not (best and best.grade is Grade.EXACT):
+            raise TimedOut(self._first_timeout)
+        if request.to_beat and earlier and earlier.grade and (not best or earlier.rank > best.rank):
+            return self._ship_offer(request.to_beat, earlier)
         if best:
             return self._ship_cut(best, search)
         if search.too_small_to_cut:
@@ -155,7 +161,7 @@ class _Reducer:
         return self._result(whole, self.request.sample)
 
     def _give_up(self, search: Search) -> Reduction:
-        # Before the cutters are blamed: does the sample itself always do what the catalog says?
+        # The cutters are not at fault if the sample itself departs from its catalog entry.
         if not search.limit_reached:
             self._replay(self.request.sample, self._whole(Method.KEPT_FULL))
         failed = [trial for trial in search.trials if not trial.grade]
@@ -173,6 +179,7 @@ class _Reducer:
         return replace(whole, observation=entry, verdict=gate(entry, entry))
 
     def _replay(self, file: HashedFile, trial: Trial) -> None:
+        """Run the subject on the file again, and raise unless it does what it did in the trial."""
         assert trial.observation, "only a judged candidate can win"
         if not (difference := self.prover.replay(file, trial.observation)):
             return
@@ -198,10 +205,10 @@ class _Reducer:
             notes=self.notes + on_rule,
             **more,
         )
-        return Reduction(entry, clip, tuple(map(TrialRecord.of, self.trials)), self._accident)
+        return Reduction(entry, clip, tuple(map(TrialRecord.of, self.trials)), self._first_timeout)
 
     @property
-    def _accident(self) -> str:
+    def _first_timeout(self) -> str:
         return next((f"on a candidate, the subject {why}" for why in self.prover.timeouts), "")
 
     @property

@@ -1,4 +1,4 @@
-"""Which candidates to try, in which order. It does no input or output: a `Judge` does.
+"""Decides which candidates to try, and in which order. A `Judge` does all input and output.
 
 Cheap and likely candidates come first, and the search ends at the first exact one: the user's
 region, the head, the located sites, other cutters, a longer head and the tail. Only then does it
@@ -18,10 +18,10 @@ from corpus_tasks.reduce.trial import Cut, Judge, Located, OutOfBudget, Refusal,
 
 Windows = tuple[Window, ...]
 
-# A few frames around each site; the same elsewhere in a long span, since a cut may be unlucky;
-# a typical GOP around it; enough for slow detectors.
+# These are tried in order: a few frames around each site; the same elsewhere in a long span, since
+# a cut may be unlucky; a typical GOP around the site; and enough for slow detectors.
 _FRAMINGS = (TIGHT, Framing(position=0.31), Framing(2.0, 0.67), Framing(6.0))
-# The next three are in shortest windows. A clip this short is not worth more runs.
+# The next three are multiples of the shortest window. A clip this short is not worth more runs.
 _SHORT_ENOUGH = 4
 _LONG_HEAD = 16
 # A sample this short ships as it is when its findings take up most of it.
@@ -32,7 +32,7 @@ _OVERRUN = 0.5
 # seconds, a few times for one candidate, and no more once that has failed so often in a row.
 _NUDGE = 0.15
 _NUDGES = 3
-_VAIN_NUDGES = 8
+_MAX_FAILED_NUDGES = 8
 
 
 class _Finished(Exception):
@@ -41,6 +41,8 @@ class _Finished(Exception):
 
 @dataclass
 class Search:
+    """The search for one sample's clip. After `run`, `best` is the trial that won, if any did."""
+
     judge: Judge
     aim: Aim
     methods: list[Method]  # the one that has done best so far comes first
@@ -54,8 +56,8 @@ class Search:
     too_small_to_cut: bool = False
     searched_blind: bool = False
     limit_reached: str = ""
-    _anchors: Windows = ()  # windows that every candidate needs, to keep its sparse tracks
-    _vain_nudges: int = 0
+    _track_windows: Windows = ()  # added to every candidate, to keep its sparse tracks
+    _failed_nudges: int = 0
 
     @property
     def best(self) -> Trial | None:
@@ -74,7 +76,7 @@ class Search:
                 self._other_cutters()
             self._ends()
             if self.best and self.best.grade is Grade.RELAXED:
-                return  # The user wrote that rule to be spared the search.
+                return  # The user wrote that rule to avoid a long search.
             if not self._blind() and self._other_cutters():
                 self._blind()
         except OutOfBudget as limit:
@@ -109,7 +111,7 @@ class Search:
             # A fault that is nowhere in the file is one that the subject makes as it goes along.
             self._attempt((Window(0, self.shortest * _SHORT_ENOUGH),))
             self._finish_if_exact()
-        # The subject's words gave no clue, or a wrong one: try whatever is amiss in the file.
+        # The subject's words gave no clue, or a wrong one: try every fault in the file.
         for depth in (Depth.PACKETS, Depth.COMBING):
             topics = {topic for topic in FAULTS if Depth.to_find(topic) <= depth}
             guess = Aim(aim.topics | topics, aim.shapes)
@@ -147,24 +149,24 @@ class Search:
                 raise _Finished
 
     def _other_cutters(self) -> bool:
-        """Try the ladder where the search came closest. True if another cutter now leads."""
+        """Try the other cutters where the search came closest. Return whether one now does best."""
         if not (before := self.closest):
             return False
         windows = before.recipe.windows
         if sum(window.seconds for window in windows) > self.seconds / 2:
             windows = self.aim.windows(self.sites) or (Window(0, self.shortest),)
-        leader = self.methods[0]
-        distance = self._cut(leader, windows).distance
+        first = self.methods[0]
+        distance = self._cut(first, windows).distance
         for method in self.methods[1:]:
             trial = self._cut(method, windows)
             self._finish_if_exact()
             if trial.distance < distance:
                 distance = trial.distance
                 self.methods.sort(key=lambda other: other is not method)
-        return self.methods[0] is not leader
+        return self.methods[0] is not first
 
     def _blind(self) -> bool:
-        """False if this cutter loses a finding however much it keeps."""
+        """Search by bisection. Return False if this cutter fails the gate however much it keeps."""
         self.searched_blind = True
         whole = (Window(0, self.seconds + _OVERRUN),)
         reachable = Grade.EXACT
@@ -192,10 +194,10 @@ class Search:
         )
 
     def _attempt(self, windows: Windows, *, any_size: bool = False) -> Trial:
-        """Judge these windows as cut by the best cutter that can, and by an `accept` rule's."""
+        """Judge these windows, cut by the best cutter that can, or else by the `accept` rule's."""
         for method in list(self.methods):
             trial = self._cut(method, windows, any_size=any_size)
-            if trial.refusal is Refusal.WRONG_CONTENTS and self._anchor_tracks():
+            if trial.refusal is Refusal.WRONG_CONTENTS and self._add_track_windows():
                 trial = self._cut(method, windows, any_size=any_size)
             if trial.verdict or trial.refusal in (Refusal.TOO_BIG, Refusal.UNANSWERED):
                 self.methods.sort(key=lambda other: other is not method)
@@ -208,26 +210,31 @@ class Search:
         return trial
 
     def _nudged(self, trial: Trial, any_size: bool) -> Trial:
-        """If its cuts only added errors, the same from the keyframes before."""
+        """Return a passing trial with wider windows if the cuts only added errors, else `trial`."""
         nudged = trial
         for _ in range(_NUDGES):
-            if not nudged.is_spoilt_by_its_cuts or self._vain_nudges >= _VAIN_NUDGES:
+            if not nudged.is_spoilt_by_its_cuts or self._failed_nudges >= _MAX_FAILED_NUDGES:
                 break
             wider = (Window(max(start - _NUDGE, 0), end + _NUDGE) for start, end in nudged.kept)
             nudged = self._cut(trial.recipe.method, merged(wider), any_size=any_size)
-            self._vain_nudges = 0 if nudged.grade else self._vain_nudges + 1
+            self._failed_nudges = 0 if nudged.grade else self._failed_nudges + 1
         return nudged if nudged.grade else trial
 
-    def _anchor_tracks(self) -> bool:
-        """Some muxers drop a track that has no packet in the windows. True the first time."""
-        if self._anchors:
+    def _add_track_windows(self) -> bool:
+        """Add each track's start to all later candidates, and return whether that is new.
+
+        Some muxers drop a track that has no packet in the windows.
+        """
+        if self._track_windows:
             return False
         starts = Aim(frozenset({Topic.TRACK_START}))
-        self._anchors = starts.windows(starts.choose(self.judge.timeline(Depth.PACKETS).sites))
-        return bool(self._anchors)
+        self._track_windows = starts.windows(
+            starts.choose(self.judge.timeline(Depth.PACKETS).sites)
+        )
+        return bool(self._track_windows)
 
     def _cut(self, method: Method, windows: Windows, *, any_size: bool = False) -> Trial:
-        recipe = Cut(method, merged((*windows, *self._anchors)))
+        recipe = Cut(method, merged((*windows, *self._track_windows)))
         trial = self.judge.trial(recipe, any_size=any_size)
         if trial not in self.trials:
             self.trials.append(trial)

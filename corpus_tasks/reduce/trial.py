@@ -1,4 +1,4 @@
-"""What the search and its judge say to each other."""
+"""The values that the search and its judge exchange, and the judge's interface."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +28,8 @@ class Refusal(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Cut:
+    """How a candidate is to be cut: by which method, and keeping which windows."""
+
     method: Method
     windows: tuple[Window, ...] = ()
 
@@ -51,17 +53,17 @@ class Trial:
 
     @property
     def rank(self) -> tuple[Grade, int]:
-        """A closer match beats a smaller clip."""
+        """The key by which the best trial is chosen: a closer match beats a smaller clip."""
         return self.grade, -self.size
 
     @property
     def distance(self) -> float:
-        """How far it is from an exact match."""
+        """The number of differences from an exact match. It is infinite if there is no verdict."""
         return len(self.verdict.difference) if self.verdict else float("inf")
 
     @property
     def is_spoilt_by_its_cuts(self) -> bool:
-        """It starts in mid-stream somewhere, lacks no finding, and has a new error."""
+        """Whether it starts somewhere in mid-stream, lacks no finding, and has a new error."""
         if not (self.verdict and any(window.start > 0 for window in self.kept)):
             return False
         blocking = self.verdict.blocking
@@ -97,12 +99,14 @@ class TrialRecord(Value):
 
 @dataclass(frozen=True, slots=True)
 class Located:
+    """A sample's length, and the sites that a scan found in it."""
+
     seconds: float  # by the packets, whatever the header claims
     sites: Sequence[Site]
 
 
 class Judge(Protocol):
-    """Does all of the search's input and output."""
+    """The object that does all of the search's input and output."""
 
     @property
     def scans_cheaply(self) -> bool:
@@ -111,7 +115,7 @@ class Judge(Protocol):
     def timeline(self, depth: Depth) -> Located: ...
 
     def first_sites(self, aim: Aim) -> Located:
-        """The timeline as far as it takes to meet the aim, where that is cheaper than all of it."""
+        """Return the timeline as far as it takes to meet the aim, or all of it if that is cheap."""
 
     def trial(self, recipe: Cut, *, any_size: bool = False) -> Trial:
         """Cut and judge a candidate, or raise `OutOfBudget`."""
