@@ -17,7 +17,7 @@ from corpus_tasks.subjects.reading_code import SHARED, source_key
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.subjects.subject import BuildParts, Subject
 
-# What a change of each part of `BuildSpec.key_parts` means.
+# These say, in order, what a change in each of `BuildSpec.key_parts` means.
 KEY_REASONS = (
     "the build changed",
     "the output is read differently",
@@ -27,6 +27,8 @@ KEY_REASONS = (
 
 @dataclass
 class BuildSpec:
+    """A build's identity and its settings, from which a `SubjectRunner` can be made."""
+
     settings: SubjectSettings
     image: ImageRecord | None
     file_cache: FileCache
@@ -49,7 +51,7 @@ class BuildSpec:
 
     @property
     def key_parts(self) -> tuple[str, str, str]:
-        """All that a stored observation depends on, beside its file."""
+        """The keys that a stored observation depends on, apart from its file."""
         return self.build.id, self._classifier, self.build.generation or "first"
 
     @property
@@ -81,23 +83,25 @@ class BuildSpec:
         self.build = self.build.model_copy(update={"generation": generation})
 
     def vocabulary(self) -> list[str]:
-        """The states and detections that the subject is known to have, as the audit names them."""
+        """Return the subject's known states and detections, as the audit names them."""
         states, detections = self.subject_class.states, self.subject_class.detections
         return [*(f"state: {s}" for s in states), *(f"detection: {d}" for d in detections)]
 
     def introduction(self) -> tuple[str, dict[str, str]]:
-        """The application's name and version, and those of its tools."""
+        """Return the application's name with its version, and the versions of its tools."""
         if known := self.file_cache.recall("introduction", self.build.id):
             application, tools = json.loads(known)
             return application, tools
         return f"{self.build.kind} {self.build.version}".strip(), self.build.tools
 
     def introduce(self, application: str, tools: dict[str, str]) -> None:
+        """Store what `introduction` returns for this build."""
         self.file_cache.keep(
             json.dumps([application, tools]).encode(), "introduction", self.build.id
         )
 
     def learn_introduction(self, raw: RawOutput) -> None:
+        """Store the versions that this raw output names, unless they are already known."""
         is_known = raw.crash or self.file_cache.recall("introduction", self.build.id)
         if not is_known and (versions := self.subject_class.versions_in(raw)):
             self.introduce(*versions)
@@ -108,7 +112,7 @@ class BuildSpec:
 
     @cached_property
     def _classifier(self) -> str:
-        """Stands for how raw output is read. A change rereads that output, and runs nothing."""
+        """The key of how raw output is read. A change rereads that output, and runs nothing."""
         parts = self._parts
         ignored = parts.recorder and parts.recorder.ignored
         return key_of(source_key(*SHARED, *parts.reading_code), parts.reading, ignored)

@@ -1,4 +1,4 @@
-"""Any program as a subject: its exit code, and patterns over its output or one JSON object."""
+"""Makes a subject of any program, read by its exit code and by patterns or one JSON object."""
 
 import json
 import re
@@ -29,7 +29,7 @@ OUT_WORD = "{out}"
 _STEP = "command"
 _STDOUT, _STDERR = f"{_STEP}.stdout", f"{_STEP}.stderr"
 _PLACEHOLDER = re.compile(f"{re.escape(FILE_WORD)}|{re.escape(OUT_WORD)}")
-# What a shell or the dynamic loader exits with when the real program cannot be started.
+# A shell or the dynamic loader prints this when the real program cannot be started.
 _NOT_STARTED = re.compile(r"(command )?not found$|error while loading shared libraries")
 
 
@@ -47,6 +47,8 @@ Patterns = tuple[Annotated[str, AfterValidator(_compilable)], ...]
 
 
 class CommandSettings(SubjectSettings):
+    """The settings of a subject whose kind is `command`."""
+
     kind: Literal["command"]
     command: tuple[str, ...] = Field(
         min_length=1, description="An argument list with {file}, and perhaps {out}."
@@ -80,7 +82,7 @@ class CommandSettings(SubjectSettings):
 
 
 class Report(Handwritten):
-    """What a command prints with `output = "json"`."""
+    """The JSON object that a command prints with `output = "json"`."""
 
     result: bool | None = None
     failed_operation: str | None = None
@@ -91,7 +93,7 @@ class Report(Handwritten):
 
 
 class Command(Subject):
-    """The subject that the settings alone describe."""
+    """A subject that its settings describe fully, with no code of its own."""
 
     Settings = CommandSettings
     settings: CommandSettings
@@ -112,7 +114,7 @@ class Command(Subject):
         digests = {name: file_cache.digest(path) for name, path in files.items()}
 
         def subject(*_: object) -> Subject:
-            """A container sees no workspace, so it gets copies of these files where it starts."""
+            """Return the subject, with copies of its files if a container hides the workspace."""
             copies = {name: path.read_bytes() for name, path in files.items()} if image_id else {}
             for name, content in copies.items():
                 if hash_bytes(content) != digests[name]:
@@ -135,7 +137,7 @@ class Command(Subject):
 
     def steps(self, view: View) -> list[Step]:
         paths = {FILE_WORD: str(view.file), OUT_WORD: str(view.out)}
-        # In one pass, since a sample's name may hold a placeholder.
+        # Both are replaced in one pass, since a sample's name may hold a placeholder.
         words = (_PLACEHOLDER.sub(lambda at: paths[at[0]], word) for word in self.settings.command)
         return [Step(_STEP, tuple(words))]
 

@@ -1,6 +1,6 @@
-"""Which of a host build's cached runs are trusted.
+"""Records which of a host build's cached runs are trusted.
 
-A host subject also rests on modules, libraries and wrappers that its build's id cannot list. When
+A host subject also depends on modules, libraries and wrappers that its build's id cannot list. When
 it is seen to depart from its cached runs, it starts a new generation, under which nothing is cached
 yet. The record lies with the raw outputs, so that it cannot be lost while they are kept.
 """
@@ -15,6 +15,8 @@ from corpus_tasks.model.layout import Layout
 
 
 class Generations(NamedTuple):
+    """The names of a build's trusted generation, and of the one that it replaced."""
+
     trusted: str = ""  # the first has no name
     previous: str | None = None
 

@@ -1,4 +1,4 @@
-"""What identifies the programs and files of a subject on this machine."""
+"""Finds and identifies the programs and files of a subject that runs on this machine."""
 
 import os
 import re
@@ -13,18 +13,23 @@ from corpus_tasks.errors import BadFile, Unavailable
 from corpus_tasks.messages import Message
 
 _VERSION = re.compile(r"(?:version |\bv|HandBrake )(\S+)")
-# Rewritten whenever a shared library is installed, which can change a program that stays the same.
+# This file changes whenever a shared library is installed, which can change how a program behaves.
 _LIBRARIES = Path("/etc/ld.so.cache")
 
 
 @dataclass(frozen=True, slots=True)
 class Tool:
+    """A media tool's version, and a key that changes whenever the tool does."""
+
     version: str
     identity: str
 
 
 def find_program(name: str, file_cache: FileCache) -> Path | None:
-    """Like `which`, and notes each place looked at: a program that appears there is a change."""
+    """Return a program's path as `which` would, or None.
+
+    Each place that was looked at is noted, since a program that appears there is a change.
+    """
     folders = [""] if "/" in name else os.get_exec_path()
     for path in (file_cache.root / folder / name for folder in folders):
         if file_cache.stats.note(path) and path.is_file() and os.access(path, os.X_OK):
@@ -40,7 +45,10 @@ def require_program(name: str, file_cache: FileCache) -> Path:
 
 
 def describe_tool(path: Path, file_cache: FileCache) -> Tool:
-    """A media tool's identity takes in all of its version text, which lists its libraries."""
+    """Return a tool's version and identity.
+
+    The identity includes all of its version text, since that lists its libraries.
+    """
 
     def ask() -> bytes:
         flag = "-version" if path.name.startswith("ff") else "--version"
@@ -70,7 +78,7 @@ def require_same_programs(signatures: Mapping[Path, str]) -> None:
 
 
 def changed_meanwhile(path: Path) -> Unavailable:
-    """Return the error for a build that changed under a run, whose result is then nobody's."""
+    """Return the error for a build that changed during a run, which makes the result unusable."""
     return Unavailable(
         Message(
             f"{path} is part of the build, and changed during the run. Run again once it is "
@@ -110,7 +118,7 @@ def command_files(
 
 
 def _is_file(path: Path, file_cache: FileCache) -> bool:
-    """Any argument may be a path. One that is absent is noted too, since it may appear."""
+    """Return whether an argument names a file. An absent one is noted, since it may appear."""
     if os.path.isfile(path) or not os.path.exists(path):
         return bool(file_cache.stats.note(path))
     return False

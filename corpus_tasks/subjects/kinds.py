@@ -71,7 +71,7 @@ def _load(name: str, file_cache: FileCache | None) -> ModuleType:
 
 @cache
 def _run(source: bytes, path: Path, root: Path) -> ModuleType:
-    """Return the module that this source makes. An import could give an earlier version of it."""
+    """Execute this source and return its module. An import could give an earlier version of it."""
     module = ModuleType(_IN_WORKSPACE + key_of(hash_bytes(source), str(path))[:16])
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

@@ -1,4 +1,4 @@
-"""Records what a subject leaves behind before it is thrown away, as a part of its raw output."""
+"""Records the files that a subject wrote as part of its raw output, before they are deleted."""
 
 import os
 from contextlib import suppress
@@ -17,7 +17,8 @@ from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.outputs import Outputs, is_rewritten
 
 _RECORD = "outputs.json"
-# A smaller copy is compared with its sample sooner than the file system's clock ticks.
+# Comparing a smaller copy with its sample is quicker than waiting for the file system's clock to
+# tick.
 _WORTH_A_TICK_BYTES = 16 << 20
 
 _Record = RootModel[Outputs]
@@ -66,7 +67,7 @@ class OutputRecorder:
 
 
 def signature_before_run(copy: Path) -> str:
-    """Return what tells later that a large copy was not written to. A small one gets nothing."""
+    """Return a signature that shows later whether a copy was written. A small copy gets none."""
     if (found := copy.lstat()).st_size < _WORTH_A_TICK_BYTES:
         return ""
     settle(found)

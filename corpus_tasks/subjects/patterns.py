@@ -13,7 +13,7 @@ from corpus_tasks.engine.supervision import refuse_if_stopping
 from corpus_tasks.errors import SlowPattern
 from corpus_tasks.messages import Message
 
-# Sound patterns read a line in microseconds. Each line earns time, so a long log is no fault.
+# A good pattern reads a line in microseconds. Each line adds time, so a long log is no fault.
 _MOST_SECONDS = 5.0
 _SECONDS_PER_LINE = 0.005
 _RECENT_CHARACTERS = 1 << 20

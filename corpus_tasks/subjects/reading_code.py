@@ -9,7 +9,7 @@ from pathlib import Path
 
 from corpus_tasks.engine.hashing import hash_bytes
 
-# What every kind of subject is read with. A name without `.py` is a package.
+# Every kind of subject is read with these. A name without `.py` is a package.
 SHARED = (
     "engine/raw.py",
     "engine/launcher.py",

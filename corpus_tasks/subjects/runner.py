@@ -1,6 +1,6 @@
-"""One build, ready to run. `observe` is the only way in which a subject meets a file.
+"""Runs one build on files, and caches its raw output.
 
-A lab touches no database and holds no open resource, so it can be sent to another machine.
+A runner touches no database and holds no open resource, so it can be sent to another machine.
 """
 
 import shutil
@@ -34,6 +34,8 @@ _SECONDS_PER_PIXEL_SECOND = 10 / (1920 * 1080)
 
 @dataclass(frozen=True, slots=True)
 class _Listing:
+    """A program that lists a file's tracks with ffprobe."""
+
     config: Mapping[str, bytes] = field(default_factory=dict)
 
     def steps(self, view: View) -> list[Step]:
@@ -42,6 +44,8 @@ class _Listing:
 
 @dataclass(frozen=True, slots=True)
 class SubjectRunner:
+    """One build that is ready to run. It gives the subject only disposable copies of files."""
+
     build: Build
     subject: Subject
     launcher: Launcher
@@ -54,14 +58,14 @@ class SubjectRunner:
     programs: Mapping[Path, str] = field(default_factory=dict)  # see `BuildSpec.programs`
 
     def observe(self, file: HashedFile, *, fresh: bool = False) -> Observation:
-        """What the build does to this content under this name. It runs once, unless `fresh`."""
+        """Return what the build does to this content under this name, cached unless `fresh`."""
         key = raw_key(file, self.build)
         with _exclusively(key):
             if not fresh and (cached := self.cache.get(key)):
                 return self._read_cached(cached, file)
             with self._run_subject(file) as raw:
                 try:
-                    observation = self.read(raw)  # First: nonsense must not be cached.
+                    observation = self.read(raw)  # Read first, so that bad output is not cached.
                 except SlowPattern:
                     self.cache.put(key, raw)
                     raise
@@ -80,11 +84,11 @@ class SubjectRunner:
         return self.recorder.read(seen, raw) if self.recorder else seen
 
     def in_generation(self, generation: str) -> Self:
-        """Return the same lab, with the cached runs of another generation."""
+        """Return the same runner, with the cached runs of another generation."""
         return replace(self, build=self.build.model_copy(update={"generation": generation}))
 
     def _read_cached(self, cached: RawOutput, file: HashedFile) -> Observation:
-        """Returns what a cached output says. An earlier version's is completed first."""
+        """Return what a cached output says, after adding any logs that an old version left out."""
         try:
             return self.read(cached)
         except Outdated as outdated:
@@ -100,16 +104,19 @@ class SubjectRunner:
             return observation
 
     def replay(self, file: HashedFile) -> Observation:
-        """Run again past the cache, and leave the cache as it is."""
+        """Run the subject again and return what it did, without reading or writing the cache."""
         with self._run_subject(file) as raw:
             return self.read(raw)
 
     def raw(self, file: HashedFile) -> RawOutput | None:
-        """The output behind the observation of this file, if it is in the cache."""
+        """Return the raw output behind this file's observation, if it is in the cache."""
         return self.cache.get(raw_key(file, self.build))
 
     def tracks(self, file: HashedFile) -> tuple[Track, ...]:
-        """By the host's ffprobe, for a subject that lists none. Every build shares the answer."""
+        """Return a file's tracks by the host's ffprobe, for a subject that lists none.
+
+        Every build shares the cached answer.
+        """
         key = tracks_key(file)
         with _exclusively(key):
             if not (raw := self.cache.get(key)):
@@ -136,7 +143,7 @@ class SubjectRunner:
                 yield raw
 
     def conclude(self, file: HashedFile, on_host: View, copy_signature: str) -> None:
-        """End a run of the subject: see that it was this build's, and record what it wrote."""
+        """Finish a run: check that the build did not change, and record what the subject wrote."""
         require_same_programs(self.programs)
         if self.recorder:
             self.recorder.record(file.path, on_host, copy_signature)
@@ -192,10 +199,13 @@ def tracks_key(file: HashedFile) -> str:
 
 
 _guard = threading.Lock()
-_turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+_key_locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
 
 def _exclusively(key: str) -> threading.Semaphore:
-    """Twin files in two folders share a key: one must not replace what the other is reading."""
+    """Return the lock for this cache key.
+
+    Identical files in two folders share a key, and one must not replace what the other is reading.
+    """
     with _guard:
-        return _turns.setdefault(key, threading.Semaphore())
+        return _key_locks.setdefault(key, threading.Semaphore())

@@ -1,4 +1,4 @@
-"""The base of every kind of subject, built-in or the user's own."""
+"""The base class of every kind of subject, built-in or the user's own."""
 
 import inspect
 import traceback
@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from corpus_tasks.model.comparison import Side
     from synthetic import Fixture, Options
 
-# The folders and the name that stand for those of any run, where a command line goes into a key.
+# These folders and this name replace those of a real run when a command line goes into a key.
 ANY_RUN = View(Path("/media"), Path("/out"), Path("/config"), "sample.ext")
 
-# Gives each way in which an observation departs from what a fixture expects.
+# An expectation gives each way in which an observation departs from what a fixture expects.
 Expectation = Callable[[Observation], Iterable[str]]
 
 
@@ -36,9 +36,9 @@ class NoAnswer(Incomplete):
 
 
 class Outdated(Incomplete):
-    """A cached output can be read once it also holds the logs of `addition`.
+    """A cached output cannot be read until it also holds the logs of `addition`.
 
-    That is a short program of the host's media tools, which only read the file.
+    `addition` is a short program of the host's media tools, which only read the file.
     """
 
     def __init__(self, addition: Program) -> None:
@@ -69,10 +69,11 @@ class Subject(ABC):
     """
 
     Settings: ClassVar[type[SubjectSettings]] = SubjectSettings
-    # What it can report. The audit names those that no sample shows, and CI prints them in clear.
+    # These are what it can report. The audit names those that no sample shows, and CI prints them
+    # unmasked.
     states: ClassVar[Collection[str]] = ()
     detections: ClassVar[Collection[str]] = ()
-    # Globs for the files in `view.out` that `read` can open. The others are only fingerprinted.
+    # `read` can open the files in `view.out` that match these. Others are only fingerprinted.
     kept: ClassVar[tuple[str, ...]] = ("*.json", "*.log", "*.txt", "*.xml")
 
     def __init__(self, settings: Any) -> None:
@@ -133,7 +134,7 @@ class Subject(ABC):
 
     @classmethod
     def faults_on_damage(cls, settings: Any, seen: Observation) -> list[str] | None:
-        """Return what is amiss in its observation of a damaged picture, or None if unknown."""
+        """Return what is wrong in its observation of a damaged picture, or None if unknown."""
         return None
 
     @classmethod
@@ -147,7 +148,7 @@ class Subject(ABC):
 
 
 class _Guarded(Subject):
-    """A user's own subject, whose mistakes are reported as such."""
+    """A wrapper around a user's own subject that reports its exceptions as faults in its code."""
 
     def __init__(self, inner: Subject) -> None:
         super().__init__(inner.settings)

@@ -1,6 +1,6 @@
-"""Checks of a file's packets and frames.
+"""Checks a file's packets and frames.
 
-None counts against the file's length, so that a clean clip of a clean file is clean too.
+No check is relative to the file's length, so that a clean clip of a clean file is clean too.
 """
 
 import re
@@ -39,7 +39,10 @@ def content_findings(header: Header, scan: Scan, max_bitrate: int) -> Iterator[s
 
 
 def timestamp_errors(scan: Scan) -> Iterator[str]:
-    """In the words of ffmpeg's muxers, which refuse such packets, so that they share a class."""
+    """Return an error for each kind of track whose timestamps are out of order.
+
+    The words are those of ffmpeg's muxers, which refuse such packets, so both get the same class.
+    """
     return (f"[{kind}] non monotonically increasing dts" for kind in _out_of_order(scan))
 
 

@@ -1,9 +1,11 @@
-"""All that `probe` can detect. Catalogs, rules and fixtures store these words."""
+"""Lists everything that `probe` can detect. Catalogs, rules and fixtures store these words."""
 
 from enum import StrEnum
 
 
 class Detection(StrEnum):
+    """Something unusual or broken that `probe` can find in a file."""
+
     EMPTY = "Empty file"
     NOT_MEDIA = "Not media"
     CONTAINER = "Container"
@@ -43,7 +45,7 @@ class Detection(StrEnum):
     BITRATE_PEAK = "Bitrate peak"
 
     def naming(self, what: str) -> str:
-        """As in "Container: avi"."""
+        """Return this detection with what it is about, as in "Container: avi"."""
         return f"{self}: {what}"
 
 
@@ -78,6 +80,6 @@ _BUCKETS = {
 
 
 def buckets_of(detections: set[str]) -> set[str]:
-    """The coarse topics of these detections."""
+    """Return the broad topics that these detections belong to."""
     unnamed = {detection.partition(": ")[0] for detection in detections}
     return {bucket for bucket, members in _BUCKETS.items() if unnamed & members}

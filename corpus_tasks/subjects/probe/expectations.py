@@ -1,4 +1,4 @@
-"""What a fixture expects of `probe`, and how an observation departs from that."""
+"""Compares what `probe` observed with what a fixture expects of it."""
 
 from collections.abc import Iterator, Set
 from functools import partial

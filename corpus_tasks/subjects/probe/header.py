@@ -1,4 +1,4 @@
-"""What a file says about itself, according to ffprobe."""
+"""Parses what a file's header declares, as ffprobe reports it."""
 
 import json
 from collections.abc import Mapping
@@ -10,6 +10,8 @@ from corpus_tasks.media.inventory import is_attachment
 
 @dataclass(frozen=True, slots=True)
 class TrackHeader:
+    """What a file's header declares about one track."""
+
     kind: str
     codec: str
     language: str
@@ -40,6 +42,8 @@ class TrackHeader:
 
 @dataclass(frozen=True, slots=True)
 class Header:
+    """What a file's header declares about its container, tracks and attachments."""
+
     container: str  # one word, such as "matroska" or "mp4"
     title: str
     tracks: tuple[TrackHeader, ...]
@@ -48,7 +52,7 @@ class Header:
 
     @classmethod
     def parse(cls, report: str) -> Self:
-        """From the output of `inventory_argv`."""
+        """Return the header that the output of `inventory_argv` describes."""
         found = json.loads(report)
         name = found["format"]["format_name"].partition(",")[0]
         pictures = [_is_picture(stream) for stream in found["streams"] if is_attachment(stream)]

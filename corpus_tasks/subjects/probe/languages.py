@@ -8,7 +8,7 @@ _WELL_FORMED = re.compile(r"([a-z]{2,8}|[xi](?=-))(-[a-z0-9]{1,8})*")
 _FOR_LOCAL_USE = re.compile(r"q[a-t][a-z]")
 # Mandarin and Cantonese have codes in ISO 639-3 only, but map to Chinese.
 _CHINESE = {"cmn", "yue"}
-# Both sets of ISO 639-2, and the two-letter codes that map to them.
+# These are both sets of ISO 639-2, and the two-letter codes that map to them.
 _ISO_639 = """
     aa ab ae af ak am an ar as av ay az ba be bg bh bi bm bn bo br bs ca ce ch co cr cs cu cv cy da
     de dv dz ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz

@@ -1,4 +1,4 @@
-"""Checks of a file's name, container and tracks. Any clip of the file gives the same answers."""
+"""Checks a file's name, container and tracks. Any clip of the file gives the same answers."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ _EXTENSIONS = {
 }
 _COMMON_VIDEO = {"h264", "hevc", "av1", "vp9"}
 _COMMON_AUDIO = {"aac", "ac3", "eac3", "dts", "truehd", "mp3"}
-# By ffmpeg's name for the flag.
+# The keys are ffmpeg's names for the flags.
 _TITLES_THAT_IMPLY = {
     "forced": re.compile(r"(?<!non.)(?<!not )\bforced\b", re.IGNORECASE),
     "hearing_impaired": re.compile(r"\b(sdh|cc)\b", re.IGNORECASE),
@@ -66,7 +66,7 @@ def _container(header: Header, matroska: MatroskaFacts | None) -> Iterator[str]:
 
 
 def _with_ietf_languages(header: Header, matroska: MatroskaFacts) -> Header:
-    """ffmpeg reads only the old language element, which the IETF tag overrides."""
+    """Return the header with its IETF tags, which override the old element that ffmpeg reads."""
     if len(header.tracks) != len(matroska.ietf_languages):
         return header
     tags = zip(header.tracks, matroska.ietf_languages, strict=True)

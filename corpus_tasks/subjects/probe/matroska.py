@@ -1,4 +1,7 @@
-"""What only MKVToolNix tells about Matroska. On any other file its tools give up at once."""
+"""Reads the facts about a Matroska file that only MKVToolNix reports.
+
+On any other file its tools give up at once, so they are always run.
+"""
 
 import json
 import os
@@ -18,7 +21,7 @@ _IETF_LANGUAGE = re.compile(r"\|  \+ Language \(IETF BCP 47\): (.*)")
 def matroska_steps(file: Path) -> tuple[Step, ...]:
     return (
         Step("identify", ("mkvmerge", "-J", str(file))),
-        # mkvmerge leaves out, without a word, a language tag that it does not accept.
+        # mkvmerge silently leaves out a language tag that it does not accept.
         Step("elements", ("mkvinfo", str(file))),
         # Like a player, this looks for the cues through the seek head.
         Step(CUES, ("mkvextract", str(file), "cues", f"0:{os.devnull}")),
@@ -27,6 +30,8 @@ def matroska_steps(file: Path) -> tuple[Step, ...]:
 
 @dataclass(frozen=True, slots=True)
 class MatroskaFacts:
+    """What MKVToolNix reports of a file's tags, cues and IETF languages."""
+
     has_tags: bool
     has_seek_index: bool
     ietf_languages: tuple[str | None, ...]  # by track
@@ -51,7 +56,11 @@ class MatroskaFacts:
 
 
 def _stored_ietf_languages(raw: RawOutput) -> list[str | None]:
-    """Empty where the tracks are stored behind the clusters: mkvinfo stops at the first."""
+    """Return each track's IETF tag as it is stored.
+
+    The list is empty if the tracks come after the clusters, since mkvinfo stops at the first
+    cluster.
+    """
     languages: list[str | None] = []
     for line in raw.lines("elements.stdout"):
         if line == "| + Track":

@@ -54,6 +54,8 @@ _FROM_A_DEMUXER = re.compile(r"^\[(?!AVIOContext)")
 
 
 class State(StrEnum):
+    """The overall outcome of inspecting a file."""
+
     CLEAN = "Clean"
     FINDINGS = "Findings"
     DECODE_ERRORS = "DecodeErrors"
@@ -62,6 +64,8 @@ class State(StrEnum):
 
 
 class ProbeSettings(SubjectSettings):
+    """The settings of a subject whose kind is `probe`."""
+
     kind: Literal["probe"] = "probe"
     max_bitrate: int = Field(
         default=MAX_BITRATE, gt=0, description="Bits in one second that make a peak."
@@ -70,7 +74,7 @@ class ProbeSettings(SubjectSettings):
 
 @dataclass(frozen=True)
 class Probe(Subject):
-    """The built-in inspector."""
+    """The built-in subject, which inspects a file with ffmpeg and MKVToolNix."""
 
     Settings = ProbeSettings
     detections = frozenset(Detection) - NAMING
@@ -118,7 +122,7 @@ class Probe(Subject):
         return _steps(view.alias, CHECKED_IDET)
 
     def identifying_commands(self, view: View) -> list[tuple[str, ...]]:
-        """Returns the commands in a build's id. A change to them runs every sample again.
+        """Return the commands in a build's id. A change to them runs every sample again.
 
         They leave out the checks on idet, since `SpotChecks` adds those to an output without them.
         """
@@ -127,7 +131,7 @@ class Probe(Subject):
     def read(self, raw: RawOutput) -> Observation:
         scan = Scan(raw)
         require_sound_run(scan)
-        # The other findings outlast a crash of a decode, and of mkvextract, which aborts on
+        # The other findings still hold after a crash of a decode, or of mkvextract, which aborts on
         # cues that are cut off.
         for step in raw.exit_codes:
             is_needed = step not in (CUES, DECODE) and not step.startswith(SPOT)
@@ -177,7 +181,7 @@ def _crash(raw: RawOutput, step: str) -> str | None:
 
 
 def _why_unreadable(scan: Scan) -> Iterator[str]:
-    """Media with a damaged header is still media: a demuxer knew it by its content."""
+    """Yield why a file cannot be read. It is still media if a demuxer recognised its content."""
     if scan.says(_GUESSED_FROM_NAME) or not scan.says(_FROM_A_DEMUXER):
         yield Detection.NOT_MEDIA
     elif scan.is_cut_off:
@@ -185,7 +189,7 @@ def _why_unreadable(scan: Scan) -> Iterator[str]:
 
 
 def _examples(messages: Iterable[str]) -> list[str]:
-    """A few of each shape: the same few, in whatever order the tracks' threads logged them."""
+    """Return a few messages of each shape: the same few, in whatever order threads logged them."""
     by_shape: dict[str, list[str]] = defaultdict(list)
     for message in messages:
         kept = by_shape[shape_of(message)]
