@@ -1,4 +1,4 @@
-"""The syntax of a log, in a file or on the console: a prefix, a message, and lines that run on."""
+"""Splits a log, from a file or the console, into entries of one or more lines."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,8 @@ _DAY = 24 * 60 * 60
 
 @dataclass(frozen=True, slots=True)
 class LogEntry:
+    """One message of the log, with the time, level and thread from its prefix."""
+
     time: str
     level: str
     thread: str
@@ -26,7 +28,7 @@ class LogEntry:
         return self.level in ("ERR", "FTL")
 
     def seconds_since(self, earlier: "LogEntry") -> float:
-        """Within a day, since the console prints no date."""
+        """Return the seconds since an earlier entry, modulo a day: the console prints no date."""
         return round((_seconds(self.time) - _seconds(earlier.time)) % _DAY, 3)
 
 

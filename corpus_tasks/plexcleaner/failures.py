@@ -9,8 +9,8 @@ from corpus_tasks.plexcleaner.run_log import RunLog
 
 STEP = "plexcleaner"
 
-# Complaints that have nothing to do with the file, and their cures.
-_HOPELESS = {
+# These errors have nothing to do with the file. Each is given with its cure.
+_SETUP_ERRORS = {
     re.compile(r"\b\w+ not found(?: : | in path|, run)|Tools directory not found"): (
         "Install that tool where PlexCleaner runs, or use its image."
     ),
@@ -27,7 +27,7 @@ _QUOTED_CHARACTERS = 300
 
 
 def failure(raw: RawOutput, what: str, log: RunLog | None = None) -> CorpusError:
-    """`Unavailable` if no other file would fare better, and else `Incomplete`."""
+    """Return the error for this run: `Unavailable` if every file would fail, else `Incomplete`."""
     console = RunLog(raw.lines(f"{STEP}.stdout"))
     printed = deque(filter(str.strip, raw.lines(f"{STEP}.stderr")), maxlen=_QUOTED_LINES)
     said = [*(console.last_errors or (log.last_errors if log else ())), *printed]
@@ -35,7 +35,7 @@ def failure(raw: RawOutput, what: str, log: RunLog | None = None) -> CorpusError
     ending = raw.crash or f"exit code {raw.exit_codes[STEP]}"
     message = f"PlexCleaner {what} ({ending})." + (f" It said: {quoted}" if quoted else "")
     started = console.files or (log and log.files)
-    for complaint, cure in _HOPELESS.items():
+    for complaint, cure in _SETUP_ERRORS.items():
         if not started and complaint.search(quoted):
             return Unavailable(f"{message}\n{cure}")
     return Incomplete(f"{message}\nCheck that this build works when it is run by hand.")

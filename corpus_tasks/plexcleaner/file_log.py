@@ -1,4 +1,4 @@
-"""What the log says of one file: its detections, warnings, errors and tracks."""
+"""Reads one file's detections, warnings, errors and tracks from the log."""
 
 import re
 import signal
@@ -26,13 +26,13 @@ _TOOL_WARNING = re.compile(
 _EXCEPTION = re.compile(r'"(?P<function>[^"\n]+)"\n(?P<exception>[\w.]+Exception\b.*)')
 _BARE_OUTPUT = re.compile(r'(?:Failed to parse idet output : )?"(?P<output>.*)"', re.DOTALL)
 _VERDICT = re.compile(r'"[^"]+" Error')
-# A measure that `shape_of` would leave a trace of: a rate's unit, or a sidecar's hash and date.
+# `shape_of` would not fully mask these: a rate's unit, or a sidecar's hash and date.
 _MEASURE = re.compile(r'"[\d.]+ ?\w?bps"|(?<= : )\S+(?: \S+)? != \S+(?: \S+)?$')
 _KILLED = (128 + signal.SIGKILL, 128 + signal.SIGTERM)
 
 
 class FileLog:
-    """Takes the entries between a file's `Before` and its `After`."""
+    """The findings in the log entries between a file's `Before` and its `After`."""
 
     def __init__(self, path: str) -> None:
         self.findings = Findings()
@@ -76,7 +76,7 @@ class FileLog:
 
     @property
     def tracks(self) -> tuple[Track, ...]:
-        """As mkvmerge lists them. It never reports interlacing, so the other tools tell that."""
+        """The tracks as mkvmerge lists them, with the interlacing that only other tools report."""
         interlaced = {
             position
             for parser in ("MediaInfo", "FfProbe")
@@ -109,7 +109,7 @@ class FileLog:
         if phrase.endswith(" detected"):
             self.findings.detect(phrase.removesuffix(" detected"))
         elif quoted := _TOOL_WARNING.fullmatch(message):
-            # 3.20 logs this line by itself, and the tool's words after it.
+            # 3.20 logs this line by itself, and the tool's output after it.
             self.findings.warn(f"{quoted['tool']} : Warning getting media info")
             for line in complaints(quoted["output"]):
                 self.findings.warn(f"{quoted['tool']} : {line}")
@@ -117,7 +117,10 @@ class FileLog:
             self.findings.warn(_MEASURE.sub("N", message))
 
     def _tool_failure(self, tool: str, code: int, output: str) -> list[str]:
-        """The operation is left out: 3.20 has none, and PlexCleaner's next error names it."""
+        """Return the errors of a helper tool that failed, and note whether it was killed.
+
+        The operation is left out, since 3.20 logs none and PlexCleaner's next error names it.
+        """
         if code in _KILLED:
             self.killed_tool = tool
         if code - 128 in CRASHES:

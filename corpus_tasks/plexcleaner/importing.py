@@ -1,4 +1,4 @@
-"""Takes a recorded run of PlexCleaner as the catalog, so that its hours are not spent again."""
+"""Imports a recorded run of PlexCleaner as the catalog, so that no sample is run again."""
 
 import shlex
 from contextlib import suppress
@@ -21,6 +21,8 @@ from corpus_tasks.workspace.workspace import Workspace
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """The outcome of importing a run."""
+
     names: set[str]  # the samples whose observations were taken
     missing_image: str  # why the next `doit` may not find the image, and the cure; or ""
 
@@ -45,12 +47,15 @@ def import_run(catalog: Entries, folder: Path, substitute: str | None) -> Import
     workspace.builds.move_pin(image)
     for recorded, name in names.items():
         catalog.take_over(name, run.observations[recorded], run.seconds[recorded])
-    _report_doubts(workspace, run, names)
+    _report_gaps(workspace, run, names)
     return Imported(set(names.values()), missing)
 
 
 def _look_for(image: ImageRecord, folder: Path) -> tuple[ImageRecord, str]:
-    """Return the record, less a digest that no registry has, and what to say if it is not here."""
+    """Return the image's record, and what to tell the user if the image is not here.
+
+    A digest that the registry does not have is removed from the record.
+    """
     label = f"The run's image, {image.version or image.reference} ({image.id[:19]}),"
     try:
         is_here = bool(find_here(image.id, image.repo_digest))
@@ -77,7 +82,10 @@ def _look_for(image: ImageRecord, folder: Path) -> tuple[ImageRecord, str]:
 
 
 def _image_of(workspace: Workspace, run: RecordedRun, folder: Path) -> ImageRecord:
-    """Observations hold only for the build, the mode and the files that they were made with."""
+    """Return the record of the run's image, or raise if the run does not fit this workspace.
+
+    Observations hold only for the build, the mode and the files that they were made with.
+    """
     settings, info = workspace.settings.subject, run.build_info
     if not (isinstance(settings, PlexCleanerSettings) and (named := settings.image_name)):
         raise BadFile(
@@ -108,17 +116,17 @@ def _image_of(workspace: Workspace, run: RecordedRun, folder: Path) -> ImageReco
 def _match_samples(workspace: Workspace, run: RecordedRun) -> dict[str, str]:
     readable = workspace.samples.digests.of
     finder = NameFinder(readable)
-    # By the whole path only: a file of the same name elsewhere is another file.
+    # Only the whole path counts, since a file of the same name elsewhere is another file.
     found = {recorded: finder.find_path(recorded) for recorded in run.observations}
     return {recorded: names[0] for recorded, names in found.items() if len(names) == 1}
 
 
-def _report_doubts(workspace: Workspace, run: RecordedRun, names: dict[str, str]) -> None:
+def _report_gaps(workspace: Workspace, run: RecordedRun, names: dict[str, str]) -> None:
     note = workspace.journal.note
     for recorded, why in run.incomplete.items():
         note(f"{recorded}: not imported: {why}")
-    if strangers := len(run.observations) - len(names):
-        note(f"{strangers:,} of the run's files are not samples here, and were left out.")
+    if unmatched := len(run.observations) - len(names):
+        note(f"{unmatched:,} of the run's files are not samples here, and were left out.")
     ran = run.build_info.run_timestamp if run.build_info else None
     paths = (workspace.layout.full / name for name in names.values())
     if newer := sum(path.stat().st_mtime > ran.timestamp() for path in paths) if ran else 0:

@@ -1,4 +1,4 @@
-"""Takes a file's path out of messages, before anything else reads them.
+"""Replaces a file's path in messages with a placeholder, before anything else reads them.
 
 A name may hold any of the log's separators and phrases. PlexCleaner changes its extension as it
 works, and its tools change more, so each known spelling is tried before a guess at where it ends.
@@ -34,7 +34,7 @@ def _any_spelling(path: str) -> str:
 
 
 def _stray_arguments(path: str) -> list[str]:
-    """For the same reason, a space between quotes splits the path into several arguments."""
+    """Return the extra arguments into which a path splits if it has a space between quotes."""
     parts = path.split('"')
     parts[1::2] = [quoted.replace(" ", "\0") for quoted in parts[1::2]]
     return [piece for piece in "".join(parts).split("\0")[1:] if piece]

@@ -1,11 +1,11 @@
-"""Joins a file's log and its result into an observation. Any doubt raises `Incomplete`."""
+"""Joins a file's log and its result into an observation, or raises `Incomplete` if in doubt."""
 
 from corpus_tasks.errors import Incomplete
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.plexcleaner.file_log import FileLog
 from corpus_tasks.plexcleaner.results import FileResult
 
-# The states and detections that put a file into each bucket. Catalogs store the buckets' names.
+# These states and detections put a file into each bucket. Catalogs store the buckets' names.
 BUCKETS: dict[str, set[str]] = {
     "Attachments": {"RemovedAttachments", "Attachments"},
     "Bitrate": {"BitrateExceeded"},
@@ -34,7 +34,7 @@ BUCKETS: dict[str, set[str]] = {
     "VerifyRepair": {"Repaired", "RepairFailed"},
 }
 
-# What it can report, so that the audit can tell what no sample shows.
+# These list what PlexCleaner can report, so that the audit can tell what no sample shows.
 STATES = (
     "BitrateExceeded", "ClearedCaptions", "ClearedDefaultFlags", "ClearedTags", "DeInterlaced",
     "FileDeleted", "FileModified", "FileReNamed", "ReEncoded", "ReMuxed", "RemovedAttachments",
@@ -65,7 +65,7 @@ def observation_of(path: str, log: FileLog, result: FileResult | None) -> Observ
             modified=result.modified,
             in_verifyfailed="VerifyFailed" in result.states,
         )
-    # A sidecar is passed over without a word.
+    # PlexCleaner skips a sidecar without logging that it did.
     if log.skipped or path.lower().endswith(".plexcleaner"):
         return _observation(log, set(), result=True, ignored=True)
     raise Incomplete("PlexCleaner neither ignored the file nor gave a result for it. Run it again.")

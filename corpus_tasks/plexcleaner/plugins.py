@@ -1,4 +1,4 @@
-"""PlexCleaner's plugins: an assembly as it is, or an example built from the image's own source."""
+"""Loads PlexCleaner's plugins: a built assembly, or an example built from the image's source."""
 
 import re
 from collections.abc import Sequence
@@ -17,19 +17,23 @@ _QUOTED_LINES = 5
 
 @dataclass(frozen=True, slots=True)
 class Plugin:
+    """A plugin's name, and the bytes of its assembly."""
+
     name: str
     assembly: bytes
 
 
 @dataclass(frozen=True, slots=True)
 class PluginBuilder:
+    """A loader of plugins that builds the examples from PlexCleaner's source."""
+
     source: str  # a git URL, or the path of a clone
-    version: str  # the image's
+    version: str  # the version of the image under test
     root: Path  # where a relative `source` starts
     scratch: Path
 
     def plugins(self, given: Sequence[Path]) -> tuple[Plugin, ...]:
-        """Each is an assembly's path, or else has an example's name."""
+        """Return these plugins, each given as the path of an assembly or the name of an example."""
         plugins = [_read(path) for path in given if _is_assembly(path)]
         if examples := [path.name for path in given if not _is_assembly(path)]:
             plugins += self._build_examples(examples)
@@ -86,7 +90,10 @@ class PluginBuilder:
 
 
 def tag_of(version: str, tags: Sequence[str]) -> str:
-    """A development build's tag is its version, `-g` and the start of its commit's hash."""
+    """Return the one git tag of this version, or raise.
+
+    A development build's tag is its version, `-g` and the start of its commit's hash.
+    """
     if version in tags:
         return version
     match [tag for tag in tags if re.fullmatch(rf"{re.escape(version)}-g[0-9a-f]+", tag)]:

@@ -1,4 +1,4 @@
-"""PlexCleaner's other uses: a whole folder at once, and plugins."""
+"""Programs that run PlexCleaner on a whole folder at once, with or without a plugin."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from corpus_tasks.plexcleaner.subject import PlexCleaner, read_results
 
 @dataclass(frozen=True, slots=True)
 class FolderRun:
-    """Every file in `View.media` at once. `View.out` becomes a run folder."""
+    """A program that processes all of `View.media` at once, and makes `View.out` a run folder."""
 
     subject: PlexCleaner
     threads: int
@@ -33,7 +33,7 @@ class FolderRun:
 
 @dataclass(frozen=True, slots=True)
 class PluginRun:
-    """A plugin over every file in `View.media`."""
+    """A program that runs one plugin on every file in `View.media`."""
 
     subject: PlexCleaner
     name: str  # the assembly's, without .dll
@@ -48,7 +48,7 @@ class PluginRun:
         return [Step(STEP, (*argv, f"--pluginassembly={view.config / self.name}.dll"))]
 
     def read(self, raw: RawOutput) -> tuple[str, ...]:
-        """The files that the plugin failed on, relative to the media folder."""
+        """Return the files that the plugin failed on, relative to the media folder."""
         log = RunLog(raw.lines(f"out/{self._log_name}"))
         if raw.exit_codes[STEP] != 0 or not log.files:
             raise failure(raw, f"did not run the plugin {self.name}", log)

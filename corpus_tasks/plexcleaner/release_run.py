@@ -1,4 +1,4 @@
-"""A regression run as before a release of PlexCleaner: all files at once, and then its plugins."""
+"""Runs PlexCleaner as is done before a release: on all files at once, and then its plugins."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -25,10 +25,10 @@ class ReleasePasses(Passes):
     """The passes of `regress --together` and `regress --plugin`."""
 
     plugins: tuple[Plugin, ...]
-    threads: int | None  # for one run over all the files; None shows each alone
+    threads: int | None  # for one run over all the files; None runs each file alone
 
     _plugin_failures: dict[str, str] = field(default_factory=dict)
-    # For each plugin that has run, the files that it failed on.
+    # This holds, for each plugin that has run, the files that it failed on.
     _failed_files: dict[str, list[str]] = field(default_factory=dict)
 
     @property
@@ -63,7 +63,7 @@ class ReleasePasses(Passes):
 
     def finish(self, folder: WorkFolder, logs: Path, processed: Path) -> None:
         for plugin in self.plugins:
-            # The subject deletes some files, and a plugin that has failed once need not again.
+            # The subject may have deleted every file. A plugin that has failed once is not rerun.
             has_files = any(path.is_file() for path in folder.media.rglob("*"))
             if has_files and plugin.name not in self._plugin_failures:
                 self._run_plugin(plugin, folder, logs, processed)
@@ -113,7 +113,7 @@ class ReleasePasses(Passes):
 
 
 def paths_for(names: list[str]) -> dict[str, str]:
-    """Where each file goes when all share a run: at its own path, if that is safe.
+    """Return each file's path in a run that all share. It is its own path, where that is safe.
 
     PlexCleaner writes every result to STEM.mkv, so of two files with one stem, one would overwrite
     the other. The second goes into a folder of its own, under the same name.
@@ -131,7 +131,7 @@ def paths_for(names: list[str]) -> dict[str, str]:
 
 
 def _as_reported(name: str) -> str:
-    """.NET reads a name that is not UTF-8 with replacement characters."""
+    """Return a name as .NET reads it, with replacement characters for what is not UTF-8."""
     return name.encode(errors="surrogateescape").decode(errors="replace")
 
 

@@ -1,4 +1,4 @@
-"""The results file, which gives each file's outcome and the versions that were used."""
+"""Reads PlexCleaner's results file, which has each file's outcome and the versions used."""
 
 import re
 from collections.abc import Mapping
@@ -13,6 +13,8 @@ from corpus_tasks.model.value import Value
 
 
 class PascalCased(Value):
+    """A value whose keys are in PascalCase in JSON, as PlexCleaner writes them."""
+
     model_config = ConfigDict(alias_generator=to_pascal)
 
 
@@ -20,6 +22,8 @@ Model = TypeVar("Model", bound=PascalCased)
 
 
 class FileResult(PascalCased):
+    """One file's outcome in the results file."""
+
     original_file_name: str
     result: bool
     modified: bool
@@ -37,6 +41,8 @@ class _Tool(PascalCased):
 
 
 class Results(PascalCased):
+    """The contents of a results file."""
+
     application: str = Field(validation_alias=AliasPath("Versions", "Application"))
     helpers: tuple[_Tool, ...] = Field(validation_alias=AliasPath("Versions", "Tools"))
     files: tuple[FileResult, ...] = Field(validation_alias=AliasPath("Results", "Results"))
@@ -47,7 +53,7 @@ class Results(PascalCased):
         return {helper.tool: helper.version for helper in self.helpers}
 
     def by_logged_path(self) -> Mapping[str, FileResult]:
-        """A path that is read from a log has lost the kind of its line breaks."""
+        """Return the results by path as read from a log, where every line break is a newline."""
         return {re.sub("\r\n?", "\n", file.original_file_name): file for file in self.files}
 
 

@@ -23,6 +23,8 @@ RESULTS_NAME = "Results_process.json"
 
 
 class BuildInfo(PascalCased):
+    """What a run folder records about its build, its mode and its collection."""
+
     channel: str = ""
     version: str = ""
     image: str = ""
@@ -36,7 +38,7 @@ class BuildInfo(PascalCased):
 
 @dataclass(frozen=True, slots=True)
 class RecordedRun:
-    """Its mappings are keyed by path, relative to the run's media folder."""
+    """A finished run of many files. Its mappings are keyed by path within the media folder."""
 
     observations: Mapping[str, Observation]
     seconds: Mapping[str, float]
@@ -85,13 +87,16 @@ def _read_log(log_file: Path) -> RunLog:
 
 def _lines(log_file: Path) -> Iterator[str]:
     # At 1 GB, PlexCleaner goes on in NAME_001.log.
-    sequels = log_file.parent.glob(f"{escape(log_file.stem)}_[0-9][0-9][0-9]{log_file.suffix}")
-    for part in (log_file, *sorted(sequels)):
+    later_parts = log_file.parent.glob(f"{escape(log_file.stem)}_[0-9][0-9][0-9]{log_file.suffix}")
+    for part in (log_file, *sorted(later_parts)):
         yield from lines_of(part)
 
 
 def _media_folder(log: RunLog) -> str:
-    """With a closing slash. The command line tells, unless it gave a relative path or several."""
+    """Return the run's media folder, with a closing slash.
+
+    It comes from the command line, unless that gave a relative path or several paths.
+    """
     named = log.media_folder.rstrip("/") + "/"
     if log.media_folder and all(path.startswith(named) for path in log.files):
         return named

@@ -1,4 +1,4 @@
-"""Deals a log's entries out to files. Each file is on one thread from `Before` to `After`."""
+"""Assigns a log's entries to files. Each file stays on one thread from `Before` to `After`."""
 
 import re
 from collections import deque
@@ -20,7 +20,7 @@ _QUOTED_ERRORS = 3
 
 
 class RunLog:
-    """The last run in a log: PlexCleaner appends to a log unless it is told to clear it."""
+    """The last run in a log. PlexCleaner appends to a log unless it is told to clear it."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self.files: dict[str, FileLog] = {}
@@ -36,7 +36,7 @@ class RunLog:
         if entry.is_error:
             self.last_errors.append(entry.text)
         if boundary := _BOUNDARY.fullmatch(entry.text):
-            self._cross(entry, boundary["edge"], boundary["path"])
+            self._start_or_finish(entry, boundary["edge"], boundary["path"])
         elif _START.match(entry.text):
             self.files, self._open = {}, {}
         elif folder := _MEDIA_FOLDER.match(entry.text):
@@ -44,7 +44,7 @@ class RunLog:
         elif entry.thread in self._open:
             self._open[entry.thread][1].add(entry)
 
-    def _cross(self, entry: LogEntry, edge: str, path: str) -> None:
+    def _start_or_finish(self, entry: LogEntry, edge: str, path: str) -> None:
         if edge == "Before":
             self.files[path] = FileLog(path)
             self._open[entry.thread] = (entry, self.files[path])

@@ -1,4 +1,4 @@
-"""PlexCleaner's settings in one spelling, so that only a change of meaning rebuilds anything."""
+"""Normalises PlexCleaner's settings, so that only a change of meaning rebuilds anything."""
 
 import json
 from typing import Any
@@ -19,16 +19,16 @@ _REGRESSION_CHANGES = {
 
 
 def regression_settings(defaults_text: str) -> bytes:
-    """What `defaultsettings` wrote, with the changes that make a run exercise everything."""
+    """Return what `defaultsettings` wrote, with the changes that make a run exercise everything."""
     settings = _parse(defaults_text, "the output of `PlexCleaner defaultsettings`")
     for section, changes in _REGRESSION_CHANGES.items():
         settings[section].update(changes)
-    return _spell(settings)
+    return _normalised(settings)
 
 
 def canonical_settings(text: str, source_name: str) -> bytes:
-    """The order of lists is kept: it ranks the preferred formats."""
-    return _spell(_parse(text, source_name))
+    """Return the settings in normal form. Lists keep their order, which ranks preferred formats."""
+    return _normalised(_parse(text, source_name))
 
 
 def _parse(text: str, source_name: str) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def _parse(text: str, source_name: str) -> dict[str, Any]:
     return settings
 
 
-def _spell(settings: dict[str, Any]) -> bytes:
+def _normalised(settings: dict[str, Any]) -> bytes:
     # This only makes PlexCleaner write to its settings, which a run may not do.
     if settings["VerifyOptions"].get("RegisterInvalidFiles"):
         settings["VerifyOptions"]["RegisterInvalidFiles"] = False

@@ -1,4 +1,4 @@
-"""PlexCleaner as a subject: `process` on a folder that holds one file."""
+"""Makes PlexCleaner a subject, by running `process` on a folder that holds one file."""
 
 import os
 import re
@@ -47,14 +47,16 @@ _LOG = f"out/{LOG_NAME}"
 _READERS = "entries failures file_log masking observing results run_log subject tool_output"
 _READING_CODE = tuple(f"plexcleaner/{module}.py" for module in _READERS.split())
 _HELPERS = ("ffmpeg", "ffprobe", "mkvmerge", "mkvpropedit", "mediainfo", "HandBrakeCLI")
-# How the .NET runtime announces why it aborts.
-_LAST_WORDS = ("Unhandled exception", "Process terminated", "Stack overflow")
+# The .NET runtime starts with one of these when it says why it aborts.
+_ABORT_PREFIXES = ("Unhandled exception", "Process terminated", "Stack overflow")
 
 
 Mode = Annotated[Literal["quick", "full"], BeforeValidator(one_of("quick", "full"))]
 
 
 class PlexCleanerSettings(SubjectSettings):
+    """The settings of a subject whose kind is `plexcleaner`."""
+
     kind: Literal["plexcleaner"]
     executable: str | None = Field(
         default=None, description="The program: on the host, or in `image`."
@@ -192,6 +194,8 @@ class PlexCleaner(Subject):
 
 @dataclass(frozen=True, slots=True)
 class DefaultSettings:
+    """A program that makes PlexCleaner write its default settings."""
+
     executable: str
 
     @property
@@ -203,7 +207,7 @@ class DefaultSettings:
         return [Step(STEP, (self.executable, "defaultsettings", target))]
 
     def read(self, raw: RawOutput) -> str:
-        """The text for `regression_settings`."""
+        """Return the text of the default settings, for `regression_settings`."""
         text = raw.text(f"out/{SETTINGS_NAME}")
         if raw.exit_codes[STEP] != 0 or not text:
             raise failure(raw, "did not write its default settings")
@@ -243,7 +247,10 @@ def _side_of(folder: Path) -> Side:
 
 
 def read_results(raw: RawOutput) -> Results:
-    """Of any `process` run. On an empty folder too, it gives the versions of the whole build."""
+    """Return the results of any `process` run, or raise if it did not finish.
+
+    Even a run on an empty folder gives the versions of the whole build.
+    """
     results_file = raw.folder / "out" / RESULTS_NAME
     if not results_file.exists():
         raise failure(raw, "wrote no results", RunLog(raw.lines(_LOG)))
@@ -262,7 +269,7 @@ def _read_crash(raw: RawOutput, state: str) -> Observation:
         log = RunLog(raw.lines(name))
         if path := _logged_path(log, raw.view):
             for line in raw.lines(f"{STEP}.stderr"):
-                if line.startswith(_LAST_WORDS):
+                if line.startswith(_ABORT_PREFIXES):
                     log.files[path].error(line)
             return observation_of_crash(log.files[path], state)
     # Such a crash would make every clip of every sample look like a match.

@@ -12,21 +12,21 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _NOISE = _any_of(
-    # The host's hardware.
+    # These describe the host's hardware.
     r"libcuda|libnvidia|libnvcuvid|libva\b|^(?:qsv|nvenc|nvdec|vcn|vce): ",
-    # Banners.
+    # These are the tools' banners.
     r"^(?:ffmpeg|ffprobe) version |^mkv\w+ v\d|^HandBrake (?:\d|has exited)|^Compile-time hard",
-    # Progress and statistics, which depend on the length.
+    # Progress and statistics depend on the file's length.
     r"^Last message repeated|^(?:frame|size)=|^\w+=\s*\S*$|muxing overhead|^\[Parsed_idet",
     r"^Progress: |^Encoding: task|^x26[45] \[info\]|^Multiplexing took|^The cue entries",
-    # Descriptions of the input and the output.
+    # These describe the input and the output.
     r"^(?:Input|Output|Stream) #|^Duration: |^Stream mapping:|^Press \[q\]",
     r": Using the (?:demultiplexer|output module)|has been opened for writing",
-    # The frame of mkvmerge's JSON, around its messages.
+    # This is the JSON syntax around mkvmerge's messages.
     r'^[\[\]{},]*$|^"\w+": ',
 )
-# How ffmpeg winds down after an error. Which of its threads get to speak is a matter of timing.
-_AFTERMATH = _any_of(
+# ffmpeg prints these as it stops after an error. Which of them appear depends on thread timing.
+_SHUTDOWN = _any_of(
     "Task finished with error code",
     "Terminating thread with return code",
     "Could not open encoder before EOF",
@@ -39,9 +39,9 @@ _JSON_STRING = re.compile(r'"(.*?)(?:\\n)?",?')
 
 
 def complaints(output: str) -> list[str]:
-    """The lines that tell what is wrong. The aftermath counts only when no cause is given."""
+    """Return the lines that say what is wrong. Shutdown messages count only if they are alone."""
     lines = [line for line in map(_message, _LINE_BREAK.split(output)) if not _NOISE.search(line)]
-    return [line for line in lines if not _AFTERMATH.search(line)] or lines
+    return [line for line in lines if not _SHUTDOWN.search(line)] or lines
 
 
 def _message(line: str) -> str:
