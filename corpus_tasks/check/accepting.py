@@ -1,4 +1,4 @@
-"""Works out the baseline that a build would make. Nothing is written here."""
+"""Works out the baseline that a build would make. Only `adopt` writes anything."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -24,24 +24,29 @@ _NOTHING_CHANGED = "So nothing was accepted."
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """The names whose entries are replaced. One that has no file any more leaves the baseline."""
+    """The names whose entries are to be replaced. A name with no file leaves the baseline."""
 
     clips: Collection[str] = ()
     fixtures: Collection[str] = ()
-    dropped: Collection[str] = ()  # those of the fixtures that are to leave it anyway
+    dropped: Collection[str] = ()  # fixtures that leave the baseline even if they are here
     whole: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
+    """The baseline that a build would make, with the reasons not to accept it."""
+
     generation: Generation
     objections: list[Message]  # the anchors that this build does not hold
-    # What the build does differently to the accepted clips that are about to leave the baseline.
+    # This is what the build does differently to the accepted clips that are about to leave.
     on_leaving: tuple[Group, ...]
 
 
 def everything(corpus_files: CorpusFiles) -> Selection:
-    """An entry stays while its clip is merely absent: its sample is here, or no clip is."""
+    """Return the selection of every clip and fixture.
+
+    An absent clip keeps its entry if its sample is here, or if no clip at all is here.
+    """
     pinned = corpus_files.accepted
     accepted = {entry.file for entry in pinned.clips.files if corpus_files.clip_names}
     return Selection(
@@ -55,7 +60,7 @@ def everything(corpus_files: CorpusFiles) -> Selection:
 
 
 def propose(corpus_files: CorpusFiles, observer: Observer, chosen: Selection) -> Proposal:
-    """Return the baseline that this build would make, with what speaks against it."""
+    """Return the baseline that this build would make, with any objections to it."""
     if not (chosen.clips or chosen.fixtures):
         raise CorpusError(
             "there is nothing to accept. `doit` makes the clips, and `doit synth` the fixtures."
@@ -93,14 +98,17 @@ def compare_generations(old: Generation, new: Generation, classes: Classes) -> C
 
 
 def as_side(generation: Generation) -> Side:
-    """Clips and fixtures together."""
+    """Return a generation's clips and fixtures together, as one side of a comparison."""
     clips, fixtures = generation.clips, generation.fixtures
     marked = (entry.model_copy(update={"file": FIXTURE + entry.file}) for entry in fixtures.files)
     return side_of(Pinned(build=clips.build or fixtures.build, files=(*clips.files, *marked)))
 
 
 def departs_from(pinned: Pinned, build: Build) -> str | None:
-    """Why this build cannot be held against what is pinned. Another version of it can."""
+    """Return why this build cannot be compared with what is pinned, or None if it can.
+
+    The kind and the mode must be the same. The version may differ.
+    """
     if not (pinned.files and pinned.build):
         return None
     was, now = (b.kind + (f" in {b.mode} mode" if b.mode else "") for b in (pinned.build, build))
@@ -111,7 +119,7 @@ def _observe(
     observer: Observer, files: Mapping[str, HashedFile], accepted: Side
 ) -> dict[str, Observation]:
     def is_expected(name: str, seen: Observation) -> bool:
-        """A change is pinned only from a fresh run, and so is a file whose outputs are unknown."""
+        """Return whether a cached run will do. A change, or unknown outputs, need a fresh run."""
         before = accepted.observations.get(name)
         is_whole = seen.outputs is not None or not observer.spec.records_outputs
         return is_whole and (before is None or not difference(before, seen))
@@ -126,13 +134,16 @@ def _observe(
 def _changes_on_leaving(
     corpus_files: CorpusFiles, observer: Observer, new: Pinned
 ) -> tuple[Group, ...]:
-    """Run the clips that are replaced or removed: a broken build cuts clips without its trigger."""
+    """Return what the build does differently to the clips that are replaced or removed.
+
+    They are run once more, since clips that a broken build cut may lack what triggers its fault.
+    """
     staying = {(entry.file, entry.key) for entry in new.files}
     leaving = [e for e in corpus_files.accepted.clips.files if (e.file, e.key) not in staying]
     before = side_of(Pinned(files=tuple(leaving)))
     files = corpus_files.clips_with(before.digests)
     observed = observer.observe(files, lambda *_: False)
-    # It may be removed just because no run on it ends.
+    # A run that fails is left out, since that may be the very reason to remove the clip.
     after = Side("", observed.seen)
     return compare(before, after, corpus_files.workspace.settings.check.classes).decisions
 
@@ -140,9 +151,9 @@ def _changes_on_leaving(
 def _updated(
     pinned: Pinned, replaced: Collection[str], new: Iterable[Accepted], build: Build, whole: bool
 ) -> Pinned:
-    """Accepting only some files leaves the name of the build as it was."""
+    """Return `pinned` with these entries replaced. It keeps its build if only some are accepted."""
     kept = [entry for entry in pinned.files if entry.file not in replaced]
-    new = [_unless_alike(entry, old) for entry, old in _with_old(new, pinned)]
+    new = [_keeping_old_outputs(entry, old) for entry, old in _with_old(new, pinned)]
     if kept and new and (departure := departs_from(pinned, build)):
         raise CorpusError(f"the baseline cannot be mixed: {departure}. Accept all of its files.")
     files = tuple(sorted([*kept, *new], key=lambda entry: entry.file))
@@ -157,7 +168,7 @@ def _with_old(
     return ((entry, old.get((entry.file, entry.key))) for entry in new)
 
 
-def _unless_alike(new: Accepted, old: Accepted | None) -> Accepted:
+def _keeping_old_outputs(new: Accepted, old: Accepted | None) -> Accepted:
     """Return the new entry, with the old fingerprints if they fit: small steps must not add up."""
     if not (old and old.outputs and new.outputs) or output_changes(old.outputs, new.outputs):
         return new
@@ -165,7 +176,7 @@ def _unless_alike(new: Accepted, old: Accepted | None) -> Accepted:
 
 
 def adopt(corpus_files: CorpusFiles, generation: Generation) -> None:
-    """Make this the baseline, with the anchors under today's names, and let go of old clips."""
+    """Make this the baseline, with the anchors under today's names, and release old clips."""
     baselines = corpus_files.baselines
     if corpus_files.anchors != [*baselines.private.anchors]:
         baselines.set_anchors(corpus_files.anchors)

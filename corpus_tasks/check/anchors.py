@@ -1,7 +1,7 @@
-"""Regression anchors: proving a new one, and holding a build to those that there are.
+"""Proves a new regression anchor, and checks a build against the existing ones.
 
-A proof holds for the bytes that it was made on. So an anchor is enforced on the very clip which
-told the two builds apart, wherever that is by now, and on its sample otherwise.
+A proof holds only for the bytes that it was made on. So an anchor is enforced on the clip that told
+the two builds apart, wherever that is now stored, and otherwise on its sample.
 """
 
 import os
@@ -28,10 +28,12 @@ class Unproven(CorpusError):
 
 @dataclass(slots=True)
 class Enforcement:
+    """How a build fared against the anchors: how many held, and why the others did not."""
+
     held: int = 0
     broken: list[Message] = field(default_factory=list)
     unprovable: list[Message] = field(default_factory=list)  # what they were proved on is gone
-    unfinished: list[Message] = field(default_factory=list)  # which is never a pass
+    unfinished: list[Message] = field(default_factory=list)  # a run or a mount failed: no pass
     absent: list[Message] = field(default_factory=list)  # this machine has no samples at all
 
 
@@ -86,12 +88,12 @@ def enforce(
     placed: dict[str, _Evidence] = {}
     for anchor in anchors:
         if evidence := _evidence(corpus_files, anchor):
-            # Several anchors may rest on one name, each on other bytes.
+            # Several anchors may have the same file name, each on other bytes.
             number = sum(other.place == evidence.place for other in placed.values())
             key = Message("{place} ({number})", place=evidence.place, number=number + 1)
             placed[key if number else evidence.place] = evidence
         else:
-            _excuse(corpus_files, anchor, result)
+            _record_missing_file(corpus_files, anchor, result)
 
     def faults(key: str, seen: Observation) -> list[Message]:
         return breaches(placed[key].anchor, placed[key].written, seen, classes)
@@ -138,13 +140,13 @@ def _evidence(corpus_files: CorpusFiles, anchor: Anchor) -> _Evidence | None:
     return _Evidence(anchor, place, sample, anchor.on_sample) if sample else None
 
 
-def _excuse(corpus_files: CorpusFiles, anchor: Anchor, result: Enforcement) -> None:
+def _record_missing_file(corpus_files: CorpusFiles, anchor: Anchor, result: Enforcement) -> None:
     """Record why an anchor has nothing to be enforced on."""
     workspace, full = corpus_files.workspace, corpus_files.workspace.layout.full
     files = workspace.file_cache.stats.tree(full).files
-    way = ["/".join(anchor.file.split("/")[: n + 1]) for n in range(anchor.file.count("/") + 1)]
+    parts = ["/".join(anchor.file.split("/")[: n + 1]) for n in range(anchor.file.count("/") + 1)]
     # A failed mount leaves a link that leads nowhere, or an empty folder.
-    unmounted = any(files.get(part) == DANGLING for part in way) or (
+    unmounted = any(files.get(part) == DANGLING for part in parts) or (
         os.path.lexists(full) and not workspace.samples.all_names
     )
     if unmounted:
@@ -166,11 +168,12 @@ def _flaw(
     on_fixed: Observation,
     classes: Classes,
 ) -> str | None:
+    """Return why the anchor does not tell the two builds apart, or None if it does."""
     if found := breaches(anchor, written, on_fixed, classes):
         return f"the fixed build fails the anchor: it {' and '.join(found)}"
     if not breaches(anchor, written, on_broken, classes):
         return "the broken build passes the anchor too"
     # A misspelt word would be absent for ever, and guard nothing.
-    if idle := [f"'{word}'" for word in never_shown(anchor, on_broken, classes)]:
-        return f"the broken build never shows {' and '.join(idle)}"
+    if unseen := [f"'{word}'" for word in never_shown(anchor, on_broken, classes)]:
+        return f"the broken build never shows {' and '.join(unseen)}"
     return None

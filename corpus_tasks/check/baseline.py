@@ -1,4 +1,4 @@
-"""Reads and moves the baseline.
+"""Reads and writes the baseline.
 
 One `accept` spans two files, and only one can be written atomically. So baseline.json goes first,
 and holds both generations whole, the fixtures included: a kill between the two loses nothing.
@@ -22,11 +22,13 @@ from corpus_tasks.workspace.workspace import Workspace
 
 @dataclass
 class Baselines:
+    """The workspace's private baseline.json, and the committed baseline of its fixtures."""
+
     workspace: Workspace
 
     @cached_property
     def private(self) -> Baseline:
-        """Empty if there is no baseline.json."""
+        """The contents of baseline.json, or an empty baseline if there is no such file."""
         if (content := self._read(self._private_file)) is None:
             return Baseline(salt=local_salt(self.workspace))
         return parse(Baseline, content, BASELINE)
@@ -37,7 +39,7 @@ class Baselines:
 
     @cached_property
     def fixtures(self) -> Pinned:
-        """The committed file counts, since a merge may have moved it since the last `accept`."""
+        """The fixtures' baseline from the committed file, which a merge may have changed."""
         if (content := self._read(self._public_file)) is None:
             return Pinned()
         stored = parse(FixtureBaseline, content, self.workspace.layout.shown(self._public_file))
@@ -57,7 +59,7 @@ class Baselines:
         self._publish(new.fixtures)
 
     def roll_back(self) -> None:
-        """The two generations trade places, so a second rollback undoes the first."""
+        """Swap the current and the previous generation, so a second rollback undoes the first."""
         current, previous = self.private.current, self.private.previous
         if not previous:
             raise CorpusError(f"{BASELINE} holds no earlier baseline to go back to.")
@@ -80,7 +82,7 @@ class Baselines:
             self._write(self._public_file, render(stored))
 
     def _read(self, path: Path) -> bytes | None:
-        """A baseline on a disk that is not mounted must not be taken for none."""
+        """Return a file's content, or None. A dangling link raises: its disk may be unmounted."""
         for place in (path, path.parent):
             if place.is_symlink() and not place.exists():
                 shown = self.workspace.layout.shown(place)
@@ -101,7 +103,7 @@ class Baselines:
 
 
 def local_salt(workspace: Workspace) -> str:
-    """Serves until there is a baseline, which then takes it over."""
+    """Return this machine's salt, which is used until the first baseline stores it."""
     return workspace.file_cache.remember(lambda: secrets.token_hex(16).encode(), "salt").decode()
 
 
@@ -118,7 +120,7 @@ def side_of(pinned: Pinned, corpus: str = "") -> Side:
 
 
 def needed_digests(workspace: Workspace) -> set[str]:
-    """The blake3 of each file that the baseline, the one before it, or an anchor rests on."""
+    """Return the blake3 of each file that the baseline, the previous one or an anchor needs."""
     baseline = Baselines(workspace).private
     generations = filter(None, (baseline.current, baseline.previous))
     needed = {entry.key for generation in generations for entry in generation.clips.files}

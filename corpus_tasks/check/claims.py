@@ -1,4 +1,4 @@
-"""What an anchor claims of a run: drawing it from two builds, and holding a run against it."""
+"""Derives an anchor's claim from the runs of two builds, and checks a later run against it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ from corpus_tasks.model.shapes import shape_of
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """With nothing named, it claims every decision and output in which the two builds differ."""
+    """What the user asks an anchor to guard on one file.
+
+    If it names nothing, it claims every decision and output in which the two builds differ.
+    """
 
     file: str
     expect: tuple[str, ...]
@@ -87,7 +90,10 @@ def _concerns(change: OutputChange, claim: OutputClaim) -> bool:
 
 
 def _holds(findings: frozenset[Finding], word: str) -> bool:
-    """A finding may be named with its kind or without, and a message with its numbers."""
+    """Return whether `word` names one of the findings.
+
+    A finding may be named with or without its kind, and a message with its numbers left in.
+    """
     return any(
         {word, shape_of(word) if finding.kind.is_message else word} & {finding.word, str(finding)}
         for finding in findings

@@ -15,7 +15,7 @@ _Files = defaultdict[Change, list[str]]
 
 
 def compare(before: Side, after: Side, classes: Classes = NO_CLASSES) -> Comparison:
-    """Return how `after` departs from `before`. A file that was renamed is held against itself."""
+    """Return how `after` departs from `before`. A file that was renamed is compared with itself."""
     moves = renames(_contents(before), _contents(after))
     before = _renamed(before, moves)
     both = before.observations.keys() & after.observations.keys()

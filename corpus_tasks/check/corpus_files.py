@@ -1,4 +1,4 @@
-"""What a workspace holds to try a build on. It may lack any part, and nothing here pins a build."""
+"""Finds the files in a workspace that a build can be tested on, without pinning any build."""
 
 import contextlib
 import re
@@ -20,7 +20,7 @@ from corpus_tasks.stages.fixtures import Fixtures
 from corpus_tasks.stages.old_clips import OldClips
 from corpus_tasks.workspace.workspace import Workspace
 
-# Sets a fixture's name apart from a clip's, where both are listed.
+# This prefix sets a fixture's name apart from a clip's, where both are listed.
 FIXTURE = "synth:"
 
 _Record = TypeVar("_Record", Accepted, Anchor)
@@ -35,6 +35,8 @@ def about(name: str, text: str, folder: str = "") -> Message:
 
 @dataclass
 class CorpusFiles:
+    """A workspace's clips, samples, fixtures, catalogs and baseline. Any of them may be absent."""
+
     workspace: Workspace
 
     @cached_property
@@ -55,7 +57,7 @@ class CorpusFiles:
 
     @cached_property
     def skipped(self) -> set[str]:
-        """The rules live with the samples. Without them, the clips' catalog tells."""
+        """The names that a rule skips. Where no samples are, they come from the clips' catalog."""
         names = {absent.file for absent in self.workspace.samples.skipped}
         with contextlib.suppress(BadFile):  # The check of the clips reports it.
             if not self.workspace.samples.all_names and self.clip_catalog:
@@ -70,18 +72,18 @@ class CorpusFiles:
 
     @cached_property
     def clip_names(self) -> list[str]:
-        """Those that cannot be read too."""
+        """Every clip's name, including those that cannot be read."""
         return sorted([*self.clip_digests.of, *self.clip_digests.unreadable])
 
     @cached_property
     def fixture_names(self) -> list[str]:
-        """Those in synthetic/, and those that the baseline names, which a fresh clone lacks."""
+        """The fixtures in synthetic/, and those in the baseline, which a fresh clone lacks."""
         accepted = {entry.file for entry in self.baselines.fixtures.files}
         return sorted({*self.fixtures.present(), *(accepted & self.fixtures.known.keys())})
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        """The hash of each clip's sample, where the clips' catalog tells."""
+        """The hash of each clip's sample, where the clips' catalog records it."""
         with contextlib.suppress(BadFile):  # The check of the clips reports it.
             entries = self.clip_catalog.files if self.clip_catalog else ()
             present = (e for e in entries if e.clip_blake3 == self.clip_digests.of.get(e.file))
@@ -125,14 +127,17 @@ class CorpusFiles:
         return self.workspace.samples.file_in(reduced, name, self.clip_digests.of[name])
 
     def sample(self, name: str) -> HashedFile | None:
-        """Hashes only this one, where the workspace would hash them all."""
+        """Return one sample, or None if it is absent. No other sample is hashed."""
         workspace, full = self.workspace, self.workspace.layout.full
         there = name in workspace.file_cache.stats.tree(full).files
         digest = workspace.file_cache.digest(full / name) if there else None
         return workspace.samples.file_in(full, name, digest) if digest else None
 
     def build_fixtures(self, names: Iterable[str]) -> dict[str, HashedFile]:
-        """Into the cache, never into synthetic/. The result's keys start with `FIXTURE`."""
+        """Build these fixtures in the cache, not in synthetic/, and return them by marked name.
+
+        Each key of the result starts with `FIXTURE`.
+        """
         names = [*names]
         self.fixtures.build(names)
         if unbuilt := [name for name in names if name not in self.fixtures.built]:

@@ -1,4 +1,4 @@
-"""The folders in runs/, ours and those of a tool's own scripts, as sides of a comparison."""
+"""Reads and compares the run folders in runs/, both ours and those of a tool's own scripts."""
 
 import contextlib
 import re
@@ -26,6 +26,8 @@ _STARTED = re.compile(rb'"(?:started|RunTimestamp)": *"([^"]+)"')
 
 @dataclass(frozen=True, slots=True, order=True)
 class RunFolder:
+    """A run's folder, ordered by the time at which the run started."""
+
     started: datetime
     path: Path
 
@@ -35,7 +37,7 @@ def is_run(folder: Path) -> bool:
 
 
 def list_runs(layout: Layout) -> list[RunFolder]:
-    """Oldest first. A hidden folder is a run that is still being written."""
+    """Return the runs, oldest first. Hidden folders are left out: they are still being written."""
     folders = layout.runs.glob("[!.]*")
     return sorted(RunFolder(_started(folder), folder) for folder in folders if is_run(folder))
 
@@ -61,7 +63,7 @@ def read_side(folder: Path) -> Side:
 
 
 def compare_runs(workspace: Workspace, given: Sequence[Path]) -> Comparison:
-    """Return how two runs differ. One alone is held against the baseline, and none is the newest.
+    """Return how two runs differ. One run, by default the newest, is compared with the baseline.
 
     A run is a folder, a name in runs/, the version of a run there, or the word `baseline`.
     """
@@ -85,7 +87,7 @@ def compare_runs(workspace: Workspace, given: Sequence[Path]) -> Comparison:
 
 
 def baseline_for(workspace: Workspace, run: Side) -> Side | None:
-    """The part of the baseline that this run can be held against."""
+    """Return the part of the baseline that this run can be compared with, if there is one."""
     baselines = Baselines(workspace)
     if run.corpus != "synthetic":
         return side_of(baselines.clips, "reduced") if baselines.clips.files else None
@@ -99,9 +101,9 @@ def baseline_for(workspace: Workspace, run: Side) -> Side | None:
 
 
 def latest_comparison(workspace: Workspace, reference: Build | None) -> Comparison | None:
-    """Return the baseline against the newest run, unless that run is out of date.
+    """Return how the newest run differs from the baseline, unless that run is out of date.
 
-    It is once the baseline has moved after it, or once its build has left the host.
+    A run is out of date if the baseline changed after it, or if its host build has been replaced.
     """
     if not (runs := list_runs(workspace.layout)):
         return None

@@ -30,12 +30,14 @@ _BEHAVIOUR = "behaviour"
 
 
 class _Record(Value):
+    """A verdict as it is stored, with what is needed to judge it again."""
+
     ended: float
     verdict: Verdict
-    build: Build | None  # None if the check could not tell even that
+    build: Build | None  # None if the check could not identify the build
     generation: str
-    baseline: str  # a hash of it, as is `clips`
-    clips: str
+    baseline: str  # a hash of the baseline and the anchors
+    clips: str  # a hash of the clips
     seen: Pinned
     unwaived: Check | None  # `behaviour` with only what no policy waives, such as a hang
 

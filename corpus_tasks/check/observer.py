@@ -1,9 +1,9 @@
-"""What one build does to files, for tasks that must reach a verdict whatever goes wrong.
+"""Runs one build on files, for tasks that must reach a verdict whatever goes wrong.
 
-A failure is handed back rather than reported. A subject on the host is run afresh, once in each
-call, since no key covers all that it rests on. An image is all there is to its build, so what it
-did is kept in the store; but a result that is not the expected one is never taken from a cache,
-since the machine may have caused it.
+A failure is returned rather than reported. A subject on the host is run afresh, once in each call,
+since no key covers all that it depends on. An image holds its whole build, so its results are kept
+in the store. But an unexpected result is never taken from a cache, since the machine may have
+caused it.
 """
 
 import contextlib
@@ -26,13 +26,13 @@ from corpus_tasks.subjects.build_spec import BuildSpec
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.workspace.workspace import Workspace
 
-# Says whether a cached observation of the file with this name may stand without another run.
+# This says whether a cached observation of the named file may be used without another run.
 IsExpected = Callable[[str, Observation], bool]
 
 
 @dataclass(slots=True)
 class Observed:
-    """Each file that was asked about is in `seen` or in `failed`."""
+    """The results of `Observer.observe`. Each file is in either `seen` or `failed`."""
 
     seen: dict[str, Observation] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)  # why, by name
@@ -51,7 +51,7 @@ class _Failure:
 
 
 class Observer(Stage):
-    """What one build does to files. An item is all that a subject sees of a file."""
+    """The stage that observes files with one build. An item is one content under one name."""
 
     name = "witnessed"
     verb = "observe"
@@ -132,7 +132,7 @@ class Observer(Stage):
 
 
 def observe_patiently(runner: SubjectRunner, file: HashedFile) -> Observation:
-    """Run the subject afresh. One timeout may be a busy machine's, so it takes two."""
+    """Run the subject afresh, and once more after a timeout, since the machine may be busy."""
     with contextlib.suppress(TimedOut):
         return runner.observe(file, fresh=True)
     return runner.observe(file, fresh=True)

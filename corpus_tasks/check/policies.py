@@ -1,4 +1,4 @@
-"""Which differences from the baseline count as a regression. A rewording never does."""
+"""Decides which differences from the baseline are regressions. A rewording never is one."""
 
 from collections.abc import Callable, Iterator
 

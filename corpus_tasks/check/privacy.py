@@ -1,6 +1,6 @@
 """Gathers every name that is private to a workspace.
 
-Files are searched as text rather than parsed: a damaged one is just what an error message quotes.
+Files are searched as text rather than parsed, since error messages quote a damaged file.
 """
 
 import contextlib
@@ -28,7 +28,7 @@ def salt_of(workspace: Workspace) -> str:
 
 
 def private_names(workspace: Workspace) -> set[str]:
-    """Those of files that are here, and of files that only a record still knows."""
+    """Return the names of the samples and clips, including those that only a record still has."""
     layout = workspace.layout
     records, rules = [layout.root / BASELINE, workspace.reduced_catalog], layout.full / RULES
     with contextlib.suppress(CorpusError, OSError):

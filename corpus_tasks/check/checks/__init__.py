@@ -1,1 +1,1 @@
-"""The checks of `doit check`: one function each, and one line in `table.py`."""
+"""The checks of `doit check`. Each is one function, and one line in `running.py`."""

@@ -1,4 +1,4 @@
-"""Whether the baseline speaks of just the files that are here."""
+"""Checks that the baseline lists exactly the files that are here."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -44,7 +44,10 @@ def baseline(context: CheckContext) -> Check:
 def _mismatches(
     pinned: Pinned, keys: Mapping[str, str | None], mark: str, what: str
 ) -> Iterator[str]:
-    """`keys` has every name that should be accepted. None stands for a clip that is not there."""
+    """Yield a line for each file that is not accepted, is absent, or has changed.
+
+    `keys` has every name that should be accepted. None stands for a clip that is not there.
+    """
     accepted = {entry.file: entry.key for entry in pinned.files}
     for name in sorted({*accepted, *keys}):
         if name not in accepted:

@@ -1,4 +1,4 @@
-"""Whether the build under test does to clips and fixtures what the baseline says."""
+"""Checks that the build under test does to clips and fixtures what the baseline says."""
 
 import os
 from collections.abc import Iterator
@@ -78,7 +78,7 @@ def _is_expected(accepted: Side, name: str, seen: Observation) -> bool:
 
 
 def _accepted_files(context: CheckContext) -> dict[str, HashedFile]:
-    """Return the very files that were accepted. The `baseline` check fails on any that is not."""
+    """Return the accepted files that are unchanged. The `baseline` check fails on any other."""
     pinned, known = context.accepted, context.fixtures
     fixtures = context.build_fixtures(
         entry.file
@@ -109,7 +109,7 @@ def _confirm(context: CheckContext, comparison: Comparison) -> list[Message]:
             notes.append(about(name, Message("not confirmed: {why}", why=why)))
             continue
         own = changes_between(entries[name], seen, classes).decisions
-        # What the sample does now is what counts: its catalog may be by this very build.
+        # The sample's findings now are what counts, since this same build may have catalogued it.
         now = findings_in(seen, classes)
         if {*change.gained} <= now and now.isdisjoint(change.lost) and _outputs_too(change, own):
             notes.append(about(name, Message("confirmed on its full sample")))

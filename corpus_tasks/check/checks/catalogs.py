@@ -1,7 +1,7 @@
-"""Whether the catalogs tell the truth about the files, for the build that they name.
+"""Checks that the catalogs describe the files correctly, for the build that they name.
 
-A runner may have no store, so these checks rest on hashes and on what the two catalogs say of each
-other. Where the store remembers an entry, it also shows an edit that leaves them consistent.
+A CI machine may have no store, so these checks use hashes and what the two catalogs say of each
+other. Where the store has an entry, it also reveals an edit that leaves them consistent.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -69,7 +69,7 @@ def clips(context: CheckContext) -> Check:
 
 
 def coverage(context: CheckContext) -> Check:
-    """Each clip goes through the gate again: what its entry says of itself is not trusted."""
+    """Check that each sample has a clip that passes the gate. Recorded grades are not trusted."""
     workspace = context.workspace
     if not workspace.samples.all_names:
         return skipped(_NO_SAMPLES)
@@ -97,6 +97,7 @@ def coverage(context: CheckContext) -> Check:
 
 
 def _gap(sample: Entry, clip: ClipEntry, accept: Accept | None) -> Message | None:
+    """Return why this clip does not cover its sample as recorded, or None if it does."""
     if clip.source_blake3 != sample.blake3:
         return Message("its clip was cut from other bytes")
     verdict = gate(sample, clip, accept, clip.method)
@@ -130,7 +131,10 @@ def _disagreements(
 def _edits(
     context: CheckContext, stage: str, entries: Iterable[EntryType], keys: Mapping[str, str]
 ) -> Iterator[str]:
-    """Entries unlike those that this machine made. `keys` gives how each one's key starts."""
+    """Yield a line for each entry that differs from the one that this machine made.
+
+    `keys` gives the start of each entry's key in the store.
+    """
     results = context.workspace.store.current(stage)
     for entry in entries:
         made = results.get(entry.file)

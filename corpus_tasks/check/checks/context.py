@@ -1,4 +1,4 @@
-"""What every check is given, and the ways in which one can end."""
+"""Holds the context that every check is given, and the functions that make its outcome."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -17,22 +17,27 @@ from corpus_tasks.workspace.builds import Choice
 
 @dataclass
 class CheckContext(CorpusFiles):
+    """The workspace's files and the options of one `check`, shared by all of its checks."""
+
     choice: Choice
     policy: str | None  # in place of the one in the settings
     confirm: bool
-    # For the report: what `behaviour` saw, and its outcome before any policy.
+    # `behaviour` sets these for the report: what it saw, and its outcome before any policy.
     seen: Pinned = field(default_factory=Pinned)
     unwaived: Check | None = None
     comparison: Comparison | None = None
 
     @cached_property
     def rules_key(self) -> Callable[[str], str]:
-        """As `reduce` works it out. The rest of `Clips` would pin the reference build."""
+        """The function that gives a sample's rules key, as `reduce` works it out.
+
+        Nothing else of `Clips` is used, since that would pin the reference build.
+        """
         return Clips(Entries(self.workspace)).rules_key
 
     @cached_property
     def observer(self) -> Observer:
-        """Of the build under test."""
+        """The observer of the build under test."""
         return Observer(self.workspace, self.workspace.builds.under_test(self.choice))
 
 
@@ -66,6 +71,6 @@ def skipped(why: str, notes: Iterable[str] = ()) -> Check:
 
 
 def tally(**counts: int) -> str:
-    """As in "3 clips, 1 fixture". A noun with a count of nought is left out."""
+    """Return counts in words, as in "3 clips, 1 fixture". A count of zero is left out."""
     words = (f"{n:,} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items() if n)
     return ", ".join(words) or "none"

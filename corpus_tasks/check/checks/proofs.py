@@ -1,4 +1,4 @@
-"""The claims that are proved again on each run: snapshot, fixtures and anchors."""
+"""The checks that prove a claim again on each run: the snapshot, the fixtures and the anchors."""
 
 from collections.abc import Iterator
 
@@ -14,11 +14,11 @@ from corpus_tasks.model.verdict import Check
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot
 from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
 
-# People check many times a day. `doit snapshots` is there to verify all of a snapshot.
+# `check` runs often, so it restores only this much. `doit snapshots` verifies a whole snapshot.
 _RESTORED_BYTES = 64 << 20
 _RESTORED_FILES = 100
 # A ZFS snapshot that the user made has no manifest to give the sizes.
-_RESTORED_BLIND = 3
+_RESTORED_WITHOUT_SIZES = 3
 _DAMAGED = "its stored copy is missing or damaged"
 
 
@@ -29,7 +29,7 @@ def snapshot(context: CheckContext) -> Check:
     newest = snapshot_store.ownership.newest_among(snapshots)
     chosen = tuple(_within_budget(newest))
     part = newest.model_copy(update={"files": chosen}) if chosen else newest
-    count = len(chosen) or _RESTORED_BLIND
+    count = len(chosen) or _RESTORED_WITHOUT_SIZES
     faults = {*snapshot_store.verify(part, count), *snapshot_store.portable.missing(newest)}
     return judged(
         Message("{name}: tried " + tally(file=count), name=newest.name),
@@ -80,7 +80,7 @@ def anchors(context: CheckContext) -> Check:
 
 
 def _within_budget(snapshot: Snapshot) -> Iterator[Frozen]:
-    """The same files for one snapshot each time, so that a failure does not come and go."""
+    """Yield the files to restore. They are the same each time, so that a failure is repeatable."""
     left = _RESTORED_BYTES
     shuffled = sorted(snapshot.files, key=lambda frozen: key_of(snapshot.name, frozen.file))
     for frozen in [each for each in shuffled if each.size <= left][:_RESTORED_FILES]:
@@ -90,7 +90,10 @@ def _within_budget(snapshot: Snapshot) -> Iterator[Frozen]:
 
 
 def _altered_fixtures(context: CheckContext) -> Iterator[str]:
-    """A file in synthetic/ may be by other tools than today's, if its catalog vouches for it."""
+    """Yield a line for each file in synthetic/ that is not what its recipe builds.
+
+    A file that other tool versions built is allowed if its catalog lists it, or if we wrote it.
+    """
     workspace, path = context.workspace, context.workspace.layout.synthetic / CATALOG
     content = workspace.file_cache.read(path)
     entries = parse(Catalog[Entry], content, workspace.layout.shown(path)).files if content else ()
@@ -98,6 +101,6 @@ def _altered_fixtures(context: CheckContext) -> Iterator[str]:
     for name in context.fixtures.present():
         place = context.fixtures.place(name)
         digest = workspace.file_cache.digest(place)
-        vouched = (place.name, digest) in recorded or workspace.writer.is_ours(place)
-        if digest != context.fixtures.built[name].digest and not vouched:
+        is_known = (place.name, digest) in recorded or workspace.writer.is_ours(place)
+        if digest != context.fixtures.built[name].digest and not is_known:
             yield Message(f"{workspace.layout.shown(place)}: it is not what its recipe builds")

@@ -1,4 +1,4 @@
-"""The checks in their order, and the loop that gives each an outcome whatever happens."""
+"""Lists the checks in their order, and runs them so that an error becomes an outcome."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,45 +11,45 @@ from corpus_tasks.model.verdict import Check, Verdict
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
+class _NamedCheck:
     name: str
     run: Callable[[CheckContext], Check]
-    needs: tuple[str, ...] = ()  # if one of these failed, it is skipped: the verdict is in already
+    needs: tuple[str, ...] = ()  # it is skipped if one of these checks has already failed
 
 
 _VALID = ("settings", "rules")
 _RUNNABLE = (*_VALID, "build")
 
 CHECKS = (
-    _Line("settings", setup.settings),
-    _Line("rules", setup.rules, ("settings",)),
-    _Line("catalog", catalogs.catalog, _VALID),
-    _Line("clips", catalogs.clips, _VALID),
-    _Line("coverage", catalogs.coverage, _VALID),
-    _Line("snapshot", proofs.snapshot, ("settings",)),
-    _Line("build", setup.build, ("settings",)),
-    _Line("baseline", baseline, _RUNNABLE),
-    _Line("fixtures", proofs.fixtures, _RUNNABLE),
-    _Line("anchors", proofs.anchors, _RUNNABLE),
-    _Line("behaviour", behaviour.behaviour, _RUNNABLE),
+    _NamedCheck("settings", setup.settings),
+    _NamedCheck("rules", setup.rules, ("settings",)),
+    _NamedCheck("catalog", catalogs.catalog, _VALID),
+    _NamedCheck("clips", catalogs.clips, _VALID),
+    _NamedCheck("coverage", catalogs.coverage, _VALID),
+    _NamedCheck("snapshot", proofs.snapshot, ("settings",)),
+    _NamedCheck("build", setup.build, ("settings",)),
+    _NamedCheck("baseline", baseline, _RUNNABLE),
+    _NamedCheck("fixtures", proofs.fixtures, _RUNNABLE),
+    _NamedCheck("anchors", proofs.anchors, _RUNNABLE),
+    _NamedCheck("behaviour", behaviour.behaviour, _RUNNABLE),
 )
 
 
 def run_checks(context: CheckContext) -> Verdict:
     done: dict[str, Check] = {}
-    for line in CHECKS:
-        if failed := next((name for name in line.needs if done[name].failed), None):
+    for each in CHECKS:
+        if failed := next((name for name in each.needs if done[name].failed), None):
             check = skipped(f"not run, since `{failed}` did not pass")
         else:
-            check = _attempt(line, context)
-        done[line.name] = check.model_copy(update={"name": line.name})
+            check = _attempt(each, context)
+        done[each.name] = check.model_copy(update={"name": each.name})
     known = not (done["settings"].failed or done["build"].failed)
     return Verdict.of("check", done.values(), context.observer.spec.build.label if known else "")
 
 
-def _attempt(line: _Line, context: CheckContext) -> Check:
+def _attempt(check: _NamedCheck, context: CheckContext) -> Check:
     try:
-        return line.run(context)
+        return check.run(context)
     except (WrongCall, Stopped, StoreDamaged):
         raise
     except BadFile as error:

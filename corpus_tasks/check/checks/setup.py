@@ -1,4 +1,4 @@
-"""What all other checks rest on: the settings, the rules, and a build to test."""
+"""Checks what all other checks depend on: the settings, the rules, and a build to test."""
 
 from corpus_tasks.check.checks.context import CheckContext, judged, skipped
 from corpus_tasks.errors import public_errors
