@@ -1,1 +1,1 @@
-"""Two scans of a whole file, one of packets and one of frames, and what they tell about time."""
+"""Scans a whole file twice, for its packets and its frames, and finds where its faults are."""

@@ -1,4 +1,4 @@
-"""Where a video track is combed: where idet says so, and the checks do not overrule it."""
+"""Finds where a video track is combed: where idet says so, and the checks do not overrule it."""
 
 import sys
 from array import array
@@ -18,7 +18,7 @@ from corpus_tasks.media.scan.printing import Record, printing, records
 from corpus_tasks.media.scan.spans import MAX_GAP, Spans
 from corpus_tasks.model.windows import Window
 
-# Filters for a video track whose frames are stamped with clock 0.
+# These filters expect a video track whose frames are stamped with clock 0.
 IDET = f"idet,{printing(FIELD_ORDER, pipe=1)}"
 CHECKED_IDET = f"{IDET},{CHECKS}"
 
@@ -37,7 +37,7 @@ class Combing:
 
     @staticmethod
     def parse(lines: Iterable[str], start: float = 0.0) -> "Combing":
-        """Reads what the filters printed. `start` is the file's first timestamp."""
+        """Return the combing that the filters printed. `start` is the file's first timestamp."""
         reader = CombingReader()
         for record in records(lines, start):
             reader.add(record)
@@ -45,7 +45,7 @@ class Combing:
 
 
 class CombingReader:
-    """Takes in the printed records, among any others."""
+    """A collector of the records that idet and its checks print. It ignores any others."""
 
     def __init__(self) -> None:
         self._seconds = array("d")
@@ -63,7 +63,7 @@ class CombingReader:
             self._verdicts.append(sys.intern(record.value))
 
     def finish(self, is_progressive_at: Callable[[float], bool] | None = None) -> Combing:
-        """`is_progressive_at` stands in for the checks, in an output that has none."""
+        """Return the combing. `is_progressive_at` replaces the checks in an output without them."""
         counts, spans = Counter(self._verdicts), Spans(MAX_GAP, SOLIDLY_COMBED)
         overruled = 0
         for order, row in self._rows():
@@ -90,7 +90,7 @@ class CombingReader:
         return Combing(found, majority and bool(found), len(self._verdicts), overruled, is_checked)
 
     def _rows(self) -> Iterator[tuple[str, range]]:
-        """Yields the frames in a row to which idet gave one field order."""
+        """Yield each row of consecutive frames to which idet gave one field order."""
         for start, end in zip(self._starts, [*self._starts[1:], len(self._verdicts)], strict=True):
             for verdict, group in groupby(range(start, end), key=self._verdicts.__getitem__):
                 if verdict in _FIELD_ORDERS:
@@ -98,7 +98,10 @@ class CombingReader:
                     yield verdict, range(frames[0], frames[-1] + 1)
 
     def _is_overruled(self, order: str, block: range, row: range) -> bool:
-        """The blocks on both sides have a say, since a long film gives chance many tries."""
+        """Return whether the checks find this block of frames progressive.
+
+        The blocks on both sides count too, since in a long film a single block may err by chance.
+        """
         start, stop = block.start - SOLIDLY_COMBED, block.stop + SOLIDLY_COMBED
         around = range(max(start, row.start), min(stop, row.stop))
         votes = Counter(self._checks.is_progressive(frame, order) for frame in around)
@@ -106,7 +109,7 @@ class CombingReader:
 
 
 def _blocks(row: range) -> Iterator[range]:
-    """Yields a row's parts, each just long enough to be a span. A short row has none."""
+    """Yield a row's parts, each just long enough to be a span. A short row has none."""
     count = len(row) // SOLIDLY_COMBED
     for part in range(count):
         yield row[len(row) * part // count : len(row) * (part + 1) // count]

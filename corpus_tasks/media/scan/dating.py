@@ -1,4 +1,4 @@
-"""Gives errors their times.
+"""Works out the time in a file at which each error occurred.
 
 A message that names a byte lies between the packets around that byte. Any other lies between the
 last frame that left the decoder before it and the packets that were on their way at that moment.
@@ -27,7 +27,7 @@ class _Lead(NamedTuple):
     demuxer: int
 
 
-# From a version of libavformat on, newest first.
+# Each holds from that version of libavformat on. The newest comes first.
 _LEADS = {
     (62, 12): _Lead(4, 14),  # ffmpeg 8.1
     (61, 0): _Lead(10, 20),  # ffmpeg 7 gave every stage a thread.
@@ -46,7 +46,7 @@ _DECODER_NAMES = {"dts": "dca"}
 
 
 def dated_errors(scan: Scan) -> Iterator[tuple[str, Window]]:
-    """The shape of an error, and a window that holds the packet which caused it."""
+    """Yield each error's shape, with a window that holds the packet which caused it."""
     by_byte = list(_dated_by_byte(scan))
     yield from by_byte
     exact = {shape for shape, _ in by_byte}
@@ -54,7 +54,7 @@ def dated_errors(scan: Scan) -> Iterator[tuple[str, Window]]:
 
 
 def last_packets(scan: Scan) -> Window | None:
-    """Around the packet that is stored last."""
+    """Return a window around the packet that is stored last, if there are any packets."""
     timelines = [each for kind in Kind for each in scan.timelines_of(kind)]
     if not timelines:
         return None
@@ -83,7 +83,7 @@ def _dated_by_byte(scan: Scan) -> Iterator[tuple[str, Window]]:
 
 
 @dataclass(slots=True)
-class _Bracket:
+class _ErrorInterval:
     """An error between two readings of the clocks, and the packets that may have caused it."""
 
     shape: str
@@ -104,26 +104,26 @@ class _Bracket:
 
 
 def _dated_by_clock(scan: Scan) -> Iterator[tuple[str, Window]]:
-    brackets = _brackets(scan)
+    intervals = _error_intervals(scan)
     if scan.raw.exit_codes.get(DECODE):
-        # The decode gave up, so its last words are not about all the rest of the file.
-        for bracket in brackets:
-            if bracket.after is None:
-                bracket.after = bracket.before or 0.0
-    _take_in_packets(brackets, scan.table)
+        # The decode gave up, so its last errors are not about all the rest of the file.
+        for interval in intervals:
+            if interval.after is None:
+                interval.after = interval.before or 0.0
+    _take_in_packets(intervals, scan.table)
     # Before it decodes, ffmpeg reads ahead to learn the streams, and logs what it meets there.
-    seen_later = {bracket.shape for bracket in brackets if bracket.before is not None}
-    for bracket in brackets:
-        if bracket.before is not None or bracket.shape not in seen_later:
-            start = bracket.before or 0.0
-            yield bracket.shape, Window(start, max(bracket.end, start))
+    seen_later = {interval.shape for interval in intervals if interval.before is not None}
+    for interval in intervals:
+        if interval.before is not None or interval.shape not in seen_later:
+            start = interval.before or 0.0
+            yield interval.shape, Window(start, max(interval.end, start))
 
 
-def _brackets(scan: Scan) -> list[_Bracket]:
+def _error_intervals(scan: Scan) -> list[_ErrorInterval]:
     demuxed = {shape_of(message) for message in scan.packet_errors()}
     clocks: dict[str, dict[int, float]] = {kind: {} for kind in Kind}
-    found: dict[str, list[_Bracket]] = defaultdict(list)
-    waiting: dict[str, list[_Bracket]] = {kind: [] for kind in Kind}
+    found: dict[str, list[_ErrorInterval]] = defaultdict(list)
+    waiting: dict[str, list[_ErrorInterval]] = {kind: [] for kind in Kind}
     for event in scan.decode_events():
         if isinstance(event, Tick):
             kind = Kind.AUDIO if event.is_audio else Kind.VIDEO
@@ -131,15 +131,17 @@ def _brackets(scan: Scan) -> list[_Bracket]:
             while waiting[kind]:
                 waiting[kind].pop().after = max(clocks[kind].values())
         elif len(known := found[shape := shape_of(event)]) < MAX_SITES and (
-            streams := _suspects(event, scan.table)
+            streams := _possible_streams(event, scan.table)
         ):
             kind = Kind(streams[0].kind)
             before = min(clocks[kind].values(), default=None)
             if not (known and (known[-1].kind, known[-1].before) == (kind, before)):
                 lead = _lead(scan.table, demuxed=shape in demuxed)
-                known.append(_Bracket(shape, kind, {each.index: lead for each in streams}, before))
+                known.append(
+                    _ErrorInterval(shape, kind, {each.index: lead for each in streams}, before)
+                )
                 waiting[kind].append(known[-1])
-    return [bracket for known in found.values() for bracket in known]
+    return [interval for known in found.values() for interval in known]
 
 
 def _advanced(clocks: Mapping[int, float], tick: Tick) -> dict[int, float]:
@@ -152,32 +154,32 @@ def _lead(table: PacketTable, *, demuxed: bool) -> int:
     return lead.demuxer if demuxed else lead.decoder
 
 
-def _suspects(message: str, table: PacketTable) -> list[Stream]:
-    """The streams that a message may be about, all of one kind. By default, the video."""
+def _possible_streams(message: str, table: PacketTable) -> list[Stream]:
+    """Return the streams that a message may be about, all of one kind. The default is video."""
     decoded = [stream for kind in Kind for stream in table.streams.values() if stream.kind == kind]
     index, source = _STREAM_INDEX.search(message), _SOURCE.search(message)
-    suspects = (
+    possible = (
         [each for each in decoded if index and each.index == int(index[1])]
         or [each for each in decoded if source and _decoder_of(each) in source[1]]
         or decoded
     )
-    return [stream for stream in suspects if stream.kind == suspects[0].kind]
+    return [stream for stream in possible if stream.kind == possible[0].kind]
 
 
 def _decoder_of(stream: Stream) -> str:
-    """A part of the decoder's name, as "mp3" is of "mp3float"."""
+    """Return a part of the name of the stream's decoder, as "mp3" is of "mp3float"."""
     return _DECODER_NAMES.get(stream.codec, stream.codec)
 
 
-def _take_in_packets(brackets: list[_Bracket], table: PacketTable) -> None:
-    """One pass, in which a packet meets only the brackets that are open at its time."""
-    closed = sorted(brackets, key=lambda bracket: bracket.before or 0.0, reverse=True)
-    opened: list[_Bracket] = []
+def _take_in_packets(intervals: list[_ErrorInterval], table: PacketTable) -> None:
+    """Extend each interval over its packets, in one pass that visits only the open intervals."""
+    closed = sorted(intervals, key=lambda interval: interval.before or 0.0, reverse=True)
+    opened: list[_ErrorInterval] = []
     for packet in table.packets():
         if not (closed or opened):
             return
         while closed and (closed[-1].before or 0.0) <= packet.shown:
             opened.append(closed.pop())
-        for bracket in opened:
-            bracket.take_in(packet)
-        opened = [bracket for bracket in opened if any(bracket.lead.values())]
+        for interval in opened:
+            interval.take_in(packet)
+        opened = [interval for interval in opened if any(interval.lead.values())]

@@ -1,4 +1,4 @@
-"""What the decode saw in the frames of the first video track."""
+"""Parses what the decode printed about the frames of the first video track."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from corpus_tasks.model.windows import Window
 
 @dataclass(frozen=True, slots=True)
 class Frames:
+    """The spans in which a video track's frames carry each mark, and how combed they are."""
+
     marked: Mapping[Mark, tuple[Window, ...]]  # every mark is a key
     combing: Combing
 
@@ -23,7 +25,7 @@ class Frames:
         start: float,
         judge: Callable[[CombingReader], Combing] = CombingReader.finish,
     ) -> Self:
-        """From the decode's stdout. `start` is the file's first timestamp."""
+        """Return what the decode's stdout says. `start` is the file's first timestamp."""
         marked, combing = {str(mark): Spans(MAX_GAP) for mark in Mark}, CombingReader()
         for record in records(lines, start):
             if record.key in marked:

@@ -24,17 +24,17 @@ _DISTANCE = "lavfi.scd.mafd"
 _FRAMES_SEEN = 5
 # Combing runs down the picture, so every line counts, and a few columns are enough.
 _COLUMNS = 64
-# For each check, how many times worse than the near pair the far one must fit to be a sign of
-# combing. They lie between what progressive and interlaced videos measure.
+# These say, for each check, how many times worse than the near pair the far one must fit to be a
+# sign of combing. They lie between what progressive and interlaced videos measure.
 _UNEVEN_LINES, _UNEVEN_FIELDS = 1.25, 1.05
-# How many times better than the near pair a frame's own fields must fit, as by idet's default.
+# A frame's own fields must fit this many times better than the near pair, as by idet's default.
 _OWN_FIT = 1.5
-# The clocks of the checks' lines, whose timestamps count frames or fields. separatefields doubles a
-# timestamp, which turns the first clock into the second.
+# These are the clocks of the checks' lines, whose timestamps count frames or fields. separatefields
+# doubles a timestamp, which turns the first clock into the second.
 _STRICT_IDET, _TOP_FIRST, _BOTTOM_FIRST = 1, 2, 3
 
 _PLACE_IN_ROW = "st(0,(ld(0)+1)*eq(pts,prev_pts+1))"
-# To follow idet. The filters print to stdout, and pass on nothing of use.
+# These filters come after idet. They print to stdout, and pass on nothing of use.
 CHECKS = ",".join(
     (
         f"setpts=N,metadata=select:{FIELD_ORDER}:ff:function=ends_with",
@@ -44,10 +44,10 @@ CHECKS = ",".join(
         f"scale={_COLUMNS}:'max(ih,2)':flags=neighbor,format=gray,crop=y=0:h='ih-mod(ih,2)'",
         f"setpts=PTS*{CLOCKS}+{_STRICT_IDET},idet={_UNEVEN_LINES}:{_OWN_FIT}",
         printing(FIELD_ORDER, pipe=1),
-        # Each field's distance from the one before it, with the top field first.
+        # This prints each field's distance from the one before it, with the top field first.
         "setfield=tff,separatefields,scdet=t=100",
         printing(_DISTANCE, pipe=1),
-        # The bottom field's distance from the last frame's top field.
+        # This prints the bottom field's distance from the last frame's top field.
         f"shuffleframes='1 0',scdet=t=100,framestep=2,setpts=PTS-{_TOP_FIRST}+{_BOTTOM_FIRST}",
         printing(_DISTANCE, pipe=1),
     )
@@ -56,7 +56,7 @@ CHECKS = ",".join(
 
 @dataclass(slots=True)
 class IdetChecks:
-    """What `CHECKS` printed, by frame. A frame's two fields have twice its number, and the next."""
+    """What `CHECKS` printed, by frame. The fields of frame n have the numbers 2n and 2n + 1."""
 
     _verdicts: dict[int, str] = field(default_factory=dict)
     _top_first: dict[int, float] = field(default_factory=dict)
@@ -66,7 +66,7 @@ class IdetChecks:
         return bool(self._verdicts)
 
     def add(self, record: Record, first_frame: int) -> None:
-        """`first_frame` is the one at which the filters last began to count."""
+        """Store a record. `first_frame` is the frame at which the filters last began to count."""
         if record.key == FIELD_ORDER:
             self._verdicts[first_frame + record.stamp] = record.value
         elif record.key == _DISTANCE and record.value.replace(".", "", 1).isdecimal():
@@ -74,7 +74,10 @@ class IdetChecks:
             distances.setdefault(2 * first_frame + record.stamp, float(record.value))
 
     def is_progressive(self, frame: int, order: str) -> bool | None:
-        """Judges a frame in which idet saw this field order, if it was seen with its neighbours."""
+        """Return whether a frame in which idet saw this field order is really progressive.
+
+        The answer is None unless the checks saw the frame and both of its neighbours.
+        """
         if not all(each in self._verdicts for each in (frame - 1, frame, frame + 1)):
             return None
         own = self._top_first.get(2 * frame + 1)

@@ -1,4 +1,4 @@
-"""Where in a file's time its findings are. A locator is a function and a line in `LOCATORS`.
+"""Finds the times of a file's findings. A locator is a function and a line in `LOCATORS`.
 
 Windows are tight: whoever cuts adds margins, and the lead-in from a keyframe.
 """
@@ -18,12 +18,12 @@ Found = tuple[str, Window]  # a label, and where
 
 
 def locate(raw: RawOutput, topics: Container[Topic] = tuple(Topic)) -> list[Site]:
-    """From the packet scan, and the decode if there is one. By topic, then by time."""
+    """Return the sites that the packet scan and any decode show, by topic and then by time."""
     scan = Scan(raw)
     sites, counts = [], Counter[tuple[Topic, str]]()
     for topic, locator in LOCATORS.items():
         found = locator(scan) if topic in topics else ()
-        for window, label in sorted({(_tidy(window), label) for label, window in found}):
+        for window, label in sorted({(_rounded(window), label) for label, window in found}):
             counts[topic, label] += 1
             if counts[topic, label] <= MAX_SITES:
                 sites.append(Site(topic, window, label))
@@ -31,16 +31,16 @@ def locate(raw: RawOutput, topics: Container[Topic] = tuple(Topic)) -> list[Site
 
 
 def scanned_seconds(raw: RawOutput) -> float:
-    """The file's length by its packets, whatever its header claims."""
+    """Return the file's length by its packets, whatever its header claims."""
     scan = Scan(raw)
     ends = [timeline.end for timeline in scan.timelines]
-    if scan.table.container == "mpegts":  # Its splicer counts on where the clock is set back.
+    if scan.table.container == "mpegts":  # Its splicer keeps counting after a clock reset.
         ends += [timeline.last.shown + timeline.set_back for timeline in scan.timelines]
     return round(max([0.0, *ends]), 3)
 
 
 def decoded_seconds(raw: RawOutput) -> float:
-    """How far the decode has got."""
+    """Return the time in the file that the decode has reached."""
     ticks = (event for event in Scan(raw).decode_events() if isinstance(event, Tick))
     return next((last.second for last in deque(ticks, maxlen=1)), 0.0)
 
@@ -90,7 +90,7 @@ LOCATORS: dict[Topic, Callable[[Scan], Iterable[Found]]] = {
 }
 
 
-def _tidy(window: Window) -> Window:
-    """In whole milliseconds, with one to spare at each end, and never before the start."""
+def _rounded(window: Window) -> Window:
+    """Return the window in whole milliseconds, one wider at each end, and never before zero."""
     start, end = round(window.start - 0.001, 3), round(window.end + 0.001, 3)
     return Window(max(start, 0.0), max(end, 0.001))

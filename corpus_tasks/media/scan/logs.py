@@ -1,4 +1,4 @@
-"""The two scans' logs, as streams of messages and ticks."""
+"""Parses the two scans' logs into messages and ticks."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,12 +14,14 @@ _MAX_MESSAGE = 4096
 
 
 class Message(NamedTuple):
+    """One line that the packet scan logged."""
+
     text: str  # as ffmpeg prints it by default
     is_error: bool
 
 
 class Tick(NamedTuple):
-    """A frame has left the decoder."""
+    """A log line which says that a frame has left the decoder."""
 
     second: float
     clock: int
@@ -36,7 +38,7 @@ def packet_log(lines: Iterable[str]) -> Iterator[Message]:
 
 
 def decode_log(lines: Iterable[str], start: float) -> Iterator[Tick | str]:
-    """Ticks and errors, in order. `start` is the file's first timestamp.
+    """Yield the decode's ticks and errors in order. `start` is the file's first timestamp.
 
     ffmpeg writes a message's source and its text separately, so a tick may fall between them.
     """

@@ -1,4 +1,4 @@
-"""The packet scan's table: a file's streams, and its packets in the order they are stored."""
+"""Parses the packet scan's table: a file's streams, and its packets in their stored order."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,12 +14,16 @@ _UNKNOWN = "N/A"
 
 
 class Kind(StrEnum):
+    """A kind of stream that is decoded."""
+
     VIDEO = "video"
     AUDIO = "audio"
 
 
 @dataclass(frozen=True, slots=True)
 class Stream:
+    """One stream of a file, as the packet scan lists it."""
+
     index: int
     codec: str
     kind: str  # a `Kind`, "subtitle" or "data"
@@ -31,7 +35,7 @@ class Stream:
 
 
 class Packet(NamedTuple):
-    """Times are seconds from the file's first timestamp, and derived where they are missing."""
+    """One packet. Its times are seconds from the file's first timestamp, derived if missing."""
 
     stream: int
     shown: float
@@ -46,7 +50,7 @@ class Packet(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class PacketTable:
-    """Has no container if the file could not be opened."""
+    """A file's streams and packets. `container` is empty if the file could not be opened."""
 
     raw: RawOutput
     streams: Mapping[int, Stream]  # by index, without attachments and cover art
@@ -72,18 +76,18 @@ class PacketTable:
                         start = 0.0 if first == _UNKNOWN else float(first)
                         size = 0 if length == _UNKNOWN else int(length)
             except ValueError as error:
-                raise _nonsense(line) from error
+                raise _unknown_form(line) from error
         return cls(raw, streams, container, start, size, version)
 
     def packets(self) -> Iterator[Packet]:
-        """Read anew on each call: a film has millions."""
+        """Yield the packets in stored order. They are reread each time, as a film has millions."""
         due = dict.fromkeys(self.streams, 0.0)
         for line in self.raw.lines(_TABLE) if self.streams else ():
             if line.startswith("packet,"):
                 try:
                     packet = self._packet(line, due)
                 except ValueError as error:
-                    raise _nonsense(line) from error
+                    raise _unknown_form(line) from error
                 if packet:
                     due[packet.stream] = packet.decoded + packet.seconds
                     yield packet
@@ -110,7 +114,7 @@ def _ratio(text: str) -> float:
     return numerator / denominator if denominator else 0.0
 
 
-def _nonsense(line: str) -> Incomplete:
+def _unknown_form(line: str) -> Incomplete:
     return Incomplete(
         f"ffprobe listed packets in an unknown form: {line[:80]!r}. Use ffmpeg 5.1 or newer."
     )

@@ -1,11 +1,11 @@
-"""How ffmpeg's filters are made to print, and how their lines are read back."""
+"""Makes ffmpeg's filters print facts about frames, and reads those lines back."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-# A line must say whose it is, because another filter's may come next. So its timestamp has one
-# more digit, for the clock.
+# Lines of several filters are mixed, so each timestamp has one more digit, called its clock, that
+# says which filter printed it.
 CLOCKS = 10
 # The metadata filter prints this line, and then one with a key and its value.
 STAMP = re.compile(r"frame:(?P<frame>\d+) +pts:(?P<pts>-?\d{1,20}|NOPTS) +pts_time:\S+$")
@@ -23,7 +23,7 @@ class Record(NamedTuple):
 
 
 def stamping(clock: int, a: str = "") -> str:
-    """Returns the filters that stamp frames with milliseconds and a clock.
+    """Return the filters that stamp frames with milliseconds and a clock.
 
     `a` is the prefix of audio filters' names.
     """
@@ -31,18 +31,18 @@ def stamping(clock: int, a: str = "") -> str:
 
 
 def printing(key: str, *, pipe: int) -> str:
-    """Returns the filter that prints a key of each frame that has it."""
+    """Return the filter that prints a key of each frame that has it."""
     return rf"metadata=print:{key}:direct=1:file=pipe\\:{pipe}"
 
 
 def split_stamp(pts: str, start: float) -> tuple[float, int]:
-    """Returns the time in a printed timestamp, and the clock that printed it."""
+    """Return the time in a printed timestamp, and the clock that printed it."""
     milliseconds, clock = divmod(int(pts), CLOCKS)
     return milliseconds / 1000 - start, clock
 
 
 def records(lines: Iterable[str], start: float) -> Iterator[Record]:
-    """Yields what was printed. `start` is the file's first timestamp.
+    """Yield what was printed. `start` is the file's first timestamp.
 
     Only clock 0 tells the time. A frame without a timestamp has the time of the one before it.
     """

@@ -1,4 +1,4 @@
-"""One view of both scans for the locators and the `probe` subject. Each part is parsed once."""
+"""Gives the locators and the `probe` subject one view of both scans, each part parsed once."""
 
 import re
 from collections.abc import Iterator
@@ -13,22 +13,22 @@ from corpus_tasks.media.scan.spot_checks import with_spot_checks
 from corpus_tasks.media.scan.steps import DECODE, PACKETS
 from corpus_tasks.media.scan.timeline import Timeline, timelines_of
 
-# How the Matroska and MP4 demuxers say that a file ends too soon.
+# The Matroska and MP4 demuxers say this when a file ends too soon.
 CUT_OFF_MESSAGE = re.compile(
     r"File ended prematurely|Truncating packet of size|: partial file|moov atom not found"
 )
-# More than any muxer stores audio apart from its video, so that no cut gives it by accident.
+# No muxer stores audio this far from its video, so no cut causes such a gap by accident.
 MAX_SILENT_END = 2.0
 _SHORT_READ = re.compile("Packet corrupt")
-# The most that AVI, FLV or a program stream puts between a packet's position and its data.
+# AVI, FLV and program streams put at most this between a packet's position and its data.
 _MAX_PACKET_HEADER = 64
-# Plain, with a timestamp as on Blu-ray, and with error correction.
+# A packet is plain, has a timestamp as on Blu-ray, or has error correction.
 _TS_PACKET_SIZES = (188, 192, 204)
 
 
 @dataclass(frozen=True)
 class Scan:
-    """Without a decode, the parts that come from it are empty."""
+    """The parsed output of a file's scans. Without a decode, the parts that need one are empty."""
 
     raw: RawOutput
 
@@ -53,7 +53,7 @@ class Scan:
 
     @property
     def early_end_of_audio(self) -> float | None:
-        """When the last audio ends, if the video goes on well past it."""
+        """The time at which the last audio ends, if the video goes on well past it."""
         videos, audios = self.timelines_of(Kind.VIDEO), self.timelines_of(Kind.AUDIO)
         end = max((each.end for each in audios), default=0.0)
         return end if videos and audios and videos[0].end - end > MAX_SILENT_END else None
@@ -62,7 +62,7 @@ class Scan:
         return [timeline for timeline in self.timelines if timeline.stream.kind == kind]
 
     def says(self, pattern: re.Pattern[str]) -> bool:
-        """Whether the packet scan logged this, at any level."""
+        """Return whether the packet scan logged a match for this pattern, at any level."""
         return any(pattern.search(message.text) for message in self._packet_log())
 
     def packet_errors(self) -> Iterator[str]:
@@ -79,13 +79,16 @@ class Scan:
         return packet_log(self.raw.lines(f"{PACKETS}.stderr"))
 
     def _ends_within_a_packet(self) -> bool:
-        """Other demuxers only warn that they could not read all of a packet."""
+        """Return whether the last packet is cut short, which most demuxers only warn of."""
         lasts = (timeline.last for timeline in self.timelines)
         end = max(((last.position or 0) + last.size for last in lasts), default=0)
         return end + _MAX_PACKET_HEADER >= self.table.size and self.says(_SHORT_READ)
 
     def _ends_within_a_ts_packet(self) -> bool:
-        """The packet size shows in the positions. A capture may also begin within a packet."""
+        """Return whether a transport stream ends in the middle of a packet.
+
+        The packet size is inferred from the positions. A capture may also begin within a packet.
+        """
         ends = (packet for each in self.timelines for packet in (each.first, each.last))
         positions = [packet.position for packet in ends if packet.position is not None]
         first, last = min(positions, default=0), max(positions, default=0)

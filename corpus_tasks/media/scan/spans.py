@@ -4,14 +4,15 @@ import heapq
 
 from corpus_tasks.model.windows import Window
 
-# For one topic and label. A cutter needs one good site, and a few to fall back on.
+# Each topic and label keeps this many sites. A cutter needs one good one, and a few to fall back
+# on.
 MAX_SITES = 20
 # Frames of one kind that are further apart than this many seconds belong to different spans.
 MAX_GAP = 0.5
 
 
 class Spans:
-    """Joins moments at most `gap` seconds apart. A span needs `min_moments` of them to count."""
+    """A collector of spans, each with `min_moments` or more moments at most `gap` seconds apart."""
 
     def __init__(self, gap: float, min_moments: int = 1) -> None:
         self._gap, self._min_moments = gap, min_moments
@@ -34,6 +35,6 @@ class Spans:
         self._moments = 0
 
     def finish(self) -> tuple[Window, ...]:
-        """In order of time."""
+        """Return the longest spans, in order of time."""
         self.interrupt()
         return tuple(sorted(self._longest))

@@ -2,7 +2,7 @@
 
 Such outputs stay in the cache, since a sample is never run again for an upgrade. A short video, as
 a clip has, is measured whole, so the answer is that of a new run. A long one is measured in a few
-spots, and each spot answers for the frames that are nearer to it than to any other.
+spots, and each spot decides for the frames that are nearer to it than to any other.
 """
 
 from collections.abc import Iterator, Mapping
@@ -43,7 +43,7 @@ class SpotChecks:
         return [self._spot(view, each) for each in sorted({*islice(self._middles(), _MAX_SPOTS)})]
 
     def _middles(self) -> Iterator[int]:
-        """Yields milliseconds, spread evenly over each span, the longest first."""
+        """Yield each spot's middle in milliseconds, spread evenly over the spans, longest first."""
         spans = sorted(self.by_idet.spans, key=lambda span: -span.seconds)
         apart = max(sum(span.seconds for span in spans) / _MAX_SPOTS, _MIN_SECONDS_APART)
         for span in spans:
@@ -62,7 +62,7 @@ class SpotChecks:
 
 
 def with_spot_checks(raw: RawOutput, start: float, decode: CombingReader) -> Combing:
-    """Returns the combing that a decode saw, as the output's spot checks, if any, correct it."""
+    """Return the combing that a decode saw, corrected by any spot checks in the output."""
     checks = {
         step: Combing.parse(raw.lines(f"{step}.stdout"), start)
         for step in raw.exit_codes
@@ -71,10 +71,10 @@ def with_spot_checks(raw: RawOutput, start: float, decode: CombingReader) -> Com
     if not checks:
         return decode.finish()
     # A check tells nothing if its ffmpeg could not decode the file, or could not seek in it.
-    telling = {step: seen for step, seen in checks.items() if seen.spans or seen.overruled_frames}
-    if _WHOLE in telling:
-        return telling[_WHOLE]
-    spots = {int(step.removeprefix(SPOT)) / 1000: seen for step, seen in telling.items()}
+    usable = {step: seen for step, seen in checks.items() if seen.spans or seen.overruled_frames}
+    if _WHOLE in usable:
+        return usable[_WHOLE]
+    spots = {int(step.removeprefix(SPOT)) / 1000: seen for step, seen in usable.items()}
 
     def is_progressive_at(second: float) -> bool:
         return bool(spots) and not spots[min(spots, key=lambda spot: abs(spot - second))].spans

@@ -1,4 +1,4 @@
-"""The command lines of the two scans. They fit any file, so neither waits for the other.
+"""Builds the command lines of the two scans. They fit any file, so neither waits for the other.
 
 The decode logs errors only: at any higher level ffmpeg's threads write into each other's lines.
 Filters print the rest. Each track's clock prints a tick to stderr, among the errors, which dates
@@ -28,7 +28,7 @@ DECODING = (
 
 
 class Mark(StrEnum):
-    """What a frame may carry."""
+    """A property or a kind of side data that a frame may carry."""
 
     CAPTIONS = "captions"
     INTERLACED = "interlaced"
@@ -52,7 +52,7 @@ _MARKED_FRAMES = {
 
 
 def packet_step(file: Path) -> Step:
-    """Demux every packet. ffprobe prints the fields in an order of its own, which is this one."""
+    """Return the step that lists every packet. ffprobe fixes the fields' order, which is this."""
     entries = (
         "library_version=name,major,minor",
         "packet=stream_index,pts,dts,duration,size,pos,flags",
@@ -67,7 +67,7 @@ def packet_step(file: Path) -> Step:
 
 
 def decode_step(file: Path, combing: str | None = IDET) -> Step:
-    """Decode all video and audio once, with one thread to each.
+    """Return the step that decodes all video and audio once, with one thread for each track.
 
     `combing` names the filters that measure it. They can cost as much as the decoding.
     """
@@ -78,7 +78,7 @@ def decode_step(file: Path, combing: str | None = IDET) -> Step:
 
 
 def _filters(combing: str | None) -> dict[str, str]:
-    """By option. Of those that fit a track, the last wins.
+    """Return the filter graphs by their option. Of those that fit a track, the last wins.
 
     Every graph ends by dropping its frames, or ffmpeg would hold them until each track has begun.
     """
@@ -93,7 +93,7 @@ def _filters(combing: str | None) -> dict[str, str]:
 
 
 def _inspection(combing: str | None) -> str:
-    """Branches come before idet, which overwrites the frames' interlace flags."""
+    """Return the graph that prints marks and combing. idet is last, as it overwrites the flags."""
     fork = f"split={len(Mark) + 1}{''.join(f'[{mark}]' for mark in Mark)}[all]"
     branches = (
         f"[{mark}]{frames},{_announce(mark, pipe=1)},nullsink"
@@ -108,7 +108,7 @@ def _audio_clock(clock: int) -> str:
 
 
 def _clock(clock: int, a: str = "") -> str:
-    """`a` is the prefix of audio filters' names."""
+    """Return the filters that print a tick per frame. `a` is the prefix of audio filters' names."""
     return f"{stamping(clock, a)},{_announce(TICK, pipe=2, a=a)}"
 
 

@@ -1,4 +1,4 @@
-"""What one stream's packets add up to, gathered in one pass and in bounded memory."""
+"""Summarises each stream's packets, in one pass and in bounded memory."""
 
 from collections import deque
 
@@ -41,7 +41,7 @@ class Peak:
 
 
 class Timeline:
-    """Starts with a stream's first packet."""
+    """A summary of one stream's packets: its ends, its bitrate peak and its timestamp faults."""
 
     def __init__(self, stream: Stream, first: Packet, *, stores_dts: bool) -> None:
         self.stream = stream
@@ -93,7 +93,7 @@ class Timeline:
 
 
 def timelines_of(table: PacketTable) -> tuple[Timeline, ...]:
-    """One for each stream that has packets, in the streams' order."""
+    """Return a timeline for each stream that has packets, in the streams' order."""
     # Matroska has no decoding times. ffmpeg guesses them, and may guess wrong where a file starts.
     stores_dts = not table.container.startswith("matroska")
     found: dict[int, Timeline] = {}
