@@ -8,6 +8,8 @@ _CHUNK = 1 << 20
 
 
 class FileReader:
+    """An open file that is read by offset."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._descriptor = file.fileno()
         self.size = os.fstat(self._descriptor).st_size

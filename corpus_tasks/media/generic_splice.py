@@ -20,7 +20,7 @@ from corpus_tasks.media.scan.packets import Kind, PacketTable
 from corpus_tasks.media.scan.steps import packet_step
 from corpus_tasks.model.windows import Window, merged
 
-# By ffmpeg's names.
+# These are ffmpeg's names for the containers.
 CONTAINERS = frozenset(
     {"asf", "flv", "mpeg", "ogg"}
     | {"h264", "hevc", "m4v", "mpegvideo", "vc1"}

@@ -63,7 +63,7 @@ def run_tool(*argv: str | Path, folder: Path) -> str:
         complaints, failed = done.stderr, done.code != 0 or left_unfinished(done.stderr)
     if not failed:
         return done.stdout
-    # The tools quote a file's own text, so the disk must bear the words out.
+    # The tools quote a file's own text, so these words count only if the disk really was full.
     fault = next((words for words in _DISK_FAULTS if words in complaints), None)
     if fault and was_short(folder, started):
         raise Incomplete(f"{argv[0]} could not write in {folder}: {fault}. Free some space.")

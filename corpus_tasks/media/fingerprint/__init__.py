@@ -1,8 +1,8 @@
-"""Fingerprints of what a subject wrote. The way in is `fingerprint_outputs`.
+"""This package fingerprints what a subject wrote. Callers use `fingerprint_outputs`.
 
-Which files: `folders` (the walk) and `names` (how they are called, and which form a series).
-One media file: `measuring` joins `header`, `packets` and `content`, which read what
-`probing` (ffprobe), `decoding` (ffmpeg) and `declared` (the container itself) found.
+`folders` finds the files, and `names` names them and groups them into series. For one media file,
+`measuring` joins the facts from `header`, `packets` and `content`. Those read what `probing`
+(ffprobe), `decoding` (ffmpeg) and `declared` (the container itself) found.
 """
 
 from corpus_tasks.media.fingerprint.folders import fingerprint_outputs

@@ -1,4 +1,4 @@
-"""The coarse measures of picture and sound, from what was decoded of one track."""
+"""This module takes coarse measures of picture and sound from what was decoded of one track."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -22,13 +22,14 @@ _OVERVIEW_BINS = 24
 _PADDING_SECONDS = 0.2
 _GREY = 128
 _FROM_GREY = bytes(abs(level - _GREY) for level in range(256))
-# Added to both sides of the ratio, in levels, so that the noise of a flat picture is not combing.
+# This many levels are added to both sides of the ratio, so that the noise of a flat picture is not
+# taken for combing.
 _COMB_FLOOR = 1
 _COMBED_RUN = 8
 
 
 def picture_facts(excerpts: Sequence[Sequence[Frame]]) -> Facts:
-    """The measures of a video track, from the frames of each excerpt."""
+    """Return the measures of a video track, from the frames of each excerpt."""
     pictures = b"".join(frame.picture for frames in excerpts for frame in frames)
     if not pictures:
         return {"decodes": False}
@@ -53,7 +54,7 @@ def picture_facts(excerpts: Sequence[Sequence[Frame]]) -> Facts:
 
 
 def sound_facts(excerpts: Sequence[Sequence[Chunk]]) -> Facts:
-    """The measures of an audio track, from the chunks of each excerpt."""
+    """Return the measures of an audio track, from the chunks of each excerpt."""
     excerpts = [[c for c in chunks if c.time > -BIN_SECONDS and c.powers] for chunks in excerpts]
     powers, crossings = defaultdict(list), defaultdict[int, float](float)
     for chunk in (chunk for chunks in excerpts for chunk in chunks):
@@ -61,7 +62,7 @@ def sound_facts(excerpts: Sequence[Sequence[Chunk]]) -> Facts:
             zip(chunk.powers, chunk.crossing_rates, strict=False)
         ):
             powers[channel].append(power)
-            crossings[channel] += power * rate  # so that the hiss of a pause has no say
+            crossings[channel] += power * rate  # so that the hiss of a pause does not count
     if not powers:
         return {"decodes": False}
     hertz = (crossings[at] / (sum(found) or 1) * SOUND_RATE / 2 for at, found in powers.items())
@@ -78,26 +79,26 @@ def _loudness(powers: Sequence[float]) -> float:
 
 
 def _motion(earlier: Frame, later: Frame) -> float:
-    """The largest change of any cell, so that one small moving thing counts in full."""
+    """Return the largest change of any cell, so that one small moving thing counts in full."""
     changes: list[int] = list(map(sub, earlier.picture[:CELLS], later.picture[:CELLS]))
     return max(max(changes), -min(changes))
 
 
 def _combing(frame: Frame) -> float:
-    """In a progressive picture, a line is more like the next than like the one after it."""
+    """Return how combed a frame is. In a progressive one, adjacent lines are the most alike."""
     near, far = sum(frame.combing[:CELLS]), sum(frame.combing[CELLS:])
     floor = _COMB_FLOOR * CELLS
     return series.combing_steps((near + floor) / (far + floor))
 
 
 def _most_combed(steps: Sequence[float]) -> float:
-    """The highest mean of a few frames in a row, so that a wide bin does not hide a short run."""
+    """Return the highest mean of a few frames in a row, so that a wide bin hides no short run."""
     starts = range(0, max(len(steps) - _COMBED_RUN, 0) + 1, _COMBED_RUN // 2)
     return max(fmean(steps[at : at + _COMBED_RUN]) for at in starts)
 
 
 def _on_grid(cells: Sequence[float]) -> list[float]:
-    """The three planes of a tiny picture, shrunk further to the layout's grid."""
+    """Return the three planes of a tiny picture, shrunk further to the layout's grid."""
     merged, ratio = defaultdict(list), SIDE // GRID
     for at, level in enumerate(cells):
         row, column = divmod(at, SIDE)
@@ -106,7 +107,7 @@ def _on_grid(cells: Sequence[float]) -> list[float]:
 
 
 def _series(excerpts: Sequence[_Timed], steps: _Steps) -> str:
-    """A window for each excerpt. One that is too long for it gets an overview and its end too."""
+    """Return a series with a window for each excerpt. A long one also gets an overview and end."""
     windows = [_binned(timed, 0, BIN_SECONDS, _WINDOW_BINS, steps) for timed in excerpts]
     overview: Values = ()
     times = [time for time, _ in excerpts[0]]

@@ -1,4 +1,4 @@
-"""What a container declares of its tracks, where ffprobe cannot be asked.
+"""This module reads what a container declares of its tracks, where ffprobe does not tell.
 
 ffprobe does not read IETF languages. Where a container and its bitstream disagree on the colours,
 ffprobe 5.1 reports the bitstream's and 8 the container's. Here the container's always count.
@@ -14,18 +14,19 @@ from corpus_tasks.media.matroska.ebml import EbmlFile, Element, Id
 from corpus_tasks.media.matroska.segment import Segment, seek_target
 from corpus_tasks.media.mp4.boxes import Box, top_level
 
-# Values under the keys of ffprobe's streams, and `ietf_language`.
+# This has the keys of ffprobe's streams, and `ietf_language`.
 Declared = dict[str, str]
 
-# The kinds of Matroska track that ffmpeg makes a stream of: video, audio, subtitle, metadata.
+# ffmpeg makes a stream of these kinds of Matroska track: video, audio, subtitle, metadata.
 _TRACK_TYPES = (1, 2, 17, 33)
 _VIDEO, _COLOUR = 0xE0, 0x55B0
 _PRIMARIES, _TRANSFER, _MATRIX, _RANGE = 0x55BB, 0x55BA, 0x55B1, 0x55B9
 _LONGEST_LANGUAGE = 64
 _LARGEST_MOOV = 256 << 20
-# The head of a sample description, and the fixed fields of its first entry if that is video.
+# These are the head of a sample description, and the fixed fields of its first entry if that is
+# video.
 _BEFORE_VIDEO_BOXES = 8 + 86
-# The code points of ITU-T H.273 in order, as ffprobe names them. A dash says nothing.
+# These are the code points of ITU-T H.273 in order, as ffprobe names them. A dash has no name.
 _COLOUR_NAMES = {
     "color_primaries": "- bt709 - - bt470m bt470bg smpte170m smpte240m film bt2020 smpte428 "
     "smpte431 smpte432",
@@ -38,7 +39,7 @@ _COLOUR_NAMES = {
 
 
 def declared_by(container: str, path: Path) -> list[Declared]:
-    """What the container declares of each of ffprobe's streams, as far as it can be read."""
+    """Return what the container declares of each of ffprobe's streams, if it can be read."""
     with suppress(CannotCut):
         if container == "matroska":
             return _in_matroska(path)
@@ -48,7 +49,7 @@ def declared_by(container: str, path: Path) -> list[Declared]:
 
 
 def _colours(codes: Iterable[int | None]) -> Declared:
-    """The names of the codes for the primaries, the transfer, the matrix and the range."""
+    """Return the names of the codes for the primaries, the transfer, the matrix and the range."""
     named = (
         (key, dict(enumerate(names.split())).get(code or 0, "-"))
         for (key, names), code in zip(_COLOUR_NAMES.items(), codes, strict=False)
@@ -80,7 +81,7 @@ def _in_track_entry(source: EbmlFile, entry: Element) -> Declared:
 
 
 def _tracks_section(segment: Segment) -> Element | None:
-    """The list of tracks, which an editor may have moved behind the clusters."""
+    """Return the list of tracks, which an editor may have moved behind the clusters."""
     for part in segment.walk():
         if isinstance(part, Element) and part.id == Id.TRACKS:
             return part

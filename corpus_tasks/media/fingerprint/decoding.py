@@ -1,4 +1,4 @@
-"""One run of ffmpeg that decodes a file's tracks into tiny pictures and levels of sound.
+"""This module runs ffmpeg to decode a file's tracks into tiny pictures and levels of sound.
 
 The log holds errors only: at any higher level ffmpeg's threads write into each other's lines.
 Each video track writes files of its own. All audio shares one graph, and so one thread, which
@@ -52,6 +52,8 @@ class Excerpt(NamedTuple):
 
 
 class Frame(NamedTuple):
+    """One decoded frame, as a tiny picture with measures of its combing."""
+
     time: float  # from the start of the excerpt
     picture: bytes
     combing: bytes  # how each line differs from the next, and then from the one after it
@@ -77,7 +79,7 @@ class Decoded:
 
 
 def decode(path: Path, streams: Sequence[Report], excerpt: Excerpt | None) -> Decoded:
-    """Decodes these video and audio streams: all of them, or one excerpt."""
+    """Decode these video and audio streams, either whole or for one excerpt."""
     decoded = Decoded()
     seek = ("-noaccurate_seek", "-ss", f"{excerpt.start:.3f}") if excerpt and excerpt.start else ()
     source = (*seek, *contained_input(path))
@@ -104,7 +106,7 @@ def _require_working_ffmpeg() -> None:
 def _run(
     source: Sequence[str], streams: Sequence[Report], excerpt: Excerpt | None, decoded: Decoded
 ) -> bool:
-    """Adds what it finds to `decoded`, and says whether ffmpeg ended well and gave anything."""
+    """Add one run's results to `decoded`. Return whether ffmpeg succeeded and gave anything."""
     videos = [stream for stream in streams if kind_of(stream) == "video"]
     audios = [stream["index"] for stream in streams if kind_of(stream) == "audio"]
     argv = [
@@ -217,5 +219,5 @@ def _chunks(printed: str) -> dict[int, list[Chunk]]:
 
 
 def _power(decibels: float) -> float:
-    """Damage can decode to far beyond full scale, or to no number at all."""
+    """Return a level as a power of at most 1. Damage can decode to far more, or to no number."""
     return 10 ** (decibels / 10) if decibels < 0 else 1

@@ -1,4 +1,4 @@
-"""The walk over the folders that a subject could write to."""
+"""This module walks the folders that a subject could write to, and fingerprints their files."""
 
 import os
 from collections import defaultdict
@@ -16,7 +16,7 @@ _PIECE = 1 << 20
 def fingerprint_outputs(
     source: Path, name: str, *, copy_folder: Path, out_folder: Path | None, untouched: bool
 ) -> Outputs:
-    """The fingerprints of all that a subject left: its copy first, and then the rest by name.
+    """Return the fingerprints of what a subject left: its copy first, then the rest by name.
 
     `source` is the pristine input, and `name` is what the subject's copy of it was called.
     `untouched` says that the copy is known to be as it was, so it is not read.
@@ -63,7 +63,7 @@ def _fingerprint(output: Output, paths: list[Path], measurer: Measurer) -> Outpu
 
 
 def _files_below(folder: Path, skipped: Path | None = None) -> Iterator[Path]:
-    """Everything but folders. A link to a folder is listed, as is one that cannot be entered."""
+    """Yield everything but folders. A link to a folder is yielded, as is an unreadable folder."""
     waiting = [folder] if folder.is_dir() and not folder.is_symlink() else []
     while waiting:
         with os.scandir(waiting.pop()) as entries:

@@ -1,4 +1,4 @@
-"""The facts in a file's header, cut down to words that are safe to show."""
+"""This module reads the facts in a file's header, and keeps only words that are safe to show."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,8 @@ from corpus_tasks.model.outputs import PICTURE_FORMATS
 
 Facts = dict[str, Any]
 
-# What a muxer or an encoder says of itself, and the tags that are facts of their own.
+# These are not counted as tags: what a muxer or an encoder says of itself, and tags that are facts
+# of their own.
 _NOT_A_TAG = re.compile(
     r"(title|name|language|encoder|encoder_options|encoded_by|software|writing_?\w+|creation_time"
     r"|handler_name|vendor_id|major_brand|minor_version|compatible_brands|itunsmpb|tlen"
@@ -21,9 +22,9 @@ _NOT_A_TAG = re.compile(
     r"|wmfsdk\w+|isvbr|deviceconformancetemplate|\w*_?u[mu]?id)(-\w+)?",
     re.IGNORECASE,
 )
-# A language, then at most a script and a region.
+# A tag is a language, and then at most a script and a region.
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-[0-9]{3})?", re.IGNORECASE | re.ASCII)
-# The dispositions that every supported ffmpeg knows.
+# Every supported ffmpeg knows these dispositions.
 _FLAGS = (
     *("default", "forced", "original", "dub", "comment", "lyrics", "karaoke", "captions"),
     *("hearing_impaired", "visual_impaired", "clean_effects", "descriptions"),
@@ -44,18 +45,18 @@ _PRIMARIES = tuple(
 
 
 def playable_streams(report: Report) -> list[Report]:
-    """The streams that are tracks, as opposed to attachments and cover pictures."""
+    """Return the streams that are tracks, as opposed to attachments and cover pictures."""
     return [stream for stream in report.get("streams", ()) if not is_attachment(stream)]
 
 
 def kind_of(stream: Report) -> str:
-    """The kind of a track: video, audio, subtitle or data."""
+    """Return the kind of a track: video, audio, subtitle or data."""
     kind: str = stream.get("codec_type", "")
     return kind if kind in ("video", "audio", "subtitle") else "data"
 
 
 def number(text: object) -> float | None:
-    """The value of a decimal or of a ratio such as `16:9`, or None if ffprobe gave neither."""
+    """Return the value of a decimal or of a ratio such as `16:9`, or None if it is neither."""
     try:
         return float(Fraction(str(text).replace(":", "/")))
     except (ValueError, ZeroDivisionError):
@@ -63,7 +64,7 @@ def number(text: object) -> float | None:
 
 
 def container_of(report: Report) -> str:
-    """The short name of the container."""
+    """Return the short name of the container."""
     name: str = report["format"]["format_name"].split(",")[0]
     if name == "mov" and _tags(report["format"]).get("major_brand", "qt")[:2] != "qt":
         return "mp4"
@@ -71,7 +72,7 @@ def container_of(report: Report) -> str:
 
 
 def file_facts(report: Report) -> Facts:
-    """The fields of a `Media` that the header gives."""
+    """Return the fields of a `Media` that the header gives."""
     extras = [stream["codec_type"] for stream in report["streams"] if is_attachment(stream)]
     seconds = number(report["format"].get("duration"))
     return _labels(report["format"]) | {
@@ -84,7 +85,7 @@ def file_facts(report: Report) -> Facts:
 
 
 def track_facts(path: Path, report: Report) -> list[Facts]:
-    """The fields of an `OutputTrack` that the header gives, for each playable stream."""
+    """Return the fields of an `OutputTrack` that the header gives, for each playable stream."""
     container = container_of(report)
     declared = dict(enumerate(declared_by(container, path)))
     streams: list[Report] = [
@@ -190,7 +191,7 @@ def _side_data_facts(side_data: Iterable[Report]) -> Facts:
 
 
 def _is_mirrored(matrix: str) -> bool:
-    """Whether a display matrix, as ffprobe prints it, has a negative determinant."""
+    """Return whether a display matrix, as ffprobe prints it, has a negative determinant."""
     rows = re.findall(r": +(-?\d+) +(-?\d+)", matrix)
     if len(rows) < 2:
         return False

@@ -1,4 +1,4 @@
-"""The fingerprint of one media file, and the choice of how much of it to read.
+"""This module fingerprints one media file, and chooses how much of it to read.
 
 The outputs of a small input, such as a clip or a fixture, are read whole. Those of a large one
 are read at their start, in the middle and at the end. The input decides, so that what two builds
@@ -36,7 +36,7 @@ from corpus_tasks.model.outputs import Media
 
 
 class _Budget(NamedTuple):
-    """What may be read whole. Pictures must fit one of the two limits on them."""
+    """The limits within which a file is read whole. Its pictures need fit only one of theirs."""
 
     packets: int
     frames: int
@@ -44,7 +44,7 @@ class _Budget(NamedTuple):
 
 
 class _End(NamedTuple):
-    """When a track ends."""
+    """The time at which a track ends."""
 
     time: float
     is_early: bool = False  # It ends before `time`, and no more is known than that.
@@ -56,7 +56,7 @@ _SMALL_INPUT = _Budget(packets=100_000, frames=300, pixels=300_000_000)
 _SHORT_SECONDS = 30
 _SHORT_INPUT = _SMALL_INPUT._replace(frames=2_000)
 _LARGE_INPUT_PACKETS = 2_000
-# Well above the inputs' limits, so that only an output that has gone wrong meets these.
+# These are well above the inputs' limits, so that only a faulty output reaches them.
 _OUTPUT = _Budget(packets=400_000, frames=5_000, pixels=1_500_000_000)
 _OUTPUT_BYTES = 2 << 30
 
@@ -67,7 +67,7 @@ _TAIL_SECONDS = 5
 _TAIL_PACKETS = 20_000
 # An output's first packets are among those that were read of a large input, in any interleaving.
 _COMPARED_PACKETS = 24
-# Of one run's outputs. Any further file is only listed.
+# This many of one run's outputs are measured. Any further file is only listed.
 _MOST_FILES = 64
 _SNIFFED_BYTES = 4096
 _SUBTITLE_SIGNS = (b"-->", b"[Script Info]", b"Scenarist_SCC")
@@ -77,21 +77,21 @@ _Packets = Mapping[int, list[Packet]]
 
 
 class Measurer:
-    """Measures the outputs of one run. The input is read once, and only if an output is media."""
+    """A measurer of one run's outputs. It reads the input once, and only if an output is media."""
 
     def __init__(self, source: Path) -> None:
         self._source = source
         self._files_left = _MOST_FILES
 
     def admits(self, count: int) -> bool:
-        """Whether so many more files may be measured. If so, they are counted."""
+        """Return whether this many more files may be measured, and if so count them."""
         if count > self._files_left:
             return False
         self._files_left -= count
         return True
 
     def measure(self, path: Path) -> Media | None:
-        """The fingerprint of a regular file, or None if it is not media."""
+        """Return the fingerprint of a regular file, or None if it is not media."""
         with _without_name(path) as file:
             whole = self._input_is_small and path.stat().st_size <= _OUTPUT_BYTES
             report = probe(file, f"%+#{_OUTPUT.packets if whole else _HEAD_PACKETS}")
@@ -146,7 +146,7 @@ class Measurer:
 
 @contextmanager
 def _without_name(path: Path) -> Iterator[Path]:
-    """A link to the file, so that neither its name nor its neighbours mean anything to ffmpeg."""
+    """Yield a link to the file, so that ffmpeg infers nothing from its name or its neighbours."""
     with tempfile.TemporaryDirectory() as folder:
         link = Path(folder, "media")
         link.symlink_to(path.absolute())
@@ -154,7 +154,7 @@ def _without_name(path: Path) -> Iterator[Path]:
 
 
 def may_be_media(path: Path) -> bool:
-    """Whether a regular file is worth a process. A log or other plain text is not."""
+    """Return whether a regular file is worth probing. A log or other plain text is not."""
     with path.open("rb") as file:
         head = file.read(_SNIFFED_BYTES)
     is_binary = head.translate(None, _TEXT_BYTES) or head.startswith((b"YUV4", b"P5", b"P6", b"P7"))
@@ -184,7 +184,7 @@ def _ends(packets: _Packets) -> dict[int, _End]:
 def _read_excerpts(
     file: Path, report: Report, streams: Sequence[Report], origin: float
 ) -> tuple[dict[int, _End], list[Decoded]]:
-    """When each track ends, and the decodes of the first excerpt and of a later one."""
+    """Return when each track ends, and the decodes of the first excerpt and of a later one."""
     decodes = [decode(file, streams, Excerpt(0, _EXCERPT_SECONDS))]
     seconds = _seconds(report)
     if len(report.get("packets", ())) < _HEAD_PACKETS:
@@ -207,7 +207,7 @@ def _read_excerpts(
 def _read_tail(
     file: Path, streams: Sequence[Report], end: float
 ) -> tuple[dict[int, _End], float | None]:
-    """When each track ends, as the seconds before `end` show, and the last time that was met."""
+    """Return when each track ends, judged by the seconds before `end`, and the last time seen."""
     early = _End(max(end - _TAIL_SECONDS, 0), is_early=True)
     found = _ends(packets_by_stream(probe(file, f"{early.time:.3f}%+#{_TAIL_PACKETS}")))
     indexes = [stream["index"] for stream in streams]

@@ -1,4 +1,4 @@
-"""The names of outputs, without what changes from sample to sample or from run to run."""
+"""This module names outputs without the parts that change between samples or between runs."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from pathlib import PurePath
 from corpus_tasks.model.outputs import NUMBER_WORD
 
 _EXTENSION = re.compile(r"\.\d?[A-Za-z][A-Za-z\d]{0,4}\Z")
-# A UUID, a long hexadecimal number with a digit in it, or a decimal number.
+# This matches a UUID, a long hexadecimal number with a digit in it, or a decimal number.
 _NUMBER = re.compile(
     r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
     r"|(?<![a-z\d])(?=[a-f]*\d)[\da-f]{8,}(?![a-z\d])"
@@ -19,12 +19,12 @@ _DISTINCT_STEM = 5
 
 
 def copy_name(sample_name: str) -> str:
-    """The name of the subject's copy, such as `{stem}.mkv`."""
+    """Return the name of the subject's copy, such as `{stem}.mkv`."""
     return _as_text("{stem}" + PurePath(sample_name).suffix)
 
 
 def output_name(relative: PurePath, sample_name: str) -> str:
-    """A path with `{stem}` for the sample's stem, and `{n}` for each number."""
+    """Return the path with `{stem}` for the sample's stem, and `{n}` for each number."""
     stem = PurePath(sample_name).stem
     path = relative.as_posix()
     extension = found[0] if (found := _EXTENSION.search(path)) and relative.name != stem else ""
@@ -33,7 +33,7 @@ def output_name(relative: PurePath, sample_name: str) -> str:
 
 
 def in_counting_order(path: PurePath) -> list[tuple[int, str]]:
-    """A sort key that puts `9.ts` before `10.ts`."""
+    """Return a sort key that puts `9.ts` before `10.ts`."""
     return [(len(piece), piece) for piece in re.split(r"(\d+)", str(path))]
 
 
@@ -44,5 +44,5 @@ def _stem_pattern(stem: str) -> re.Pattern[str]:
 
 
 def _as_text(name: str) -> str:
-    """A name that JSON can hold: a byte that is not UTF-8 is written as an escape."""
+    """Return a name that JSON can hold: a byte that is not UTF-8 is written as an escape."""
     return os.fsencode(name).decode(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""What a file's packets show: when each track starts and ends, and whether it was copied."""
+"""This module reads from packets when each track starts and ends, and whether it was copied."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
@@ -19,6 +19,8 @@ _LEAST_GAP = 0.05
 
 
 class Packet(NamedTuple):
+    """One packet's time, length, size and checksum."""
+
     time: float | None
     seconds: float
     size: int
@@ -26,7 +28,7 @@ class Packet(NamedTuple):
 
 
 def packets_by_stream(report: Report) -> Mapping[int, list[Packet]]:
-    """The packets that are played, in the file's order. A stream without any has an empty list."""
+    """Return each stream's played packets in stored order. One with none has an empty list."""
     printed = defaultdict(list)
     for packet in report.get("packets", ()):
         if "D" not in packet.get("flags", ""):  # An edit list discards these.
@@ -48,13 +50,13 @@ def _packets(printed: Sequence[Report]) -> list[Packet]:
 
 
 def span(packets: Sequence[Packet]) -> tuple[float, float] | None:
-    """When the first packet starts and the last one ends, or None if none has a time."""
+    """Return when the first packet starts and the last one ends, or None if none has a time."""
     timed = [(p.time, p.time + p.seconds) for p in packets if p.time is not None]
     return (min(start for start, _ in timed), max(end for _, end in timed)) if timed else None
 
 
 def frame_rate(packets: Sequence[Packet]) -> float | None:
-    """The usual number of pictures in a second. Headers often claim another, or none."""
+    """Return the usual number of pictures in a second. Headers often claim another, or none."""
     times = sorted({packet.time for packet in packets if packet.time is not None})
     steps = [later - earlier for earlier, later in pairwise(times)]
     if len(steps) < 4:
@@ -66,7 +68,7 @@ def frame_rate(packets: Sequence[Packet]) -> float | None:
 
 
 def continuity_facts(kind: str, packets: Sequence[Packet]) -> Facts:
-    """The number of packets, and the faults in their times. They must be all of a track's."""
+    """Return the number of packets and the faults in their times. It needs the whole track."""
     facts: Facts = {} if kind in ("audio", "data") else {"packets": len(packets)}
     if kind in ("video", "audio"):
         timed = [(p.time, p.seconds) for p in packets if p.time is not None]
@@ -91,7 +93,7 @@ class Originals:
         self._packets = packets_by_stream(report)
 
     def copying_facts(self, container: str, stream: Report, packets: Sequence[Packet]) -> Facts:
-        """How much of a track is the input's, and from which of its tracks."""
+        """Return how much of a track is copied from the input, and from which of its tracks."""
         codec, kind = stream.get("codec_name", ""), kind_of(stream)
         if not packets or kind == "data" or codec.startswith(_LOSSLESS):
             return {}
@@ -114,7 +116,7 @@ def _checksums(packets: Sequence[Packet]) -> Sequence[Hashable]:
 
 
 def _size_patterns(packets: Sequence[Packet]) -> Sequence[Hashable]:
-    """Each run of changes in size. One that hardly changes could be any encoder's."""
+    """Return each run of changes in size, except those so even that any encoder gives them."""
     changes = [later.size - earlier.size for earlier, later in pairwise(packets)]
     runs = (tuple(changes[at : at + _RUN]) for at in range(len(changes) - _RUN + 1))
     return [run for run in runs if len(set(run)) > _RUN // 2]

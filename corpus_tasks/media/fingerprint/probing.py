@@ -1,4 +1,4 @@
-"""What ffprobe says of a file that anything may have written."""
+"""This module runs ffprobe on a file that anything may have written."""
 
 import errno
 import json
@@ -12,7 +12,8 @@ from corpus_tasks.media.tools import ffmpeg_input
 
 Report = dict[str, Any]
 
-# Only formats that hold all their data, so that no playlist leads ffmpeg to another file.
+# Only formats that hold all their data are allowed, so that no playlist leads ffmpeg to another
+# file.
 _SELF_CONTAINED = (
     "matroska,mov,mpegts,mpeg,avi,asf,flv,ogg,mxf,nut,rm,dv,wtv,ivf,obu,yuv4mpegpipe,"
     "h264,hevc,vvc,vc1,m4v,mpegvideo,mjpeg,"
@@ -26,12 +27,12 @@ _PACKET_FIELDS = "packet=stream_index,pts_time,dts_time,duration_time,size,flags
 
 
 def contained_input(path: Path) -> tuple[str, ...]:
-    """Arguments that open `path`, and no other file whatever it holds."""
+    """Return arguments that open `path`, and no other file whatever it holds."""
     return ("-format_whitelist", _SELF_CONTAINED, *ffmpeg_input(path))
 
 
 def probe(path: Path, intervals: str) -> Report:
-    """The header, and the packets of `intervals`. The report is empty if the file is not media."""
+    """Return the header and the packets of `intervals`, or an empty report if it is not media."""
     sections = ("-show_format", "-show_streams", "-show_chapters")
     packets = ("-show_entries", _PACKET_FIELDS, "-show_data_hash", "adler32")
     report = _ffprobe(path, *sections, *packets, "-read_intervals", intervals)
@@ -39,7 +40,7 @@ def probe(path: Path, intervals: str) -> Report:
 
 
 def first_frames_side_data(path: Path, index: int) -> list[Report]:
-    """The side data of a stream's first pictures, where HDR metadata is found."""
+    """Return the side data of a stream's first pictures, where HDR metadata is found."""
     frames = ("-show_frames", "-select_streams", str(index), "-read_intervals", "%+#4")
     report = _ffprobe(path, *frames)
     return [data for frame in report.get("frames", ()) for data in frame.get("side_data_list", ())]

@@ -37,6 +37,8 @@ _CACHED_CLUSTERS = 4
 
 @dataclass(frozen=True, slots=True)
 class TrackEntry:
+    """What the header says of one track, as far as cutting needs it."""
+
     kind: TrackKind = TrackKind.SPARSE
     frame_ticks: float = 0  # 0 if the track does not say
     delay_ticks: float = 0
@@ -73,10 +75,13 @@ _UNDECLARED = TrackEntry()
 
 
 class BlockIndex:
+    """A file's tracks and layout, by which its blocks are found by time."""
+
     def __init__(self, segment: Segment) -> None:
         self.segment, self.source = segment, segment.source
         self.contents = lru_cache(_CACHED_CLUSTERS)(partial(read_contents, self.source))
-        # All that is not a cluster, by offset. Between cued clusters, only what seek heads name.
+        # This holds all that is not a cluster, by offset. Between cued clusters it has only what
+        # the seek heads name.
         self.outline: dict[int, Element | UnreadableBytes] = {}
         self._times, self._offsets = array("Q"), array("Q")
 

@@ -16,6 +16,8 @@ Item = TypeVar("Item", bound=Content)
 
 @dataclass(frozen=True, slots=True)
 class ClusterCopy:
+    """The clip's copy of one cluster, before its position is known."""
+
     cluster: MatroskaCluster
     content: tuple[Content, ...]
     kept: tuple[range, ...]  # the source's bytes that `content` stands for

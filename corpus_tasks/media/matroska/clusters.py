@@ -7,7 +7,7 @@ from typing import NamedTuple
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.matroska.ebml import SECTIONS, EbmlFile, Element, Id
 
-# Far above any real cluster, and low enough that a list of this many stays small.
+# This is far above any real cluster, and low enough that a list of this many stays small.
 MOST_BLOCKS = 100_000
 
 _KEYFRAME = 0x80
@@ -18,6 +18,8 @@ _FIELDS = frozenset({Id.TIMESTAMP, Id.POSITION, Id.PREV_SIZE, Id.CRC, Id.VOID})
 
 @dataclass(frozen=True, slots=True)
 class MatroskaCluster:
+    """A cluster's place in the file, and its timestamp."""
+
     element: Element  # ends where the cluster really does
     time: int
     missing: int  # bytes that its size claims beyond that
@@ -28,6 +30,8 @@ class MatroskaCluster:
 
 
 class Block(NamedTuple):
+    """A block's header, and the place of its payload in the file."""
+
     element: Element  # the SimpleBlock or the BlockGroup
     track: int
     time: int
@@ -43,6 +47,8 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ClusterChildren:
+    """A cluster's children, sorted into blocks, other elements and damage."""
+
     blocks: tuple[Block, ...]
     others: tuple[Element, ...]  # the timestamp, Voids and whatever else is not a block
     damage: range  # from the first child that cannot be read to the end

@@ -21,6 +21,8 @@ _POINTS_TRIED = 16
 
 
 class CuePoint(NamedTuple):
+    """A cue point's time, and the cluster that it names."""
+
     element: Element
     time: int
     cluster: int  # offset in the file
@@ -28,6 +30,8 @@ class CuePoint(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Cues:
+    """A Cues element that is searched where it lies in the file."""
+
     segment: Segment
     element: Element
 

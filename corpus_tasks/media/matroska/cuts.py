@@ -16,7 +16,7 @@ from corpus_tasks.media.frame_choice import TrackKind, count_needed, leading_fra
 from corpus_tasks.media.matroska.block_index import BlockIndex
 from corpus_tasks.media.matroska.clusters import MOST_BLOCKS, Block
 
-# Twice as many as an H.264 or HEVC decoder can hold.
+# This is twice as many as an H.264 or HEVC decoder can hold.
 PICTURES_AT_EDGE = 32
 _LEAD_IN_CHOICES = 4
 _ROUNDING_TICKS = 1.5
@@ -24,6 +24,8 @@ _ROUNDING_TICKS = 1.5
 
 @dataclass(frozen=True, slots=True)
 class CutStart:
+    """The start of a cut, given by each track's first block."""
+
     time: int  # of the earliest keyframe, if there is video
     first: Mapping[int, Block]  # by track
     dropped: frozenset[int] = frozenset()  # offsets of the pictures that need an earlier GOP
@@ -43,6 +45,8 @@ class CutStart:
 
 @dataclass(frozen=True, slots=True)
 class CutEnd:
+    """The end of a cut, given by each track's last blocks."""
+
     time: int  # up to here every track is whole
     last: Mapping[int, Sequence[Block]]  # by track, its final few blocks
     ends: Mapping[int, int]  # by track, when those are over
@@ -64,6 +68,8 @@ class CutEnd:
 
 @dataclass(frozen=True, slots=True)
 class Cut:
+    """The blocks that are kept for one window, given by their two edges."""
+
     opening: CutStart
     closing: CutEnd
 

@@ -18,11 +18,13 @@ OutputBytes = bytes | range
 _LONGEST_HEADER = 12
 _CRC_HEADER = b"\xbf\x84"
 _CRC_LENGTH = 6
-# Room for a seek head that names 100,000 clusters.
+# This leaves room for a seek head that names 100,000 clusters.
 _LARGEST_EDITED = 2 << 20
 
 
 class Id(IntEnum):
+    """The IDs of the elements that the splicer reads or writes."""
+
     EBML = 0x1A45DFA3
     VOID = 0xEC
     CRC = 0xBF
@@ -96,6 +98,8 @@ class Element(NamedTuple):
 
 
 class EbmlFile(FileReader):
+    """An open file whose EBML elements can be read and rebuilt."""
+
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file)
         self._crc_error = lru_cache(self._find_crc_error)

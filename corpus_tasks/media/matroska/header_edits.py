@@ -1,4 +1,4 @@
-"""This module removes what a remux has added to a clip. It edits in place, so never a sample.
+"""This module removes what a remux added to a clip. It edits in place, so never pass a sample.
 
 Elements turn into Voids of the same length, so nothing moves and every position stays right.
 """
@@ -10,7 +10,7 @@ from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.matroska.ebml import EbmlFile, Element, Id, OutputBytes, void
 from corpus_tasks.media.matroska.segment import Segment, seek_target
 
-# Gives the new bytes of a top-level element, or None to leave it alone.
+# An edit gives the new bytes of a top-level element, or None to leave it alone.
 _Edit = Callable[[Segment, Element], bytes | None]
 
 

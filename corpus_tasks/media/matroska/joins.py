@@ -19,15 +19,17 @@ from corpus_tasks.media.matroska.cuts import (
 from corpus_tasks.media.matroska.open_gops import opens_cleanly
 from corpus_tasks.model.windows import Window
 
-# Later than any timestamp, yet finite.
+# This is later than any timestamp, yet finite.
 _LATEST_TICK = float(1 << 64)
-# How far the edges of a join may move for the sake of an open GOP.
+# These limit how far the edges of a join may move for the sake of an open GOP.
 _KEYFRAMES_TRIED = 8
 _EXTRA_SECONDS = (0.15, 0.3, 0.5, 0.75, 1)
 
 
 @dataclass(frozen=True, slots=True)
 class ShiftedCut:
+    """A cut, with the time by which its blocks move in the clip."""
+
     cut: Cut
     shift: int  # how much earlier its blocks are in the clip than in the source
 
@@ -99,7 +101,7 @@ def _closable_gap(index: BlockIndex, closing: CutEnd, opening: CutStart) -> int:
         last = closing.last.get(number)
         if last and index.is_video(keyframe) and (frame := frame_ticks(index, last)):
             apart = keyframe.time - last[-1].time
-            # A tick's grace, since times are rounded to ticks.
+            # One tick is allowed for, since times are rounded to ticks.
             frames = math.ceil((apart - gap - 1) / frame)
             return max(min(apart - round(frames * frame), gap), 0)
     return max(gap, 0)

@@ -27,6 +27,8 @@ Part = MatroskaCluster | Element | UnreadableBytes
 
 @dataclass(frozen=True, slots=True)
 class Segment:
+    """A file's Segment element, which holds everything but the EBML header."""
+
     source: EbmlFile
     element: Element  # ends where the segment really does
     missing: int  # bytes that its size claims beyond the end of the file

@@ -10,13 +10,15 @@ from typing import NamedTuple, Self
 
 from corpus_tasks.errors import CannotCut
 
-# The way from `moov` to the sample tables. Every other box is kept as its bytes.
+# These lead from `moov` to the sample tables. Every other box is kept as its bytes.
 _PARENTS = {b"moov": {b"trak"}, b"trak": {b"edts", b"mdia"}, b"mdia": {b"minf"}, b"minf": {b"stbl"}}
 # A fragmented file has far more, but its first ones tell that it is one.
 MOST_BOXES = 1000
 
 
 class BoxLocation(NamedTuple):
+    """A box's type, and its offsets in the file or in its parent."""
+
     kind: bytes
     start: int
     body: int
@@ -25,6 +27,8 @@ class BoxLocation(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Box:
+    """A box in memory, which holds either bytes or child boxes."""
+
     kind: bytes
     body: bytes = b""
     children: tuple["Box", ...] = ()

@@ -10,12 +10,14 @@ from corpus_tasks.media.mp4.boxes import Box
 from corpus_tasks.media.mp4.sample_choice import ClipTrack
 from corpus_tasks.media.mp4.sample_tables import RunLengthTable, entries, timescale_of
 
-# Optional hints about each sample or about all of them, which would be wrong for the clip.
+# These are optional hints about the samples, which would be wrong for the clip.
 _STALE = {b"cslg", b"padb", b"stdp", b"stsh", b"subs"}
 _NORMAL_RATE = 1 << 16
 
 
 class ChunkEntry(NamedTuple):
+    """One chunk of the clip: samples of one track that are stored together."""
+
     offset: int  # within the media data
     samples: int
     description: int

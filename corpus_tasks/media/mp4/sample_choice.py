@@ -17,7 +17,7 @@ from corpus_tasks.media.frame_choice import (
 from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track
 from corpus_tasks.model.windows import Window
 
-# Of one track in one clip: an hour or two, and about 60 MB of memory.
+# One track of a clip may have this many: an hour or two, and about 60 MB of memory.
 _MOST_SAMPLES = 250_000
 # A clip of a cut-off file still promises this many seconds that are not there.
 _MISSING_SECONDS = 1.0

@@ -22,6 +22,8 @@ _LONGEST_FRAME_SECONDS = 5
 
 
 class Mp4Sample(NamedTuple):
+    """One frame of a track, as the sample tables describe it."""
+
     number: int  # from 0
     offset: int
     size: int
@@ -63,6 +65,8 @@ class RunLengthTable:
 
 
 class SampleTable:
+    """A track's sample tables, from which any sample can be looked up by its number."""
+
     def __init__(self, stbl: Box) -> None:
         sizes = stbl.need(b"stsz").body
         self._fixed_size, count = struct.unpack_from(">II", sizes, 4)
@@ -118,6 +122,8 @@ class SampleTable:
 
 @dataclass(frozen=True, slots=True)
 class Mp4Track:
+    """One track's boxes, sample tables and edit list."""
+
     box: Box
     handler: bytes
     timescale: int

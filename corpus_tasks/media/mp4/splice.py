@@ -21,12 +21,12 @@ from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track, timescale_
 from corpus_tasks.model.windows import Window, merged
 from media_common.hevc import as_splice_point
 
-# The tables of some twelve hours of film.
+# This holds the tables of some twelve hours of film.
 _LARGEST_MOOV = 48 << 20
 _PADDING = (b"free", b"skip")
 _LARGEST_PADDING = 1024
 _LARGEST_RELABELLED_FRAME = 64 << 20
-# What tables that contradict each other, or hold absurd numbers, end in.
+# Tables that contradict each other, or hold absurd numbers, raise one of these.
 _DAMAGED_TABLE_ERRORS = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
 
 _NumberedSample = tuple[int, Mp4Sample]  # with the number of its track
@@ -131,8 +131,8 @@ def _interleaved(clip_tracks: Sequence[ClipTrack]) -> list[_NumberedSample]:
 
 
 def _trimmed(place: BoxLocation) -> BoxLocation:
-    is_spare = place.kind in _PADDING and place.end - place.body > _LARGEST_PADDING
-    return place._replace(end=place.body + _LARGEST_PADDING) if is_spare else place
+    is_large_padding = place.kind in _PADDING and place.end - place.body > _LARGEST_PADDING
+    return place._replace(end=place.body + _LARGEST_PADDING) if is_large_padding else place
 
 
 def _as_splice_point(frame: bytearray) -> bytes:

@@ -31,9 +31,11 @@ _LIST_HEADER = 12
 
 @dataclass(frozen=True, slots=True)
 class Muxer:
+    """The options with which ffmpeg writes one container."""
+
     options: Arguments
-    # What the muxer counts a stream's time in. ffmpeg 5 hands bitstream filters such timestamps,
-    # but tells them the input's time base, unless it is given the right one.
+    # This gives the muxer's time base for a stream. ffmpeg 5 hands bitstream filters such
+    # timestamps, but tells them the input's time base, unless it is given the right one.
     time_base: Callable[[InputStream], Fraction] = lambda stream: stream.time_base
 
 

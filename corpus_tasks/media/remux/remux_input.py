@@ -11,7 +11,7 @@ from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.inventory import is_attachment
 from corpus_tasks.media.tools import ffmpeg_input, run_tool
 
-# ffmpeg's names for containers.
+# These are ffmpeg's names for the containers.
 MATROSKA = "matroska,webm"
 AVI = "avi"
 MP4 = "mov,mp4,m4a,3gp,3g2,mj2"
@@ -22,6 +22,8 @@ _HEADER_FIELDS = {"title", "language", "encoder", "creation_time", "stereo_mode"
 
 @dataclass(frozen=True, slots=True)
 class InputStream:
+    """One stream of the sample, as ffprobe reports it."""
+
     index: int
     kind: str  # "video", "audio", "subtitle", "data" and so on
     codec: str
@@ -35,6 +37,8 @@ class InputStream:
 
 @dataclass(frozen=True, slots=True)
 class RemuxInput:
+    """The sample that is to be remuxed, with its container, tags and streams."""
+
     link: Path  # to the sample, by a plain name, in the folder where the tools run
     container: str
     origin: float  # the first timestamp

@@ -19,7 +19,7 @@ _Spans = tuple[Window, ...]
 Cutter = Callable[[RemuxInput, Sequence[TimeRange], Path], _Spans]
 Fix = Callable[[RemuxInput, Path], None]
 
-# The most that one track's IETF language takes in the header.
+# One track's IETF language takes at most this much of the header.
 _IETF_BYTES = 24
 # mkvmerge cuts at the first keyframe from a time on, so aim just before the one that is meant.
 _EARLY = 0.002
@@ -27,6 +27,8 @@ _EARLY = 0.002
 
 @dataclass(frozen=True, slots=True)
 class Remuxer:
+    """One way to cut by a remux: a cutter, and the header fixes that follow it."""
+
     cutter: Cutter
     fixes: tuple[Fix, ...] = ()
     matroska_only: bool = False

@@ -19,7 +19,7 @@ from corpus_tasks.media.remux.time_ranges import SLACK, TimeRange
 from corpus_tasks.media.tools import ffmpeg_input, run_tool
 from corpus_tasks.model.windows import Window
 
-# Less than any frame lasts, and more than timestamps are rounded by.
+# This is less than any frame lasts, and more than timestamps are rounded by.
 _TOLERANCE = 0.0002
 # Ranges are read at least twice this many seconds apart.
 _MARGIN = 30

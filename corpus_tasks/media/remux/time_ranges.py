@@ -23,7 +23,7 @@ from corpus_tasks.model.windows import Window
 
 # Tracks are interleaved loosely, so this many seconds more are read on each side of a range.
 SLACK = 2.0
-# How far past a window to look for a place to end. Frames are seldom reordered further.
+# A place to end is sought this far past a window. Frames are seldom reordered further.
 _LOOK_AHEAD = 3.0
 # Ranges this close are made one, as a join would save next to nothing.
 _TOUCHING = 0.2

@@ -12,6 +12,8 @@ _HEADERLESS = {0xBC, 0xBE, 0xBF, 0xF0, 0xF1, 0xF2, 0xF8, 0xFF}
 
 
 class Timestamps(NamedTuple):
+    """The times at which a frame is shown and decoded, in ticks."""
+
     pts: int
     dts: int
 

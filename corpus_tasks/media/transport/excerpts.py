@@ -29,7 +29,7 @@ from corpus_tasks.model.windows import Window
 _LONGEST_AUDIO_SECONDS = 1.0
 # ffmpeg takes a timestamp that is a minute before a file's first one for a wrap of the clock.
 _FAR_BACK_SECONDS = 50
-# What makes a place to start, best first. Some streams have none of the better ones.
+# These make a place to start, best first. Some streams have none of the better ones.
 _ENTRIES = (Trait.KEYFRAME, Trait.PARAMETERS, Trait.NONE)
 
 
@@ -56,6 +56,8 @@ class TrackExcerpt:
 
 @dataclass(frozen=True, slots=True)
 class TsExcerpt:
+    """The packets that all tracks need for one window."""
+
     lead: TrackExcerpt  # Tables, padding and garbage are kept where they lie within its offsets.
     runs: Mapping[int, TrackExcerpt | None]  # by PID; None for a track that is silent here
 

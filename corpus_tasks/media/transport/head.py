@@ -9,7 +9,7 @@ from corpus_tasks.media.transport.clock import seconds_between
 from corpus_tasks.media.transport.pes_units import PesUnit, read_units
 from corpus_tasks.media.transport.ts_packets import TsFile, TsPacket
 
-# As far as ffprobe looks for tracks.
+# ffprobe looks this far for tracks.
 _HEAD_BYTES = 5_000_000
 _HEAD_SECONDS = 7
 # Timestamps of one program are never this far apart at one place in a file.
@@ -21,12 +21,16 @@ _CRC_BYTES = 4
 
 @dataclass(frozen=True, slots=True)
 class ProgramTables:
+    """The tables that list a stream's programs and tracks."""
+
     packets: tuple[TsPacket, ...]  # that carry the PAT, each PMT and the SDT, in the file's order
     stream_types: Mapping[int, int]  # by PID, in the order of the PMTs
 
 
 @dataclass(frozen=True, slots=True)
 class StreamHead:
+    """What the start of a file shows: its tables, its tracks and its first timestamp."""
+
     tables: ProgramTables
     firsts: tuple[PesUnit, ...]  # of each track
     lead: PesUnit  # the first of the track that times are taken from

@@ -19,9 +19,9 @@ from corpus_tasks.media.transport.ts_packets import TsPacket
 HEVC = 0x24
 
 START_CODE = re.compile(b"\0\0\1(?=(..))", re.DOTALL)
-# MPEG audio and ADTS, AC-3, LATM, DTS, Opus.
+# These are the sync words of MPEG audio and ADTS, AC-3, LATM, DTS and Opus.
 _AUDIO_SYNC = re.compile(b"\xff[\xe0-\xff]|\x0b\x77|[\x56\x7f][\xe0-\xff]")
-# The fields that stay the same from frame to frame in MPEG audio and ADTS, and in AC-3.
+# These fields stay the same from frame to frame in MPEG audio and ADTS, and in AC-3.
 _AUDIO_SIGNATURE = re.compile(b"(?=(\xff[\xe0-\xff].)|\x0b\x77..(..))", re.DOTALL)
 _TYPES_WITH_SIGNATURES = {0x03, 0x04, 0x06, 0x0F, 0x81, 0x87}
 _PRIVATE_AUDIO_TYPES = {*range(0x80, 0x88), 0xA1, 0xA2}
@@ -31,6 +31,8 @@ _PACKETS_TO_CLASSIFY = 24
 
 
 class Trait(Flag):
+    """A property that makes a unit a good place to start decoding."""
+
     NONE = 0
     KEYFRAME = auto()
     PARAMETERS = auto()  # it has what a decoder needs to know first
@@ -38,6 +40,8 @@ class Trait(Flag):
 
 
 class PesUnit(NamedTuple):
+    """A PES packet that carries a timestamp, with its place and the kind of frame in it."""
+
     offset: int
     pid: int
     stamps: Timestamps

@@ -19,7 +19,7 @@ from corpus_tasks.model.windows import Window, merged
 
 # Tracks are sent at most a second apart. Some muxers take more.
 _SLACK = 2.0
-# How far before a window to look for a keyframe, in seconds, if the last look found none.
+# A keyframe is sought this many seconds before a window, further each time that none is found.
 _LOOKS_BACK = (2 * _SLACK, 16, 64)
 _ONE_FRAME = 0.01
 

@@ -26,7 +26,7 @@ _NEAR = 1 << 16
 # A smaller step back is a fault in a few frames, and no new start of the clock.
 _RESET_SECONDS = 1.0
 _TYPICAL_FRAME_SECONDS = 0.04
-# About an hour of one program, and 100 MB of memory.
+# This is about an hour of one program, and 100 MB of memory.
 _MOST_UNITS = 300_000
 
 
@@ -46,6 +46,8 @@ class KnownTime(NamedTuple):
 
 
 class TimeIndex:
+    """A map between offsets and times, made from a few readings of the lead track's clock."""
+
     def __init__(self, source: TsFile, head: StreamHead) -> None:
         self._source, self._pid = source, head.lead.pid
         self._offsets = [0]
@@ -115,6 +117,8 @@ def _is_reset(earlier: _Reading, later: _Reading) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class TimedUnits:
+    """One track's units, and the time at which each is shown."""
+
     units: list[PesUnit] = field(default_factory=list)
     shown: list[float] = field(default_factory=list)
 
@@ -125,6 +129,8 @@ class TimedUnits:
 
 @dataclass(frozen=True, slots=True)
 class NearbyUnits:
+    """Every track's units in the range of bytes around a window."""
+
     start: int
     stop: int
     tracks: Mapping[int, TimedUnits]  # by PID

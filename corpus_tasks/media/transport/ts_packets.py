@@ -17,7 +17,7 @@ _SYNC = 0x47
 _CHUNK = 1 << 15
 # So many sync bytes in step are no accident.
 _IN_SYNC = 5
-# How far into a file its first packets may be.
+# A file's first packets may be this far into it.
 _MOST_LEADING_GARBAGE = 1 << 20
 
 
@@ -41,6 +41,8 @@ _LAYOUTS = (PacketLayout(0, 0), PacketLayout(4, 0), PacketLayout(0, 16))
 
 
 class TsPacket(NamedTuple):
+    """One transport packet, and its place in the file."""
+
     offset: int  # of its prefix, if it has one
     pid: int
     data: bytes  # without prefix and suffix
@@ -84,6 +86,8 @@ class TsPacket(NamedTuple):
 
 
 class TsFile(FileReader):
+    """An open transport stream, whose packets are found even among damaged bytes."""
+
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file)
         head = self.read(0, _MOST_LEADING_GARBAGE)

@@ -29,12 +29,14 @@ from media_common.hevc import as_splice_point
 _ARRIVAL_WRAP = 1 << 30
 # No frame, with the other tracks' packets between its own, is spread over more bytes.
 _REACH = 16 << 20
-# Enough audio packets for a frame header to show itself by repeating.
+# This many audio packets are enough for a frame header to show itself by repeating.
 _AUDIO_PACKETS = 4
 _LENGTH_FIELD = slice(4, 6)
 
 
 class ExcerptWriter:
+    """A writer that joins excerpts into one stream, with smooth counters and clocks."""
+
     def __init__(self, source: TsFile, tables: ProgramTables, out: BinaryIO) -> None:
         self._source, self._tables, self._out = source, tables, out
         self._counters = _Counters()
