@@ -19,7 +19,7 @@ from synthetic.errors import BadRecipe
 from synthetic.options import Options
 from synthetic.tools import Run, Tools, run_on_host
 
-# Part of every key. Raise it when an unchanged recipe starts to give other bytes.
+# This is part of every key. Raise it when an unchanged recipe starts to give other bytes.
 _REVISION = 3
 DEFAULTS = Options()
 
@@ -119,7 +119,7 @@ class Builder:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write, which becomes `target` if the block succeeds."""
-    # Not derived from the target's name, which may leave no room for a suffix.
+    # The name is not derived from the target's, which may leave no room for a suffix.
     draft = target.with_name(f".draft-{os.urandom(8).hex()}")
     try:
         yield draft

@@ -1,4 +1,4 @@
-"""This module gives both command lines their exit codes, and their care for existing files."""
+"""This module gives both command lines their exit codes, and protects existing files."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -12,6 +12,8 @@ _NOT_DONE, _WRONG_CALL = 2, 3
 
 
 class CommandLine(ArgumentParser):
+    """An argument parser that turns this library's errors into messages and exit codes."""
+
     def __init__(self, program: str, description: str) -> None:
         super().__init__(prog=program, description=description)
 

@@ -61,6 +61,8 @@ class Track:
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
+    """A file that is attached to a Matroska file, such as a font or a cover picture."""
+
     content: Recipe
     name: str
     media_type: str

@@ -9,7 +9,7 @@ from synthetic.options import END, Options, Time
 
 AudioCodec = Literal["ac3", "eac3", "aac", "flac", "mp3", "opus"]
 
-# Bare streams, which bring no tags and no encoder delay into the container.
+# These write bare streams, which bring no tags and no encoder delay into the container.
 _AUDIO_ENCODERS: dict[AudioCodec, str] = {
     "ac3": "-c:a ac3 -b:a 96k -f ac3",
     "eac3": "-c:a eac3 -b:a 96k -f eac3",

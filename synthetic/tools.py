@@ -32,7 +32,7 @@ def run_on_host(argv: list[str]) -> tuple[int, str, str]:
 
 
 class Tools:
-    """These methods run the tools. Paths must be absolute, so none reads as an option or a URL."""
+    """A runner of the media tools. Paths must be absolute, so none reads as an option or a URL."""
 
     def __init__(self, run: Run) -> None:
         self._run = run

@@ -20,7 +20,7 @@ from synthetic.options import FRAME_RATE, SMALL, Options, Span
 
 Color = Literal["sdr", "sdr-10-bit", "hlg", "hdr10", "hdr10+"]
 
-# Pixel format, then primaries, transfer and matrix, as both encoders spell them.
+# Each has a pixel format, then primaries, transfer and matrix, as both encoders spell them.
 _COLORS: dict[Color, tuple[str, str, str, str]] = {
     "sdr": ("yuv420p", "bt709", "bt709", "bt709"),
     "sdr-10-bit": ("yuv420p10le", "bt709", "bt709", "bt709"),
@@ -135,6 +135,8 @@ class Slowed(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class _Second(Recipe):
+    """This recipe is one encoded second of the test pattern, which a `Video` repeats."""
+
     codec: CodecName
     color: Color
     b_frames: int
