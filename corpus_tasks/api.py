@@ -135,7 +135,7 @@ class Corpus:
     def check_clip(
         self, name: _Path, *, tag: str | None = None, image: str | None = None
     ) -> "Change":
-        """Return how the build under test departs from the baseline on one clip. None is false."""
+        """Return how the build under test departs from the baseline on one clip, false if not."""
         from corpus_tasks.check.checks.behaviour import change_on
         from corpus_tasks.check.checks.context import CheckContext
 

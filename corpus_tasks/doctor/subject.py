@@ -102,9 +102,7 @@ def _refusal(context: DoctorContext, spec: BuildSpec, runner: SubjectRunner) -> 
     """Return why a command proves nothing, if it fails alike on samples and a healthy file."""
     workspace = context.workspace
     full = workspace.file_cache.stats.tree(workspace.layout.full)
-    small = [
-        name for name in workspace.samples.all_names if 0 < full.size(name) <= _SMALL_CLIP_BYTES
-    ]
+    small = [name for name in workspace.samples.names if 0 < full.size(name) <= _SMALL_CLIP_BYTES]
     # A catalog is written only for a subject that was not refused.
     if spec.settings.kind == "probe" or workspace.writer.is_ours(workspace.full_catalog):
         return None

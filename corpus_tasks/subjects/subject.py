@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # These folders and this name replace those of a real run when a command line goes into a key.
 ANY_RUN = View(Path("/media"), Path("/out"), Path("/config"), "sample.ext")
+_OTHER_RUN = View(Path("/other/media"), Path("/other/out"), Path("/other/config"), "other.ext")
 
 # An expectation gives each way in which an observation departs from what a fixture expects.
 Expectation = Callable[[Observation], Iterable[str]]
@@ -98,10 +99,12 @@ class Subject(ABC):
         with _blamed_on(cls):
             subject = cls(settings)
             commands = [step.argv for step in subject.steps(ANY_RUN)]
+            elsewhere = {word for step in subject.steps(_OTHER_RUN) for word in step.argv}
         files: dict[str, Path] = {}
         for argv in () if image_id else commands:
-            own = [word for word in argv if not any(str(at) in word for at in ANY_RUN.folders)]
-            files.update(command_files(own, file_cache, on_host=True))
+            # A word that changes with the run's folders names no file of the build.
+            if own := [word for word in argv if word in elsewhere]:
+                files.update(command_files(own, file_cache, on_host=argv[0] in elsewhere))
         digests = {name: file_cache.digest(path) for name, path in files.items()}
         config = {name: hash_bytes(content) for name, content in subject.config.items()}
         source = Path(inspect.getfile(cls))

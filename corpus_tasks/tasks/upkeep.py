@@ -5,7 +5,6 @@ The product's tasks are looked after here, through the store. The user's own go 
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, nullcontext, redirect_stdout
-from functools import partial
 from io import StringIO
 from typing import Any
 
@@ -77,6 +76,8 @@ def _named(invocation: Invocation, word: str) -> tuple[TaskSpec, str | None]:
 def _describe(session: Session, task: TaskSpec, item: str | None) -> None:
     if item is None:
         session.note(f"{task.name}: {task.summary}.")
+        if task.has_items:
+            session.note(f"status: {'run' if _reasons(session, task) else 'up-to-date'}")
         if task.target:
             session.note(f"targets: {task.target}")
         status.show(session, with_needs((task.name,)))
@@ -114,8 +115,7 @@ def _list(
     tasks = []
     for task in TASKS.values():
         items = _item_tasks(session, task, bool(values["status"])) if task in with_items else []
-        is_fresh = partial(valid_stamp, invocation.layout, with_needs((task.name,)), stats)
-        uptodate = [bool(values["status"] and is_fresh())]
+        uptodate = [values["status"] and _is_up_to_date(session, task, stats)]
         names = [item.name for item in items]
         tasks += [
             ProductTask(task.name, None, doc=task.summary, uptodate=uptodate, task_dep=names),
@@ -129,6 +129,12 @@ def _list(
     return _execute(
         invocation, "list", [*options, *(spelt.get(w, w) for w in words)], [*tasks, *own.tasks]
     )
+
+
+def _is_up_to_date(session: Session, task: TaskSpec, stats: StatIndex) -> bool:
+    if valid_stamp(session.layout, with_needs((task.name,)), stats):
+        return True
+    return task.has_items and not _reasons(session, task)
 
 
 def _item_tasks(session: Session, task: TaskSpec, with_status: bool) -> list[Any]:

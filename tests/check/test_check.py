@@ -168,7 +168,7 @@ def test_a_message_that_comes_or_goes_is_a_change_and_only_a_rewording_is_a_note
     saying("corrupt index")
     assert accepted.check() == []
     assert (
-        "2019.mkv: its messages are reworded: gains error: corrupt index; loses error: the"
+        "2019.mkv: its messages differ harmlessly: gains error: corrupt index; loses error: the"
         in accepted.output
     )
     saying("cannot seek")

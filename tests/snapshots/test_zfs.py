@@ -347,14 +347,14 @@ def test_a_busy_clone_is_rolled_back_or_passed_over_and_swept_later(clones, data
     assert zfs_pool.names() == before
 
 
-def test_a_spare_of_other_bytes_or_behind_a_link_is_not_used(clones, dataset):
+def test_a_zfs_copy_of_other_bytes_or_behind_a_link_is_not_used(clones, dataset):
     _, folder = dataset
     sample = folder / "a.mkv"
     (folder / "link").symlink_to(folder)
     settle(sample.stat())
     with clones.of_now() as top:
-        assert with_zfs_copy(HashedFile.of(sample, "a.mkv"), top, "a.mkv").ready_spare
-        assert not with_zfs_copy(HashedFile.of(sample, "a.mkv"), top, "link/a.mkv").ready_spare
+        assert with_zfs_copy(HashedFile.of(sample, "a.mkv"), top, "a.mkv").ready_zfs_copy
+        assert not with_zfs_copy(HashedFile.of(sample, "a.mkv"), top, "link/a.mkv").ready_zfs_copy
         sample.write_text("two")
         with_zfs_copy(HashedFile.of(sample, "a.mkv"), top, "a.mkv").hand_over(top / "given")
         assert (top / "given").read_text() == "two"

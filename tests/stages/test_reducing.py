@@ -153,11 +153,11 @@ def test_a_region_is_tried_first_and_one_that_fails_is_reported(marked):
     marked.rules(regions={"a.mkv": {"start": 35, "end": 45}})
     assert marked.runs("reduce") == {"a.mkv": 3}
     marked.rules(regions={"a.mkv": {"start": 5, "end": 8}})
-    assert "its region fails the gate (missing detection deep)" in marked.doit("reduce")
+    assert "its region fails the gate (the clip lacks the detection deep)" in marked.doit("reduce")
     assert marked.entries("reduced")["a.mkv"]["detections"] == ["deep"]
     explained = marked.doit("explain", "a.mkv")
     assert "0:05.0-0:08.0" in explained
-    assert "missing detection deep" in explained
+    assert "the clip lacks the detection deep" in explained
 
 
 def test_the_command_that_explain_prints_reproduces_the_run(marked):
@@ -176,7 +176,7 @@ def test_the_budget_holds_and_a_whole_sample_waits_to_be_asked(workspace, media)
     assert workspace.runs("reduce")["a.mkv"] <= 1 + 4
     clip = workspace.entries("reduced")["a.mkv"]
     assert clip["decision"] == "kept-full"
-    assert "missing detection whole" in clip["reason"]
+    assert "the clip lacks the detection whole" in clip["reason"]
     assert (workspace / "reduced/a.mkv").read_bytes() == sample.read_bytes()
 
     workspace.use_tool(f"{whole} # A new build.", "[reduce]\nmax_runs = 4")
@@ -267,7 +267,9 @@ def test_locate_adds_regions_and_keeps_what_the_user_wrote(workspace, media):
 def test_a_fixture_stands_in_only_if_the_gate_agrees(workspace, media):
     workspace.add("a.mkv", media(FIXTURES["late-captions"].recipe, seconds=20))
     workspace.rules(substitute={"a.mkv": {"fixture": "clean"}})
-    assert "substitute fails the gate (missing state Findings" in workspace.doit("reduce")
+    assert "substitute fails the gate (the clip lacks the state Findings" in workspace.doit(
+        "reduce"
+    )
     assert workspace.entries("reduced")["a.mkv"]["method"] == "splice"
 
     workspace.rules(substitute={"a.mkv": {"fixture": "late-captions"}})

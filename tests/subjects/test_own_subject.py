@@ -80,3 +80,11 @@ def test_a_mistake_is_named(linted, settings, module, message):
     linted.configure(settings)
     linted.add("linter.py", module, collection="")
     assert message in linted.doit(expect=2)
+
+
+def test_a_program_whose_path_resembles_a_runs_folder_is_part_of_the_build(linted):
+    linted.add("linter.py", MODULE.replace('"./lint.sh"', '"sh", "bin/output.sh"'), collection="")
+    linted.add("bin/output.sh", LINT.format(log=linted.log), collection="")
+    linted.doit("catalog:full")
+    linted.add("bin/output.sh", LINT.format(log=linted.log) + "# changed", collection="")
+    assert linted.runs("catalog:full") == {"a.mkv": 1}

@@ -55,6 +55,9 @@ def test_every_listed_name_can_be_typed_back(three):
     due = [line[2:] for line in listed if line.startswith("R reduce:")]
     assert due == ["reduce:-x%3D1 %2A{y}%253D.mkv", "reduce:deep/caf%E9:1.mkv"]
     assert len(three.runs(*due)) == 2
+    three.doit("reduce", "accept")
+    assert "U reduce" in three.doit("list", "--status", "-q", "reduce")
+    assert "status: up-to-date" in three.doit("info", "reduce")
     assert "Did you mean 'a.mkv'" in three.doit("reduce:aa.mkv", expect=3)
 
 

@@ -147,8 +147,8 @@ def _remarks(context: CheckContext, comparison: Comparison) -> Iterator[Message]
 def _rewordings(comparison: Comparison) -> Iterator[Message]:
     for group in comparison.wording:
         first, *others = group.files
-        alike = f", as are those of {tally(**{'other file': len(others)})}" if others else ""
+        alike = f", as do those of {tally(**{'other file': len(others)})}" if others else ""
         yield about(
             first,
-            Message(f"its messages are reworded{alike}: {{change}}", change=str(group.change)),
+            Message(f"its messages differ harmlessly{alike}: {{change}}", change=str(group.change)),
         )

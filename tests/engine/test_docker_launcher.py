@@ -164,14 +164,14 @@ def test_an_engine_that_stops_is_no_outcome(tmp_path, monkeypatch):
 SLEEPER = """
 import signal, sys, threading
 from pathlib import Path
-from corpus_tasks.engine.docker.launcher import DockerRunner
+from corpus_tasks.engine.docker.launcher import DockerLauncher
 from corpus_tasks.engine.launcher import View
 from corpus_tasks.engine.supervision import Limits, stop_everything
 
 image, owner, folder, where = sys.argv[1:]
 def sleep():
     view, sink = View(*[Path(folder)] * 3, "a"), sys.stdout.buffer
-    DockerRunner(image, owner).run(["sleep", "600"], view, sink, sink, Limits(600))
+    DockerLauncher(image, owner).run(["sleep", "600"], view, sink, sink, Limits(600))
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if where == "main":
