@@ -33,6 +33,11 @@ class FrameEnd(NamedTuple):
     seconds: float  # when the earliest of the frames that are left out is shown
 
 
+def moment_at(seconds: float) -> Window:
+    """Return a window that is just long enough to hold the frame which is shown at a time."""
+    return Window(seconds, seconds + 2 * ROUNDING)
+
+
 def last_keyframe(latest_first: Iterable[tuple[int, float]], start: float) -> int | None:
     """Return the last keyframe that is shown by `start`, given each one's number and time."""
     return next((number for number, shown in latest_first if shown <= start + ROUNDING), None)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from corpus_tasks.engine.files import replacing
 from corpus_tasks.errors import CannotCut
+from corpus_tasks.media.frame_choice import moment_at
 from corpus_tasks.media.matroska.block_index import BlockIndex
 from corpus_tasks.media.matroska.cluster_copies import ClusterCopy, copy_cluster
 from corpus_tasks.media.matroska.clusters import MatroskaCluster
@@ -34,27 +35,42 @@ _LAYOUT_ROUNDS = 8
 _FLOAT_FORMATS = {4: ">f", 8: ">d"}
 
 
-def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
+def splice(
+    source: Path, windows: Sequence[Window], target: Path, *, keep_times: bool = False
+) -> tuple[Window, ...]:
     """Write the `windows` of `source` to `target`, and return the spans that were really kept.
 
     Windows are sorted and disjoint, and may run past the end. Each grows back to a keyframe.
+    With `keep_times`, no block moves in time, and the first picture is kept too.
     """
     try:
         if target.exists() and target.samefile(source):
             raise CannotCut("the clip would replace it")
         with source.open("rb") as file:
-            return _splice(BlockIndex(Segment.find(EbmlFile(file))), windows, target)
+            return _splice(BlockIndex(Segment.find(EbmlFile(file))), windows, target, keep_times)
     except CannotCut as reason:
         raise CannotCut(f"{source.name} cannot be spliced: {reason}.") from None
 
 
-def _splice(index: BlockIndex, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
+def _splice(
+    index: BlockIndex, windows: Sequence[Window], target: Path, keep_times: bool
+) -> tuple[Window, ...]:
+    if keep_times:
+        windows = merged([_first_picture(index), *windows])
     if not (cuts := choose_cuts(index, windows)):
         raise CannotCut("no packet falls in the windows")
-    output = _assemble(index, shift_together(index, cuts))
+    shifted = [ShiftedCut(cut, 0) for cut in cuts] if keep_times else shift_together(index, cuts)
+    output = _assemble(index, shifted)
     with replacing(target) as partial, partial.open("wb") as clip:
         clip.writelines(index.source.chunks(output))
     return merged(_span(index, cut) for cut in cuts)
+
+
+def _first_picture(index: BlockIndex) -> Window:
+    """Return the window from the start to the first picture, which may come after some sound."""
+    pictures = filter(index.is_video, index.blocks(index.origin, index.origin))
+    time = next((block.time for block in pictures), index.origin)
+    return Window(0, moment_at(max(time - index.origin, 0) / index.ticks_per_second).end)
 
 
 def _span(index: BlockIndex, cut: Cut) -> Window:

@@ -69,7 +69,7 @@ def choose_samples(track: Mp4Track, parts: Sequence[MovieRange]) -> ClipTrack:
     clip_time = 0.0  # where the next range starts
     for part in parts:
         shift = 0 if math.isinf(part.start) else clip_time - part.start
-        if run := _samples_for(track, part):
+        if run := samples_for(track, part):
             _append(kept, run, part, shift)
         clip_time = part.end + shift
     if track.table.count and not kept.samples:
@@ -95,10 +95,10 @@ def _append(kept: ClipTrack, run: list[Mp4Sample], part: MovieRange, shift: floa
             kept.samples[-1] = previous._replace(duration=previous.duration + gap)
         kept.after_joins.add(first.number)
     kept.samples += run
-    _refuse_if_too_many(len(kept.samples))
+    refuse_if_too_many(len(kept.samples))
 
 
-def _samples_for(track: Mp4Track, part: MovieRange) -> list[Mp4Sample]:
+def samples_for(track: Mp4Track, part: MovieRange) -> list[Mp4Sample]:
     if not track.table.count:
         return []
     run, ends = _run(track, _entry(track, part.start), part.end)
@@ -123,7 +123,7 @@ def _entry(track: Mp4Track, start: float) -> int:
 def _run(track: Mp4Track, first: int, end: float) -> tuple[list[Mp4Sample], float]:
     """Return the samples from `first` that reach `end`, and the time at which they really end."""
     stop = min(max(track.count_decoded_by(end), first) + 3 * REORDER_DEPTH, track.table.count)
-    _refuse_if_too_many(stop - first)
+    refuse_if_too_many(stop - first)
     samples = list(track.table.samples(first, stop))
     shown = [track.shown(sample) for sample in samples]
     leading = leading_frames(shown, 0) if first else range(1, 1)
@@ -138,6 +138,6 @@ def _run(track: Mp4Track, first: int, end: float) -> tuple[list[Mp4Sample], floa
     return [key, *samples[leading.stop :]], ends
 
 
-def _refuse_if_too_many(count: int) -> None:
+def refuse_if_too_many(count: int) -> None:
     if count > _MOST_SAMPLES:
         raise CannotCut(f"the windows hold more than {_MOST_SAMPLES} samples of one track")

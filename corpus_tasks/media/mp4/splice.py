@@ -16,6 +16,7 @@ from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
 from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, BoxLocation, header, top_level
 from corpus_tasks.media.mp4.moov import ChunkEntry, rebuild
+from corpus_tasks.media.mp4.own_times import choose_at_own_times, ranges_at_own_times
 from corpus_tasks.media.mp4.sample_choice import ClipTrack, choose_ranges, choose_samples
 from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track, timescale_of
 from corpus_tasks.model.windows import Window, merged
@@ -32,17 +33,26 @@ _DAMAGED_TABLE_ERRORS = (struct.error, IndexError, OverflowError, ValueError, Ze
 _NumberedSample = tuple[int, Mp4Sample]  # with the number of its track
 
 
-def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
-    """Write `windows` of the file to `target`, and return the spans that were really kept."""
+def splice(
+    source: Path, windows: Sequence[Window], target: Path, *, keep_times: bool = False
+) -> tuple[Window, ...]:
+    """Write `windows` of the file to `target`, and return the spans that were really kept.
+
+    With `keep_times`, no sample moves in time.
+    """
     with source.open("rb") as file, target.open("wb") as out:
         try:
-            return _splice(FileReader(file), top_level(source), windows, out)
+            return _splice(FileReader(file), top_level(source), windows, out, keep_times)
         except _DAMAGED_TABLE_ERRORS as error:
             raise CannotCut(f"the file's sample tables are damaged ({error})") from error
 
 
 def _splice(
-    file: FileReader, places: list[BoxLocation], windows: Sequence[Window], out: BinaryIO
+    file: FileReader,
+    places: list[BoxLocation],
+    windows: Sequence[Window],
+    out: BinaryIO,
+    keep_times: bool,
 ) -> tuple[Window, ...]:
     moov = _read_moov(file, places)
     timescale = timescale_of(moov.need(b"mvhd"))
@@ -53,8 +63,12 @@ def _splice(
     lead = min(filled, key=lambda track: (track.is_sparse, not track.is_video))
     origin = min(max(track.shown(track.sample(0)), track.wait) for track in filled)
     in_movie_time = [Window(start + origin, end + origin) for start, end in windows]
-    parts = choose_ranges(lead, in_movie_time, file.size)
-    _ClipWriter(file, places, moov, [choose_samples(track, parts) for track in tracks]).write(out)
+    if keep_times:
+        parts = ranges_at_own_times(lead, filled, in_movie_time, file.size)
+    else:
+        parts = choose_ranges(lead, in_movie_time, file.size)
+    choose = choose_at_own_times if keep_times else choose_samples
+    _ClipWriter(file, places, moov, [choose(track, parts) for track in tracks]).write(out)
     return merged(Window(max(p.start - origin, 0), max(p.end - origin, 0)) for p in parts)
 
 

@@ -24,8 +24,13 @@ _LOOKS_BACK = (2 * _SLACK, 16, 64)
 _ONE_FRAME = 0.01
 
 
-def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
-    """Write `windows` of an MPEG-TS or M2TS file to `target`, and return the spans kept."""
+def splice(
+    source: Path, windows: Sequence[Window], target: Path, *, keep_times: bool = False
+) -> tuple[Window, ...]:
+    """Write `windows` of an MPEG-TS or M2TS file to `target`, and return the spans kept.
+
+    With `keep_times`, no timestamp or program clock moves.
+    """
     if not windows:
         raise CannotCut("there is no window to cut")
     with source.open("rb") as file:
@@ -36,7 +41,7 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
         if (opening := _needed_opening(head, excerpts)) is not None:
             excerpts = choose_for_windows(merged([opening, *windows]), choose, _overlap)
         with target.open("wb") as out:
-            writer = ExcerptWriter(stream, head.tables, out)
+            writer = ExcerptWriter(stream, head.tables, out, keep_times=keep_times)
             if excerpts[0].offsets.start > 0:
                 writer.write_tables()
             for excerpt in excerpts:

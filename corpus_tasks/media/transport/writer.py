@@ -37,7 +37,10 @@ _LENGTH_FIELD = slice(4, 6)
 class ExcerptWriter:
     """A writer that joins excerpts into one stream, with smooth counters and clocks."""
 
-    def __init__(self, source: TsFile, tables: ProgramTables, out: BinaryIO) -> None:
+    def __init__(
+        self, source: TsFile, tables: ProgramTables, out: BinaryIO, *, keep_times: bool
+    ) -> None:
+        self._keep_times = keep_times
         self._source, self._tables, self._out = source, tables, out
         self._counters = _Counters()
         self._program_clocks = _ProgramClocks()
@@ -57,8 +60,10 @@ class ExcerptWriter:
         shifts = defaultdict(
             lambda: lead_shift, {p: self._shift(runs[p], lead_shift) for p in runs}
         )
-        for mended in (self._counters, self._program_clocks, self._arrivals):
-            mended.join()
+        self._counters.join()
+        self._arrivals.join()
+        if not self._keep_times:
+            self._program_clocks.join()
         self._copy(excerpt, shifts)
         for pid, run in runs.items():
             self._following[pid] = Timestamps(*(stamp + shifts[pid] for stamp in run.following))
@@ -95,7 +100,9 @@ class ExcerptWriter:
     def _closing_shift(self, run: TrackExcerpt) -> int | None:
         """Return the least shift with which a track overlaps nothing already written of it."""
         following = self._following.get(run.first.pid)
-        return None if following is None else max(map(ticks_between, run.first.stamps, following))
+        if following is None or self._keep_times:
+            return None
+        return max(map(ticks_between, run.first.stamps, following))
 
     def _shift(self, run: TrackExcerpt, lead_shift: int) -> int:
         """Return a track's shift. Video and audio each go on gaplessly, so they may drift."""
