@@ -1,4 +1,4 @@
-"""Finds a sample's sites with the subject's own ffmpeg, since messages differ by version.
+"""Finds a sample's sites, with one scan by the host's ffmpeg that every build shares.
 
 Decoding a film takes long, and the first fault is often all that is needed. So a scan can be given
 an aim, and ends soon after that is met. The exact moment varies, so only the sites up to the aim's
@@ -7,6 +7,7 @@ horizon count, which makes the result the same each time.
 
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -15,24 +16,26 @@ from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.launcher import HostLauncher, Step, View
 from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.engine.sandbox import Program
 from corpus_tasks.errors import NoSuchProgram
-from corpus_tasks.media.scan.combing import IDET
+from corpus_tasks.media.scan.combing import CHECKED_IDET
 from corpus_tasks.media.scan.locators import decoded_seconds, locate, scanned_seconds
 from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
-from corpus_tasks.model.windows import Site, Window
+from corpus_tasks.model.windows import Site, Topic, Window
 from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.trial import Located
 from corpus_tasks.subjects.probe.subject import Probe
-from corpus_tasks.subjects.runner import SubjectRunner, raw_key
+from corpus_tasks.subjects.runner import SubjectRunner, _exclusively, raw_key
 
 # A track may be decoded this far behind another, and an error is dated by what follows it.
 _SETTLING_SECONDS = 3.0
 # Looking at the logs takes at most this share of the time that the decode gets.
 _LOOKING_SHARE = 0.1
+_ANY_FILE = View(Path(), Path(), Path(), "")
 
 
 @dataclass
-class Scan:
+class Scanning:
     """A program that scans a file to some depth, and may stop once it has met an aim."""
 
     depth: Depth
@@ -42,17 +45,20 @@ class Scan:
     _next_look: float = 0.0
 
     def steps(self, view: View) -> list[Step]:
-        # idet's verdict is not checked, since a subject that reports combing may be misled by it
-        # too.
-        decode = decode_step(view.alias, IDET if self.depth is Depth.COMBING else None)
+        decode = decode_step(view.alias, CHECKED_IDET if self.depth is Depth.COMBING else None)
         if self.until:
             decode = replace(decode, enough=partial(self._has_met, self.until, view))
         return [packet_step(view.alias), *([decode] if self.depth else [])]
 
+    def keys(self, owner: str) -> tuple[str, str]:
+        """Return the cache keys of a whole scan, and of one that ended early."""
+        whole, aim = _key(owner, self), self.until
+        return whole, key_of(whole, sorted(aim.topics), aim.shapes) if aim else whole
+
     def _has_met(self, aim: Aim, view: View, logs: Path) -> bool:
         if time.monotonic() >= self._next_look:
             began, so_far = time.thread_time(), RawOutput(logs, view, {PACKETS: 0, DECODE: 0}, 0)
-            horizon = aim.horizon(locate(so_far, aim.in_frames))
+            horizon = aim.horizon(locate(so_far, aim.in_frames, trusts_idet=True))
             if horizon is not None:
                 self.ended_early = decoded_seconds(so_far) > horizon + _SETTLING_SECONDS
             self._next_look = time.monotonic() + (time.thread_time() - began) / _LOOKING_SHARE
@@ -64,20 +70,68 @@ def located_by_subject(runner: SubjectRunner) -> bool:
     return isinstance(runner.subject, Probe)
 
 
+def faults_of(runner: SubjectRunner, file: HashedFile) -> Located:
+    """Return the length and all the sites of a whole file, whatever the subject says of it."""
+    return _located(runner, file, whole_scan(runner, file), trusts_idet=False)
+
+
+def whole_scan(runner: SubjectRunner, file: HashedFile) -> RawOutput:
+    """Return the host's scan of a whole file. It is made once for each content."""
+    return _scanned_on_host(runner, file, Scanning(Depth.COMBING))
+
+
+def scan_keys(file: HashedFile) -> list[str]:
+    """Return the cache keys of this content's scans, which are worth keeping while it is."""
+    return [_key(file.digest, Scanning(Depth.COMBING))]
+
+
 def timeline_of(
     runner: SubjectRunner, sample: HashedFile, depth: Depth, until: Aim | None = None
 ) -> Located:
     """Return a sample's length and sites. With `until`, the decode may stop at its horizon."""
-    scan = Scan(depth, until)
-    raw = (located_by_subject(runner) and runner.raw(sample)) or _scanned(runner, sample, scan)
-    sites = locate(raw)
-    if until and (horizon := until.horizon(sites)) is not None:
-        sites = [*_up_to(horizon, sites)]
-    return Located(scanned_seconds(raw), sites)
+    if raw := _scanned_by_subject(runner, sample):
+        found = _located(runner, sample, raw, trusts_idet=False)
+    else:
+        # Any decode is the shared one, so that it need not be made again for `faults_of`.
+        scanning = Scanning(Depth.COMBING, until) if depth else Scanning(depth)
+        # A subject that reports combing may be misled by idet, so the checks on it do not count.
+        found = _located(runner, sample, _scanned_on_host(runner, sample, scanning))
+        if until and _needs_image(runner, until, found):
+            with suppress(NoSuchProgram):  # The image has no ffmpeg.
+                raw = _scanned_in_image(runner, sample, Scanning(depth, until))
+                found = _located(runner, sample, raw)
+    if until and (horizon := until.horizon(found.sites)) is not None:
+        return replace(found, sites=[*_up_to(horizon, found)])
+    return found
 
 
-def _up_to(horizon: float, sites: list[Site]) -> Iterator[Site]:
-    for site in sites:
+@contextmanager
+def run_on_host(runner: SubjectRunner, program: Program, file: HashedFile) -> Iterator[RawOutput]:
+    """Yield the output of the host's ffmpeg, which only reads the file. Nothing is cached."""
+    on_host = replace(_untimed(runner), launcher=HostLauncher(runner.scratch))
+    with on_host.run(program, replace(file, timeout=None), file.link_at) as raw:
+        file.require_unchanged()
+        yield raw
+
+
+def _located(
+    runner: SubjectRunner, file: HashedFile, raw: RawOutput, *, trusts_idet: bool = True
+) -> Located:
+    return Located(scanned_seconds(raw), locate(raw, trusts_idet=trusts_idet))
+
+
+def _needs_image(runner: SubjectRunner, aim: Aim, on_host: Located) -> bool:
+    """Return whether a subject in an image quotes a decoder, though the host's has no complaint."""
+    return (
+        not isinstance(runner.launcher, HostLauncher)
+        and Topic.DECODE_ERROR in aim.topics
+        and not any(site.topic is Topic.DECODE_ERROR for site in on_host.sites)
+        and any("[" in shape for shape in aim.shapes)
+    )
+
+
+def _up_to(horizon: float, found: Located) -> Iterator[Site]:
+    for site in found.sites:
         start, end = site.window
         if not Depth.to_find(site.topic):
             yield site
@@ -85,22 +139,37 @@ def _up_to(horizon: float, sites: list[Site]) -> Iterator[Site]:
             yield replace(site, window=Window(start, round(min(end, horizon), 3)))
 
 
-def _scanned(runner: SubjectRunner, sample: HashedFile, scan: Scan) -> RawOutput:
-    """Return the scan's raw output, from the cache or else from a new run."""
-    steps = scan.steps(View(Path(), Path(), Path(), sample.name))
-    whole = key_of(raw_key(sample, runner.build), [step.argv for step in steps])
-    aim = scan.until
-    early = key_of(whole, sorted(aim.topics), aim.shapes) if aim else whole
-    if cached := runner.cache.get(whole) or runner.cache.get(early):
-        return cached
-    # A scan takes as long as the file needs, whatever the user allows the subject.
-    runner, sample = replace(runner, timeout=None, copies_needed=1), replace(sample, timeout=None)
-    if not isinstance(runner.launcher, HostLauncher):
-        try:
-            with runner.run(scan, sample) as raw:
-                return runner.cache.put(early if scan.ended_early else whole, raw)
-        except NoSuchProgram:  # The image has no ffmpeg.
-            runner = replace(runner, launcher=HostLauncher(runner.scratch))
-    with runner.run(scan, sample, sample.link_at) as raw:
-        sample.require_unchanged()
-        return runner.cache.put(early if scan.ended_early else whole, raw)
+def _scanned_by_subject(runner: SubjectRunner, file: HashedFile) -> RawOutput | None:
+    raw = runner.raw(file) if located_by_subject(runner) else None
+    return raw if raw and {PACKETS, DECODE} <= raw.exit_codes.keys() else None
+
+
+def _scanned_on_host(runner: SubjectRunner, file: HashedFile, scanning: Scanning) -> RawOutput:
+    """Return the whole scan if there is one, or else this scan, from the cache or a new run."""
+    if isinstance(runner.launcher, HostLauncher) and (raw := _scanned_by_subject(runner, file)):
+        return raw
+    whole, early = scanning.keys(file.digest)
+    with _exclusively(whole):
+        for key in (_key(file.digest, Scanning(Depth.COMBING)), early):
+            if cached := runner.cache.get(key):
+                return cached
+        with run_on_host(runner, scanning, file) as raw:
+            return runner.cache.put(early if scanning.ended_early else whole, raw)
+
+
+def _scanned_in_image(runner: SubjectRunner, file: HashedFile, scanning: Scanning) -> RawOutput:
+    whole, early = scanning.keys(raw_key(file, runner.build))
+    with _exclusively(whole):
+        if cached := runner.cache.get(whole) or runner.cache.get(early):
+            return cached
+        with _untimed(runner).run(scanning, replace(file, timeout=None)) as raw:
+            return runner.cache.put(early if scanning.ended_early else whole, raw)
+
+
+def _untimed(runner: SubjectRunner) -> SubjectRunner:
+    """Return a runner that gives a scan as long as the file needs, whatever the subject gets."""
+    return replace(runner, timeout=None, copies_needed=1)
+
+
+def _key(owner: str, program: Program) -> str:
+    return key_of(owner, [step.argv for step in program.steps(_ANY_FILE)])

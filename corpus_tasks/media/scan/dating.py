@@ -38,19 +38,23 @@ _LEADS = {
 _STOPPED = 2.0
 # A packet that claims to be this much later than its neighbours has a damaged timestamp.
 _MAX_STRAY = 10.0
+# A file may have an error in every frame, so those within this many seconds can count as one.
+NEARBY = 0.25
 
 _BYTE = re.compile(r"\b(?:at pos\.? |(?:at|offset) (?=0x))(0x[0-9a-f]{1,16}|[1-9]\d{0,19})")
 _STREAM_INDEX = re.compile(r"(?:ist|stream )#0:(\d{1,5})")
 _SOURCE = re.compile(r"\[(?:dec:)?(\w+) @")
-_DECODER_NAMES = {"dts": "dca"}
 
 
-def dated_errors(scan: Scan) -> Iterator[tuple[str, Window]]:
-    """Yield each error's shape, with a window that holds the packet which caused it."""
-    by_byte = list(_dated_by_byte(scan))
+def dated_errors(scan: Scan, *, every: bool = False) -> Iterator[tuple[str, Window]]:
+    """Yield each error's shape, with a window that holds the packet which caused it.
+
+    These are the first few of each shape. With `every`, no error is `NEARBY` seconds from them all.
+    """
+    by_byte = list(_dated_by_byte(scan, math.inf if every else MAX_SITES))
     yield from by_byte
     exact = {shape for shape, _ in by_byte}
-    yield from (found for found in _dated_by_clock(scan) if found[0] not in exact)
+    yield from (found for found in _dated_by_clock(scan, every) if every or found[0] not in exact)
 
 
 def last_packets(scan: Scan) -> Window | None:
@@ -63,12 +67,12 @@ def last_packets(scan: Scan) -> Window | None:
     return Window(min(last.decoded, last.shown), end)
 
 
-def _dated_by_byte(scan: Scan) -> Iterator[tuple[str, Window]]:
+def _dated_by_byte(scan: Scan, limit: float) -> Iterator[tuple[str, Window]]:
     bytes_named: dict[str, set[int]] = defaultdict(set)
     for message in scan.packet_errors():
         if CUT_OFF_MESSAGE.search(message):
             bytes_named[shape_of(message)] = {scan.table.size}
-        elif (byte := _BYTE.search(message)) and len(bytes_named[shape_of(message)]) < MAX_SITES:
+        elif (byte := _BYTE.search(message)) and len(bytes_named[shape_of(message)]) < limit:
             bytes_named[shape_of(message)].add(int(byte[1], base=0))
     wanted = sorted(
         ((at, shape) for shape in bytes_named for at in bytes_named[shape]), reverse=True
@@ -93,6 +97,12 @@ class _ErrorInterval:
     after: float | None = None  # None after the last
     end: float = 0.0
 
+    def stands_for(self, kind: str, before: float | None, apart: float) -> bool:
+        """Return whether a later error of the same shape is too near to count as another."""
+        if before is None or self.before is None:
+            return (self.kind, self.before) == (kind, before)
+        return self.kind == kind and abs(before - self.before) <= apart
+
     def take_in(self, packet: Packet) -> None:
         if not self.lead.get(packet.stream):
             return
@@ -103,8 +113,8 @@ class _ErrorInterval:
             self.lead[packet.stream] -= 1
 
 
-def _dated_by_clock(scan: Scan) -> Iterator[tuple[str, Window]]:
-    intervals = _error_intervals(scan)
+def _dated_by_clock(scan: Scan, every: bool) -> Iterator[tuple[str, Window]]:
+    intervals = _error_intervals(scan, *((math.inf, NEARBY) if every else (MAX_SITES, 0)))
     if scan.raw.exit_codes.get(DECODE):
         # The decode gave up, so its last errors are not about all the rest of the file.
         for interval in intervals:
@@ -114,12 +124,12 @@ def _dated_by_clock(scan: Scan) -> Iterator[tuple[str, Window]]:
     # Before it decodes, ffmpeg reads ahead to learn the streams, and logs what it meets there.
     seen_later = {interval.shape for interval in intervals if interval.before is not None}
     for interval in intervals:
-        if interval.before is not None or interval.shape not in seen_later:
+        if every or interval.before is not None or interval.shape not in seen_later:
             start = interval.before or 0.0
             yield interval.shape, Window(start, max(interval.end, start))
 
 
-def _error_intervals(scan: Scan) -> list[_ErrorInterval]:
+def _error_intervals(scan: Scan, limit: float, apart: float) -> list[_ErrorInterval]:
     demuxed = {shape_of(message) for message in scan.packet_errors()}
     clocks: dict[str, dict[int, float]] = {kind: {} for kind in Kind}
     found: dict[str, list[_ErrorInterval]] = defaultdict(list)
@@ -130,12 +140,12 @@ def _error_intervals(scan: Scan) -> list[_ErrorInterval]:
             clocks[kind] = _advanced(clocks[kind], event)
             while waiting[kind]:
                 waiting[kind].pop().after = max(clocks[kind].values())
-        elif len(known := found[shape := shape_of(event)]) < MAX_SITES and (
+        elif len(known := found[shape := shape_of(event)]) < limit and (
             streams := _possible_streams(event, scan.table)
         ):
             kind = Kind(streams[0].kind)
             before = min(clocks[kind].values(), default=None)
-            if not (known and (known[-1].kind, known[-1].before) == (kind, before)):
+            if not (known and known[-1].stands_for(kind, before, apart)):
                 lead = _lead(scan.table, demuxed=shape in demuxed)
                 known.append(
                     _ErrorInterval(shape, kind, {each.index: lead for each in streams}, before)
@@ -160,15 +170,10 @@ def _possible_streams(message: str, table: PacketTable) -> list[Stream]:
     index, source = _STREAM_INDEX.search(message), _SOURCE.search(message)
     possible = (
         [each for each in decoded if index and each.index == int(index[1])]
-        or [each for each in decoded if source and _decoder_of(each) in source[1]]
+        or [each for each in decoded if source and each.decoder in source[1]]
         or decoded
     )
     return [stream for stream in possible if stream.kind == possible[0].kind]
-
-
-def _decoder_of(stream: Stream) -> str:
-    """Return a part of the name of the stream's decoder, as "mp3" is of "mp3float"."""
-    return _DECODER_NAMES.get(stream.codec, stream.codec)
 
 
 def _take_in_packets(intervals: list[_ErrorInterval], table: PacketTable) -> None:

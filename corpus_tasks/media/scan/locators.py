@@ -17,9 +17,11 @@ from corpus_tasks.model.windows import Site, Topic, Window
 Found = tuple[str, Window]  # a label, and where
 
 
-def locate(raw: RawOutput, topics: Container[Topic] = tuple(Topic)) -> list[Site]:
+def locate(
+    raw: RawOutput, topics: Container[Topic] = tuple(Topic), *, trusts_idet: bool = False
+) -> list[Site]:
     """Return the sites that the packet scan and any decode show, by topic and then by time."""
-    scan = Scan(raw)
+    scan = Scan(raw, trusts_idet)
     sites, counts = [], Counter[tuple[Topic, str]]()
     for topic, locator in LOCATORS.items():
         found = locator(scan) if topic in topics else ()

@@ -11,6 +11,7 @@ from corpus_tasks.media.scan.steps import PACKETS
 
 _TABLE = f"{PACKETS}.stdout"
 _UNKNOWN = "N/A"
+_DECODER_NAMES = {"dts": "dca"}
 
 
 class Kind(StrEnum):
@@ -32,6 +33,11 @@ class Stream:
     @property
     def label(self) -> str:
         return f"{self.index}/{self.kind}"
+
+    @property
+    def decoder(self) -> str:
+        """A part of the name of the stream's decoder, as "mp3" is of "mp3float"."""
+        return _DECODER_NAMES.get(self.codec, self.codec)
 
 
 class Packet(NamedTuple):

@@ -31,6 +31,7 @@ class Scan:
     """The parsed output of a file's scans. Without a decode, the parts that need one are empty."""
 
     raw: RawOutput
+    trusts_idet: bool = False  # whether its verdict stands, whatever the checks on it say
 
     @cached_property
     def table(self) -> PacketTable:
@@ -43,6 +44,8 @@ class Scan:
     @cached_property
     def frames(self) -> Frames:
         lines, start = self.raw.lines(f"{DECODE}.stdout"), self.table.start
+        if self.trusts_idet:
+            return Frames.parse(lines, start, lambda reader: reader.finish(lambda _: False))
         return Frames.parse(lines, start, partial(with_spot_checks, self.raw, start))
 
     @cached_property
@@ -63,10 +66,10 @@ class Scan:
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         """Return whether the packet scan logged a match for this pattern, at any level."""
-        return any(pattern.search(message.text) for message in self._packet_log())
+        return any(pattern.search(message.text) for message in self.packet_log())
 
     def packet_errors(self) -> Iterator[str]:
-        return (self.raw.masked(each.text) for each in self._packet_log() if each.is_error)
+        return (self.raw.masked(each.text) for each in self.packet_log() if each.is_error)
 
     def decode_events(self) -> Iterator[Tick | str]:
         for event in decode_log(self.raw.lines(f"{DECODE}.stderr"), self.table.start):
@@ -75,7 +78,7 @@ class Scan:
     def decode_errors(self) -> Iterator[str]:
         return (event for event in self.decode_events() if isinstance(event, str))
 
-    def _packet_log(self) -> Iterator[Message]:
+    def packet_log(self) -> Iterator[Message]:
         return packet_log(self.raw.lines(f"{PACKETS}.stderr"))
 
     def _ends_within_a_packet(self) -> bool:
