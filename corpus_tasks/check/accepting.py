@@ -7,19 +7,22 @@ from corpus_tasks.check.anchors import enforce
 from corpus_tasks.check.baseline import side_of
 from corpus_tasks.check.compare import compare
 from corpus_tasks.check.corpus_files import FIXTURE, CorpusFiles
-from corpus_tasks.check.observer import Observer
+from corpus_tasks.check.observer import Observed, Observer
+from corpus_tasks.check.repeats import TO_DETECT, for_accepting, for_checking
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.messages import Message
 from corpus_tasks.model.baseline import Accepted, Generation, Pinned
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.comparison import Comparison, Group, Side
-from corpus_tasks.model.differences import Classes, difference
+from corpus_tasks.model.differences import Classes, difference, findings_in
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.output_changes import output_changes
+from corpus_tasks.model.stability import ONCE
 from corpus_tasks.stages.old_clips import OldClips
 
 _NOTHING_CHANGED = "So nothing was accepted."
+_FILES_TRIED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +75,7 @@ def propose(corpus_files: CorpusFiles, observer: Observer, chosen: Selection) ->
     clips = {
         name: corpus_files.clip(name) for name in corpus_files.clip_names if name in chosen.clips
     }
-    seen = _observe(observer, clips | fixtures, as_side(old))
+    seen = _observe(corpus_files, observer, clips | fixtures)
     anchors = [each for each in corpus_files.anchors if chosen.whole or each.file in chosen.clips]
     enforced = enforce(corpus_files, anchors, observer)
     if enforced.unfinished:
@@ -116,19 +119,45 @@ def departs_from(pinned: Pinned, build: Build) -> str | None:
 
 
 def _observe(
-    observer: Observer, files: Mapping[str, HashedFile], accepted: Side
+    corpus_files: CorpusFiles, observer: Observer, files: Mapping[str, HashedFile]
 ) -> dict[str, Observation]:
+    accepted, repeats = as_side(corpus_files.accepted), for_accepting(corpus_files)
+
     def is_expected(name: str, seen: Observation) -> bool:
         """Return whether a cached run will do. A change, or unknown outputs, need a fresh run."""
         before = accepted.observations.get(name)
         is_whole = seen.outputs is not None or not observer.spec.records_outputs
         return is_whole and (before is None or not difference(before, seen))
 
-    observed = observer.observe(files, is_expected)
+    observed = observer.observe(files, is_expected, lambda _: repeats)
+    if repeats == ONCE and _varies(corpus_files, observer, files, observed):
+        repeats = for_accepting(corpus_files, has_varied=True)
+        observed = observer.observe(files, is_expected, lambda _: repeats)
     observed.require_complete(f"{_NOTHING_CHANGED} --sample PATH accepts single files.")
     if refusal := observer.refusal(files, observed):
         raise CorpusError(f"{refusal}\n{_NOTHING_CHANGED}")
     return observed.seen
+
+
+def _varies(
+    corpus_files: CorpusFiles,
+    observer: Observer,
+    files: Mapping[str, HashedFile],
+    observed: Observed,
+) -> bool:
+    """Return whether a file on which the accepted build itself has changed is flaky."""
+    if not corpus_files.accepted.is_by(observer.spec.build):
+        return False
+    accepted = as_side(corpus_files.accepted)
+    changed = [
+        name
+        for name, seen in observed.seen.items()
+        if name in accepted.observations
+        and findings_in(seen) != findings_in(accepted.observations[name])
+    ]
+    tried = {name: files[name] for name in changed[:_FILES_TRIED]}
+    again = observer.observe(tried, lambda *_: False, lambda _: TO_DETECT).seen
+    return any(seen.unstable for seen in again.values())
 
 
 def _changes_on_leaving(
@@ -142,7 +171,9 @@ def _changes_on_leaving(
     leaving = [e for e in corpus_files.accepted.clips.files if (e.file, e.key) not in staying]
     before = side_of(Pinned(files=tuple(leaving)))
     files = corpus_files.clips_with(before.digests)
-    observed = observer.observe(files, lambda *_: False)
+    observed = observer.observe(
+        files, lambda *_: False, lambda name: for_checking(before.observations[name])
+    )
     # A run that fails is left out, since that may be the very reason to remove the clip.
     after = Side("", observed.seen)
     return compare(before, after, corpus_files.workspace.settings.check.classes).decisions

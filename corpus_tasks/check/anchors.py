@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from corpus_tasks.check.claims import Claim, breaches, never_shown, same_claim_on
 from corpus_tasks.check.corpus_files import CorpusFiles
 from corpus_tasks.check.observer import Observer
+from corpus_tasks.check.repeats import for_anchors
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.stat_index import DANGLING
 from corpus_tasks.errors import CorpusError
@@ -18,6 +19,7 @@ from corpus_tasks.messages import Message, PrivateText, joined
 from corpus_tasks.model.baseline import Anchor, OutputClaim
 from corpus_tasks.model.differences import Classes, changes_between
 from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.stability import ONCE, Repeats
 
 _SAMPLE, _CLIP = "full/", "reduced/"
 
@@ -55,8 +57,9 @@ def prove(corpus_files: CorpusFiles, claim: Claim, broken: Observer, fixed: Obse
     files = {_SAMPLE + name: sample}
     if name in corpus_files.clip_digests.of:
         files[_CLIP + name] = corpus_files.clip(name)
-    before = _observe_for_proof(broken, files, "broken")
-    after = _observe_for_proof(fixed, files, "fixed")
+    repeats = for_anchors(corpus_files)
+    before = _observe_for_proof(broken, files, "broken", repeats)
+    after = _observe_for_proof(fixed, files, "fixed", repeats)
     was, now = before[_SAMPLE + name], after[_SAMPLE + name]
     expect, forbid, written = claim.drawn(was, now, classes)
     anchor = Anchor(
@@ -99,7 +102,8 @@ def enforce(
         return breaches(placed[key].anchor, placed[key].written, seen, classes)
 
     files = {key: evidence.file for key, evidence in placed.items()}
-    observed = observer.observe(files, lambda key, seen: not faults(key, seen))
+    repeats = for_anchors(corpus_files) if files else ONCE
+    observed = observer.observe(files, lambda key, seen: not faults(key, seen), lambda _: repeats)
     for name, evidence in placed.items():
         place, note = evidence.place, evidence.anchor.note
         if why := observed.failed.get(name):
@@ -116,9 +120,9 @@ def enforce(
 
 
 def _observe_for_proof(
-    observer: Observer, files: dict[str, HashedFile], role: str
+    observer: Observer, files: dict[str, HashedFile], role: str, repeats: Repeats
 ) -> dict[str, Observation]:
-    observed = observer.observe(files, lambda *_: False)
+    observed = observer.observe(files, lambda *_: False, lambda _: repeats)
     observed.require_complete("A run that does not finish proves nothing.")
     if refusal := observer.refusal(files, observed):
         raise Unproven(f"The {role} build: {refusal}")

@@ -19,6 +19,7 @@ from corpus_tasks.errors import CorpusError, Stopped, TimedOut, Unavailable, exp
 from corpus_tasks.messages import Message, joined
 from corpus_tasks.model.catalog import parse, render
 from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.stability import ONCE, Repeats
 from corpus_tasks.stages.control import refusal_of
 from corpus_tasks.stages.rerunning import review, runner_for_fresh_runs
 from corpus_tasks.stages.stage import Stage, Stale, Work, key_from
@@ -61,14 +62,23 @@ class Observer(Stage):
         self.spec = spec
         self._asked: dict[str, dict[str, HashedFile]] = {}  # each item's files, by their names
         self._is_expected: IsExpected = lambda *_: True
+        self._repeats: dict[str, Repeats] = {}  # of the items on which the subject is flaky
         self._outcomes: dict[str, Observation | _Failure] = {}
         self._ran: set[str] = set()  # the items that the subject was run on in this call
 
-    def observe(self, files: Mapping[str, HashedFile], is_expected: IsExpected) -> Observed:
+    def observe(
+        self,
+        files: Mapping[str, HashedFile],
+        is_expected: IsExpected,
+        repeats: Callable[[str], Repeats] = lambda _: ONCE,
+    ) -> Observed:
         """Return what the build does to these files, or raise `Unavailable` if it cannot run."""
-        self._asked, self._is_expected = defaultdict(dict), is_expected
+        self._asked, self._is_expected, self._repeats = defaultdict(dict), is_expected, {}
         for name, file in files.items():
-            self._asked[_item_of(file)][name] = file
+            self._asked[item := _item_of(file)][name] = file
+            if repeats(name) != ONCE:
+                self._repeats[item] = repeats(name)
+                self._ran.discard(item)  # What an earlier call asked may have needed fewer runs.
         stale = self.stale(item for item in self._asked if item not in self._ran)
         for each in stale:
             self._outcomes[each.name] = _Failure(Message("its run did not finish."))
@@ -95,7 +105,7 @@ class Observer(Stage):
         return dict.fromkeys(self._asked, key_from(*self.spec.key_parts))
 
     def is_forced(self, name: str) -> bool:
-        return self.workspace.always or not self.spec.image
+        return self.workspace.always or not self.spec.image or name in self._repeats
 
     def damage(self, name: str, last: Result) -> Stale | None:
         self._outcomes[name] = seen = parse(Observation, last.value, self.name)
@@ -113,7 +123,8 @@ class Observer(Stage):
         try:
             seen = None if stale.fresh else runner.cached(file)
             if not (seen and self._may_stand(stale.name, seen)):
-                seen = self.workspace.executor.call(observe_patiently, runner, file)
+                repeats = self._repeats.get(stale.name, ONCE)
+                seen = self.workspace.executor.call(observe_repeatedly, runner, file, repeats)
                 self._ran.add(stale.name)
         except (Stopped, Unavailable):
             raise
@@ -129,6 +140,10 @@ class Observer(Stage):
 
     def _file(self, item: str) -> HashedFile:
         return next(iter(self._asked[item].values()))
+
+
+def observe_repeatedly(runner: SubjectRunner, file: HashedFile, repeats: Repeats) -> Observation:
+    return repeats.observe(partial(observe_patiently, runner, file))
 
 
 def observe_patiently(runner: SubjectRunner, file: HashedFile) -> Observation:

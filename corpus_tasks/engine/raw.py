@@ -18,6 +18,8 @@ from corpus_tasks.engine.hashing import hash_file, key_of
 from corpus_tasks.engine.launcher import View
 from corpus_tasks.model.shapes import FILE
 
+# This stands for the exit code of a step that was ended because it hung. No signal has it.
+HUNG = -256
 _RECORD = "run.json"
 # Longer lines are read in pieces, so that memory stays flat.
 _MAX_LINE = 1 << 20
@@ -54,6 +56,10 @@ class RawOutput:
     def crash(self) -> str | None:
         """Return the state that stands for a crash, or None if no step crashed."""
         return next((f"signal {-code}" for code in self.exit_codes.values() if code < 0), None)
+
+    @property
+    def has_hung(self) -> bool:
+        return HUNG in self.exit_codes.values()
 
     @cached_property
     def _paths(self) -> re.Pattern[str]:

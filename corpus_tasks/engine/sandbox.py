@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,10 @@ from typing import Protocol
 
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.launcher import Launcher, Step, View
-from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.engine.raw import HUNG, RawOutput
 from corpus_tasks.engine.space import complains_of_space, ran_out, was_short
 from corpus_tasks.engine.supervision import Limits
-from corpus_tasks.errors import Incomplete
+from corpus_tasks.errors import Incomplete, TimedOut
 
 # A subject stuck in a printing loop must not fill the disk before its time is up.
 MAX_OUTPUT_BYTES = 16 << 30
@@ -81,15 +81,12 @@ def run_steps(
     folder, view = on_host.out.parent, launcher.view(on_host)
     started = time.monotonic()
     limits = replace(limits, started=started)
-    exit_codes = {}
-    for step in program.steps(view):
-        limits.guard, exit_codes[step.name] = partial(_guard, step, folder, started), 0
-        with (
-            suppress(_Enough),
-            (folder / f"{step.name}.stdout").open("wb") as stdout,
-            (folder / f"{step.name}.stderr").open("wb") as stderr,
-        ):
-            exit_codes[step.name] = launcher.run(step.argv, on_host, stdout, stderr, limits)
+    steps = program.steps(view)
+    exit_codes = {step.name: HUNG for step in steps}
+    with suppress(TimedOut) if limits.may_hang else nullcontext():
+        for step in steps:
+            limits.guard = partial(_guard, step, folder, started)
+            exit_codes[step.name] = _run_step(step, launcher, on_host, limits)
     _guard_disk(folder, started)
     if after:
         after(on_host)
@@ -99,6 +96,16 @@ def run_steps(
         elif path.is_file() and _mentions_full_disk(path) and was_short(folder, started):
             raise _disk_full(folder)
     return RawOutput(folder, view, exit_codes, round(time.monotonic() - limits.started, 3))
+
+
+def _run_step(step: Step, launcher: Launcher, on_host: View, limits: Limits) -> int:
+    with (
+        suppress(_Enough),
+        (on_host.out.parent / f"{step.name}.stdout").open("wb") as stdout,
+        (on_host.out.parent / f"{step.name}.stderr").open("wb") as stderr,
+    ):
+        return launcher.run(step.argv, on_host, stdout, stderr, limits)
+    return 0
 
 
 def _guard(step: Step, folder: Path, since: float) -> None:

@@ -68,6 +68,7 @@ class Limits:
     # This is polled during the run, and raises `Incomplete` to end it.
     guard: Callable[[], None] | None = None
     started: float = field(default_factory=time.monotonic)
+    may_hang: bool = False  # whether running out of time is a result, and not a failure
 
     def enforce(self) -> None:
         if self.guard:

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media import generic_splice
+from corpus_tasks.media.byte_ranges import copy_ranges
 from corpus_tasks.media.inventory import Inventory
 from corpus_tasks.media.matroska import splice as matroska
 from corpus_tasks.media.mp4 import splice as mp4
 from corpus_tasks.media.remux.remux_input import MATROSKA, MP4
 from corpus_tasks.media.remux.remuxers import REMUXERS
+from corpus_tasks.media.timed_splicing import TIMED_SPLICERS
 from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window
@@ -64,6 +66,10 @@ def cut(
         raise CannotCut("there is no window to cut")
     if method is Method.SPLICE and inventory.container in SPLICERS:
         return SPLICERS[inventory.container](source, windows, target)
+    if method is Method.SPLICE_TIMED and inventory.container in TIMED_SPLICERS:
+        return TIMED_SPLICERS[inventory.container](source, windows, target)
+    if method is Method.BYTES:
+        return copy_ranges(source, windows, target)
     remuxer = REMUXERS.get(method.at_head)
     if remuxer is None or not remuxer.suits(inventory.container):
         raise CannotCut(f"{method} does not cut {inventory.container or 'what is not media'}")

@@ -58,7 +58,7 @@ class Inventory:
             *(f"lacks {name}" for name in sorted(wanted - held)),
             *(f"adds {name}" for name in sorted(held - wanted)),
             *(("has its tracks in another order",) if self._is_reordering_of(sample) else ()),
-            *(() if self.has_packets else ("has no packets",)),
+            *(("has no packets",) if sample.has_packets and not self.has_packets else ()),
         ]
 
     def _is_reordering_of(self, sample: "Inventory") -> bool:

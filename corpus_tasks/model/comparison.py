@@ -36,6 +36,11 @@ class Finding(NamedTuple):
     kind: Kind
     word: str
 
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        kind, _, word = text.partition(": ")
+        return cls(Kind(kind), word)
+
     def __str__(self) -> str:
         return Message("{kind}: {word}", kind=self.kind, word=self.word)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from math import comb
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from corpus_tasks.model.rewording import closeness
 from corpus_tasks.model.shapes import shape_of, signatures_of
 
 UNCLASSIFIED = "Unclassified"
+FAILED = Finding(Kind.RESULT, "failed")
+# A finding that comes and goes raises a false alarm at most this often.
+_CHANCE = 1e-4
 # Pairing messages costs the product of their numbers, and so many never differ by rewording alone.
 _MOST_PAIRS = 10_000
 # A warning that holds the video's bitrate against another or against a limit.
@@ -61,10 +65,40 @@ def difference(
     if before.outputs is not None and after.outputs is not None and before.outputs != after.outputs:
         if same_input:
             outputs = output_changes(before.outputs, after.outputs)
-        else:
+        elif FAILED not in _unstable_in(after, classes):  # Else the sample's run may have failed.
             was |= {Finding(Kind.OUTPUT, fact) for fact in shared_facts(before.outputs)}
             now |= {Finding(Kind.OUTPUT, fact) for fact in shared_facts(after.outputs)}
-    return Change.of(now - was, was - now, outputs)
+    if not (before.unstable or after.unstable):
+        return Change.of(now - was, was - now, outputs)
+    old, new = _unstable_in(before, classes), _unstable_in(after, classes)
+    if not same_input:
+        # A clip's record also lists what comes and goes on its sample, whose entry is of one run.
+        return Change.of(now - was - new, (was | new) - now)
+    gained, lost = {*now - was}, {*(was - now) | (was & new)} - old
+    for text, times in before.unstable:
+        if (finding := Finding.parse(text)) not in new:
+            # It was steady in `after`. That is a change only if chance cannot explain it.
+            others = before.runs - times if finding in now else times
+            if _is_beyond_chance(others, before.runs, after.runs):
+                (gained if finding in now else lost).add(finding)
+    return Change.of(gained, lost, outputs)
+
+
+def _unstable_in(seen: Observation, classes: Classes) -> set[Finding]:
+    """Return the findings that come and go, with the classes that only they bring."""
+    if not (found := {Finding.parse(text) for text, _ in seen.unstable}):
+        return found
+    steady = {
+        name: [word for word in getattr(seen, name) if Finding(kind, word) not in found]
+        for name, kind in (("warnings", Kind.WARNING), ("error_shapes", Kind.ERROR))
+    }
+    lasting = _classes_of(seen.model_copy(update=steady), classes)
+    return found | {Finding(Kind.CLASS, name) for name in _classes_of(seen, classes) - lasting}
+
+
+def _is_beyond_chance(times: int, runs: int, later_runs: int) -> bool:
+    """Return whether what happened so often in `runs` would hardly miss all the later ones."""
+    return comb(runs, times) < _CHANCE * comb(runs + later_runs, times)
 
 
 def changes_between(

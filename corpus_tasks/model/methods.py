@@ -7,6 +7,8 @@ class Method(StrEnum):
     """A way to make a clip."""
 
     SPLICE = "splice"
+    SPLICE_TIMED = "splice-timed"
+    BYTES = "bytes"  # Its windows count bytes, not seconds.
     MKVMERGE = "mkvmerge"
     MKVMERGE_NOIETF = "mkvmerge-noietf"
     FFMPEG = "ffmpeg"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from corpus_tasks.errors import CorpusError
+from corpus_tasks.model.codes import coded
 from corpus_tasks.model.outputs import Outputs
 from corpus_tasks.model.shapes import shape_of, signatures_of, without_addresses
 from corpus_tasks.model.value import Names, Value, absent_by_default
@@ -12,6 +13,8 @@ from corpus_tasks.model.value import Names, Value, absent_by_default
 EXAMPLES_PER_SHAPE = 5
 # Real tools know a few hundred messages. Far more means that a pattern captures noise.
 MAX_FINDINGS = 10_000
+# So many are no codes, but numbers that only look like them.
+_MAX_CODES = 100
 
 
 class Track(Value):
@@ -44,6 +47,11 @@ class Observation(Value):
     tracks: tuple[Track, ...] = ()
     # This is None if the subject only reads, or if an earlier version of this program ran it.
     outputs: Outputs | None = absent_by_default()
+    codes: Names = absent_by_default(())  # see `model.codes`
+    # Of several runs, the fields above hold all that any showed. These count the runs, and how
+    # many of them showed each finding that comes and goes.
+    runs: int = absent_by_default(1)
+    unstable: tuple[tuple[str, int], ...] = absent_by_default(())
 
     @classmethod
     def of(cls, source: "Observation", /, **more: object) -> Self:
@@ -59,6 +67,7 @@ class Findings:
         self.detections: set[str] = set()
         self.warnings: set[str] = set()
         self._errors: dict[str, set[str]] = {}
+        self._codes: set[str] = set()
 
     def detect(self, detection: str) -> None:
         self.detections.add(detection)
@@ -66,12 +75,14 @@ class Findings:
 
     def warn(self, message: str) -> None:
         self.warnings.add(shape_of(message))
+        self._note_code(message)
         self._refuse_too_many()
 
     def error(self, message: str) -> None:
         examples = self._errors.setdefault(shape_of(message), set())
         if len(examples) < EXAMPLES_PER_SHAPE:
             examples.add(without_addresses(message))
+        self._note_code(message)
         self._refuse_too_many()
 
     def observation(
@@ -88,10 +99,15 @@ class Findings:
                 "error_shapes": set(self._errors),
                 "verify_errors": set().union(*self._errors.values()),
                 "decode_subtypes": signatures,
+                "codes": self._codes,
                 "buckets": {*buckets, *signatures, *(() if result else ("Error",))},
             }
             | more
         )
+
+    def _note_code(self, message: str) -> None:
+        if len(self._codes) < _MAX_CODES and (code := coded(message)):
+            self._codes.add(code)
 
     def _refuse_too_many(self) -> None:
         if len(self.detections) + len(self.warnings) + len(self._errors) > MAX_FINDINGS:

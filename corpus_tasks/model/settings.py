@@ -27,6 +27,9 @@ class SubjectSettings(Handwritten):
     kind: str = "probe"
     image: str | None = Field(default=None, min_length=1, description="Run in this Docker image.")
     timeout: float | None = Field(default=None, gt=0, description="Seconds for one file.")
+    hang_after: float | None = Field(
+        default=None, gt=0, description="A run that outlasts these seconds has the state `hang`."
+    )
     control: str | None = Field(
         default=None, min_length=1, description="A healthy file, to try if every sample fails."
     )

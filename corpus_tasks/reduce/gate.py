@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from typing import Self
 
+from corpus_tasks.model.codes import lost_codes
 from corpus_tasks.model.comparison import Change, Finding, Kind
 from corpus_tasks.model.differences import UNCLASSIFIED, difference
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.rules import Accept
 from corpus_tasks.model.shapes import shape_of, signatures_of
+from corpus_tasks.model.stability import unstable_names
 
 Words = frozenset[str]
 
@@ -44,11 +46,14 @@ class Difference:
     warnings_extra: Words = _part(Kind.WARNING, "gained", "only the clip has the warning {}")
     outputs_missing: Words = _part(Kind.OUTPUT, "lost", "only for the sample, {}")
     outputs_extra: Words = _part(Kind.OUTPUT, "gained", "only for the clip, {}")
+    codes_missing: Words = field(
+        default=frozenset(), metadata={"wording": "only the sample has {}"}
+    )
+    codes_extra: Words = field(default=frozenset(), metadata={"wording": "only the clip has {}"})
 
     @classmethod
     def between(cls, sample: Observation, clip: Observation) -> Self:
-        if not (change := difference(sample, clip, same_input=False)):
-            return cls()
+        change = difference(sample, clip, same_input=False)
         parts = {
             part.name: Words(
                 finding.word
@@ -58,7 +63,12 @@ class Difference:
             for part in fields(cls)
             if "kind" in part.metadata
         }
-        return cls(outcome=Words(_outcomes(change)), **parts)
+        return cls(
+            outcome=Words(_outcomes(change)),
+            codes_missing=Words(lost_codes(sample.codes, clip.codes)),
+            codes_extra=Words(lost_codes(clip.codes, sample.codes)),
+            **parts,
+        )
 
     def __len__(self) -> int:
         return len(list(self._items()))
@@ -114,7 +124,7 @@ def gate(
 ) -> GateResult:
     """Grade a clip's observation against its sample's, under its `accept` rule if it has one."""
     whole = Difference.between(sample, clip)
-    blocking = _beyond_covering(whole)
+    blocking = _beyond_covering(whole, unstable_names(sample) | unstable_names(clip))
     if not blocking:
         return GateResult(Grade.COVERING if whole else Grade.EXACT, whole, blocking)
     if accept and applies(accept, method):
@@ -143,7 +153,7 @@ def waived(difference: Difference, accept: Accept) -> dict[str, tuple[str, ...]]
     return {part: names for part, names in used.items() if names}
 
 
-def _beyond_covering(difference: Difference) -> Difference:
+def _beyond_covering(difference: Difference, unstable: Words) -> Difference:
     """Return the differences that keep a clip from covering its sample.
 
     A missing error shape that has a class is left out, since a missing class counts by itself.
@@ -153,6 +163,12 @@ def _beyond_covering(difference: Difference) -> Difference:
         difference,
         detections_extra=Words(),
         warnings_extra=Words(),
+        # No film is kept whole for a warning that it shows only now and then.
+        warnings_missing=Words(
+            word
+            for word in difference.warnings_missing
+            if str(Finding(Kind.WARNING, word)) not in unstable
+        ),
         shapes_missing=Words(unclassified),
     )
 

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,14 +13,14 @@ from corpus_tasks.engine.space import reserve
 from corpus_tasks.errors import CannotCut, TimedOut
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import Inventory, take_inventory
-from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.rules import Accept
 from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.shapes import without_addresses
 from corpus_tasks.model.windows import Window, merged
 from corpus_tasks.reduce.aiming import Aim, Depth
-from corpus_tasks.reduce.gate import Difference, gate
+from corpus_tasks.reduce.gate import gate
 from corpus_tasks.reduce.locating import located_by_subject, timeline_of
+from corpus_tasks.reduce.runs import RUNS_TO_MEASURE, Runs
 from corpus_tasks.reduce.trial import Cut, Located, OutOfBudget, Refusal, Trial
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.subjects.subject import NoAnswer
@@ -30,32 +31,37 @@ MUCH_SMALLER = 0.8
 _QUICK_TO_SCAN_BYTES = 256 << 20
 # A subject may hang on a very short clip only. But each try costs the whole timeout.
 _MAX_TIMEOUTS = 3
+_QUIET_SECONDS = 20
 
 
 @dataclass
 class Prover:
-    """The search's `Judge` for one sample. It counts runs and keeps the best candidate's file."""
+    """The search's `Judge` for one sample. It keeps the best candidate's file."""
 
-    runner: SubjectRunner
-    sample: HashedFile
-    ground: Observation
+    runs: Runs
     accept: Accept | None
     settings: ReduceSettings
     folder: Path  # for the best candidate so far
-    fresh: bool = False
+    tell: Callable[[str], None] | None = None  # is told of each candidate of a long search
 
-    runs: int = 0
     timeouts: list[TimedOut] = field(default_factory=list)  # of candidates
     _started: float = field(default_factory=time.monotonic)
     _trials: dict[tuple[Cut, bool], Trial] = field(default_factory=dict)
-    _observed: dict[str, Observation] = field(default_factory=dict)
     _timelines: dict[Depth, Located] = field(default_factory=dict)
     _best: Trial | None = None
+
+    @property
+    def runner(self) -> SubjectRunner:
+        return self.runs.runner
+
+    @property
+    def sample(self) -> HashedFile:
+        return self.runs.sample
 
     @cached_property
     def inventory(self) -> Inventory:
         # An entry with no track means that ffprobe has already found none.
-        return take_inventory(self.sample.path) if self.ground.tracks else Inventory()
+        return take_inventory(self.sample.path) if self.runs.entry.tracks else Inventory()
 
     @property
     def scans_cheaply(self) -> bool:
@@ -77,6 +83,8 @@ class Prover:
             self._require_budget()
             with scratch_folder(self.folder) as folder:
                 self._trials[recipe, any_size] = self._cut_and_judge(recipe, folder, any_size)
+            if self.tell and time.monotonic() - self._started > _QUIET_SECONDS:
+                self.tell(str(self._trials[recipe, any_size]))
         return self._trials[recipe, any_size]
 
     def judge_file(self, file: HashedFile, recipe: Cut, kept: tuple[Window, ...] = ()) -> Trial:
@@ -86,17 +94,15 @@ class Prover:
             differences := take_inventory(file.path).differences(self.inventory)
         ):
             return replace(trial, refusal=Refusal.WRONG_CONTENTS, detail="; ".join(differences))
-        if file.digest not in self._observed:
-            self.runs += 1
-            self._observed[file.digest] = self.runner.observe(file, fresh=self.fresh)
-        seen = self._observed[file.digest]
-        verdict = gate(self.ground, seen, self.accept, recipe.method)
+        seen = self.runs.observe(file)
+        verdict = gate(self.runs.expected, seen, self.accept, recipe.method)
         return replace(trial, observation=seen, verdict=verdict)
 
-    def replay(self, file: HashedFile, first: Observation) -> Difference:
-        """Run the subject again without the cache, and return how that run differs from `first`."""
-        self.runs += 1
-        return Difference.between(first, self.runner.replay(file))
+    def start_over(self) -> None:
+        """Forget every verdict, since the sample has been found to do more than was known."""
+        if self._best:
+            remove_tree(self.folder / self._best.digest)
+        self._trials, self._best = {}, None
 
     def file_of(self, winner: Trial) -> HashedFile:
         return self.hashed_file(self.folder / winner.digest / "clip")
@@ -107,10 +113,11 @@ class Prover:
     def _require_budget(self) -> None:
         if len(self.timeouts) >= _MAX_TIMEOUTS:
             raise OutOfBudget(f"{_MAX_TIMEOUTS} candidates timed out")
-        # One run is held back for the winner's replay.
-        if self.runs >= self.settings.max_runs - 1:
+        # One run is held back for the winner's replay. Repeats count for less, or few are tried.
+        spent = self.runs.count // (RUNS_TO_MEASURE if self.runs.suspects else 1)
+        if spent >= self.settings.max_runs - 1:
             raise OutOfBudget(f"max_runs ({self.settings.max_runs}) was reached")
-        if self.runs and time.monotonic() - self._started > self.settings.max_minutes * 60:
+        if self.runs.count and time.monotonic() > self.runs.deadline:
             raise OutOfBudget(f"max_minutes ({self.settings.max_minutes:g}) was reached")
 
     def _cut_and_judge(self, recipe: Cut, folder: Path, any_size: bool) -> Trial:

@@ -1,6 +1,8 @@
 """Reduces one sample from start to end. It changes no collection, and may run on any machine."""
 
 import shutil
+import time
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,21 +10,33 @@ from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError, TimedOut
 from corpus_tasks.media.cutting import methods_for
+from corpus_tasks.media.timed_splicing import TIMED_SPLICERS
 from corpus_tasks.model.catalog import ClipEntry, Entry
+from corpus_tasks.model.comparison import Finding
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.rules import SampleRules
 from corpus_tasks.model.settings import ReduceSettings
+from corpus_tasks.model.stability import unstable_names
 from corpus_tasks.model.windows import Site, Window
+from corpus_tasks.reduce.advice import why_whole
 from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.entries import clip_entry, notes_on_rule
 from corpus_tasks.reduce.gate import Difference, Grade, gate
 from corpus_tasks.reduce.prover import MUCH_SMALLER, Prover
+from corpus_tasks.reduce.runs import Runs
 from corpus_tasks.reduce.search import Search
 from corpus_tasks.reduce.trial import Cut, Trial, TrialRecord
 from corpus_tasks.subjects.runner import SubjectRunner
 
 # A file that no cutter understands counts as a clip of itself up to this size.
 _SMALL_BYTES = 1 << 20
+# A larger one is cut by bytes, in pieces no smaller than this.
+_FEWEST_BYTES = 4096
+# Each finding that turns out to come and go starts the reduction anew, but only so often.
+_MOST_STARTS = 3
+_OUT_OF_TIME = (
+    "flaky: max_minutes was reached before it was known which findings come and go on this sample"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +63,8 @@ class Request:
     offers: tuple[Offer, ...] = ()
     to_beat: Offer | None = None  # ships if the search finds nothing better
     fresh: bool = False
+    suspects: Mapping[str, float] = field(default_factory=dict)  # see `Runs`
+    tell: Callable[[str], None] | None = None  # see `Prover`
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,21 +75,22 @@ class Reduction:
     clip: HashedFile  # the file in the outbox, an offer's file, or the sample itself
     trials: tuple[TrialRecord, ...]
     accident: str  # describes the first timeout on a candidate, if there was one
+    suspects: Mapping[str, float]
 
 
 class _Flaky(Exception):
     """Two runs of the subject on one file differed."""
 
-    def __init__(self, difference: Difference) -> None:
-        self.difference = difference
+    def __init__(self, file: HashedFile, difference: Difference) -> None:
+        self.file, self.difference = file, difference
 
 
 def reduce_sample(runner: SubjectRunner, request: Request) -> Reduction:
+    sample, settings = request.sample, request.settings
+    deadline = time.monotonic() + settings.max_minutes * 60
+    runs = Runs(runner, sample, request.entry, request.fresh, deadline, {**request.suspects})
     with scratch_folder(runner.scratch) as folder:
-        sample, accept = request.sample, request.rules.accept
-        prover = Prover(
-            runner, sample, request.entry, accept, request.settings, folder, request.fresh
-        )
+        prover = Prover(runs, request.rules.accept, settings, folder, request.tell)
         reduction = _Reducer(request, prover).run()
     sample.require_unchanged()
     return reduction
@@ -88,15 +105,22 @@ class _Reducer:
     sites: tuple[Site, ...] = ()
 
     def run(self) -> Reduction:
-        try:
-            for offer in self.request.offers:
-                if (trial := self._judge(offer)).grade:
-                    return self._ship_offer(offer, trial)
-            return self._search()
-        except _Flaky as flaky:
-            words = flaky.difference.words()
-            reason = f"flaky: two runs on one file differed in {'; '.join(sorted(words))}"
-            return self._keep_whole(reason, flaky=words)
+        runs, words = self.prover.runs, frozenset[str]()
+        for _ in range(_MOST_STARTS):
+            if not runs.settle_sample():
+                return self._keep_whole(_OUT_OF_TIME, flaky=map(_word_of, runs.suspects))
+            try:
+                for offer in self.request.offers:
+                    if (trial := self._judge(offer)).grade:
+                        return self._ship_offer(offer, trial)
+                return self._search()
+            except _Flaky as flaky:
+                words, self.notes = flaky.difference.words(), []
+                if not runs.measure(flaky.file):
+                    break
+                self.prover.start_over()
+        reason = f"flaky: two runs on one file differed in {'; '.join(sorted(words))}"
+        return self._keep_whole(reason, flaky=words)
 
     def _judge(self, offer: Offer) -> Trial:
         trial = self.prover.judge_file(offer.file, offer.recipe, offer.kept)
@@ -111,17 +135,19 @@ class _Reducer:
         methods = methods_for(
             inventory, decode_errors=bool(request.entry.error_shapes), name=request.sample.name
         )
-        if not methods:
-            if request.sample.size <= _SMALL_BYTES:
-                return self._ship_verbatim()
-            return self._keep_whole("ffprobe finds no packets in it, so it cannot be cut")
-        seconds = inventory.seconds or prover.timeline(Depth.PACKETS).seconds
-        shortest = request.settings.min_seconds
+        if methods:
+            seconds = inventory.seconds or prover.timeline(Depth.PACKETS).seconds
+            shortest = request.settings.min_seconds
+        elif request.sample.size > _SMALL_BYTES:
+            methods, seconds, shortest = (Method.BYTES,), request.sample.size, _FEWEST_BYTES
+        else:
+            return self._ship_verbatim()
         accept = request.rules.accept
         if 0 < seconds * MUCH_SMALLER < shortest or (accept and accept.method is Method.VERBATIM):
             return self._ship_verbatim()
         earlier = request.to_beat and self._judge(request.to_beat)
-        search = Search(prover, Aim.of(request.entry), [*methods], seconds, request.rules, shortest)
+        aim, has_timed = Aim.of(prover.runs.expected), inventory.container in TIMED_SPLICERS
+        search = Search(prover, aim, [*methods], seconds, request.rules, shortest, has_timed)
         search.run()
         self.trials += search.trials
         self.notes += search.notes
@@ -140,72 +166,81 @@ class _Reducer:
 
     def _ship_cut(self, best: Trial, search: Search) -> Reduction:
         file = self.prover.file_of(best)
-        self._replay(file, best)
+        self._replay(file)
         # Of many candidates, one may pass twice by luck if the subject is flaky.
-        if search.searched_blind and self.prover.runs < self.request.settings.max_runs:
-            self._replay(file, best)
+        if search.searched_blind and self.prover.runs.count < self.request.settings.max_runs:
+            self._replay(file)
         if search.limit_reached:
             self.notes.append(f"{search.limit_reached}, so a smaller clip may exist.")
         shutil.move(file.path, self.request.outbox)
         return self._result(best, self.prover.hashed_file(self.request.outbox))
 
     def _ship_offer(self, offer: Offer, trial: Trial) -> Reduction:
-        if not offer.replayed:
-            self._replay(offer.file, trial)
+        if not offer.replayed or self.prover.runs.suspects:
+            self._replay(offer.file)
         self.sites = offer.sites
         return self._result(trial, offer.file)
 
     def _ship_verbatim(self) -> Reduction:
-        whole = self._whole(Method.VERBATIM)
-        self._replay(self.request.sample, whole)
-        return self._result(whole, self.request.sample)
+        self._replay(self.request.sample)
+        return self._result(self._whole(Method.VERBATIM), self.request.sample)
 
     def _give_up(self, search: Search) -> Reduction:
         # The cutters are not at fault if the sample itself departs from its catalog entry.
         if not search.limit_reached:
-            self._replay(self.request.sample, self._whole(Method.KEPT_FULL))
-        failed = [trial for trial in search.trials if not trial.grade]
-        closest = min(failed, key=lambda trial: trial.distance, default=None)
-        reason = f"no smaller clip matches: {closest.why}" if closest else "nothing was tried"
-        return self._keep_whole("; ".join(filter(None, (reason, search.limit_reached))))
+            self._replay(self.request.sample)
+        return self._keep_whole(why_whole(search, self.request.sample.size))
 
-    def _keep_whole(self, reason: str, **more: object) -> Reduction:
+    def _keep_whole(self, reason: str, flaky: Iterable[str] = ()) -> Reduction:
         whole = self._whole(Method.KEPT_FULL)
-        return self._result(whole, self.request.sample, reason=reason, **more)
+        return self._result(whole, self.request.sample, flaky, reason=reason)
 
     def _whole(self, method: Method) -> Trial:
-        sample, entry, seconds = self.request.sample, self.request.entry, self._seconds
-        whole = Trial(Cut(method), (Window(0, seconds),), sample.size, sample.digest)
-        return replace(whole, observation=entry, verdict=gate(entry, entry))
+        sample = self.request.sample
+        return Trial(Cut(method), (Window(0, self._seconds),), sample.size, sample.digest)
 
-    def _replay(self, file: HashedFile, trial: Trial) -> None:
-        """Run the subject on the file again, and raise unless it does what it did in the trial."""
-        assert trial.observation, "only a judged candidate can win"
-        if not (difference := self.prover.replay(file, trial.observation)):
+    def _replay(self, file: HashedFile) -> None:
+        """Run the subject on the file again, and raise if it does anything new."""
+        runs = self.prover.runs
+        if not (difference := runs.replay(file)):
+            # The entry must say whether the suspects come and go on this very clip.
+            if runs.suspects and file.digest != self.request.sample.digest and runs.measure(file):
+                raise _Flaky(file, difference)
             return
-        if trial.observation is self.request.entry and self.request.entry.imported:
+        if file.digest == self.request.sample.digest and self.request.entry.imported:
             raise CorpusError(
                 f"its imported entry is not what the build does to it ({difference}). Check that "
                 "`settings` in corpus.toml are the run's, or use `doit forget catalog:full`."
             )
-        raise _Flaky(difference)
+        raise _Flaky(file, difference)
 
-    def _result(self, trial: Trial, clip: HashedFile, **more: object) -> Reduction:
-        request, accept = self.request, self.request.rules.accept
-        on_rule = [] if clip.digest == request.sample.digest else notes_on_rule(trial, accept)
+    def _result(
+        self, trial: Trial, clip: HashedFile, flaky: Iterable[str] = (), **more: object
+    ) -> Reduction:
+        request, accept, runs = self.request, self.request.rules.accept, self.prover.runs
+        # The grade is the one that the two catalog entries give, since `check` works it out again.
+        seen = runs.recorded(clip)
+        verdict = gate(request.entry, seen, accept, trial.recipe.method)
+        trial = replace(trial, observation=seen, verdict=verdict)
+        notes = [] if clip.digest == request.sample.digest else notes_on_rule(trial, accept)
+        if seen.unstable:
+            shown = (f"{name} in {times} of {seen.runs} runs" for name, times in seen.unstable)
+            notes.append(f"the subject is flaky on it: {'; '.join(shown)}.")
         entry = clip_entry(
             request.entry,
             trial,
             accept,
             build=self.prover.runner.build.id,
-            subject_runs=self.prover.runs,
+            subject_runs=runs.count,
             rules_key=request.rules_key,
             source_seconds=self._seconds,
             sites=self.sites,
-            notes=self.notes + on_rule,
+            notes=self.notes + notes,
+            flaky={*flaky, *map(_word_of, unstable_names(seen))},
             **more,
         )
-        return Reduction(entry, clip, tuple(map(TrialRecord.of, self.trials)), self._first_timeout)
+        trials = tuple(map(TrialRecord.of, self.trials))
+        return Reduction(entry, clip, trials, self._first_timeout, runs.suspects)
 
     @property
     def _first_timeout(self) -> str:
@@ -214,3 +249,7 @@ class _Reducer:
     @property
     def _seconds(self) -> float:
         return round(self.prover.inventory.seconds, 3)
+
+
+def _word_of(finding: str) -> str:
+    return Finding.parse(finding).word

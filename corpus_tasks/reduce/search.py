@@ -5,6 +5,7 @@ region, the head, the located sites, other cutters, a longer head and the tail. 
 search blind, which costs runs on long candidates.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -33,6 +34,8 @@ _OVERRUN = 0.5
 _NUDGE = 0.15
 _NUDGES = 3
 _MAX_FAILED_NUDGES = 8
+# A cutter may refuse an empty window and do well on the next. It goes last after so many refusals.
+_MAX_REFUSALS = 4
 
 
 class _Finished(Exception):
@@ -49,6 +52,7 @@ class Search:
     seconds: float
     rules: SampleRules
     shortest: float
+    can_keep_times: bool = False  # whether `Method.SPLICE_TIMED` suits the file
 
     trials: list[Trial] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
@@ -58,6 +62,8 @@ class Search:
     limit_reached: str = ""
     _track_windows: Windows = ()  # added to every candidate, to keep its sparse tracks
     _failed_nudges: int = 0
+    _refusals: Counter[Method] = field(default_factory=Counter)
+    _working: set[Method] = field(default_factory=set)  # the cutters that have given a candidate
 
     @property
     def best(self) -> Trial | None:
@@ -70,26 +76,63 @@ class Search:
 
     def run(self) -> None:
         try:
-            self._users_region()
-            self._head_and_sites()
-            if self.methods[0] is not Method.SPLICE:
-                self._other_cutters()
-            self._ends()
-            if self.best and self.best.grade is Grade.RELAXED:
-                return  # The user wrote that rule to avoid a long search.
-            if not self._blind() and self._other_cutters():
-                self._blind()
+            if self.methods == [Method.BYTES]:
+                self._by_bytes()
+            else:
+                self._by_time()
         except OutOfBudget as limit:
             self.limit_reached = str(limit)
         except _Finished:
             pass
 
+    @property
+    def _leader(self) -> Method:
+        """The first cutter that is not known to refuse this file."""
+        usable = (
+            each for each in self.methods if each in self._working or not self._refusals[each]
+        )
+        return next(usable, self.methods[0])
+
+    def _by_time(self) -> None:
+        self._users_region()
+        self._head_and_sites()
+        if self._leader is not Method.SPLICE:
+            self._other_cutters()
+        self._ends()
+        if self.best and self.best.grade is Grade.RELAXED:
+            return  # The user wrote that rule to avoid a long search.
+        self._original_times()
+        if not self._blind() and self._other_cutters():
+            self._blind()
+
+    def _by_bytes(self) -> None:
+        head, tail = Window(0, self.shortest), Window(self.seconds - self.shortest, self.seconds)
+        for windows in ((head,), (head, tail)):
+            self._attempt(windows)
+            self._finish_if_exact()
+        self._blind()
+
+    def _original_times(self) -> None:
+        """Lead with the splice that keeps timestamps, if the second half matches only with them."""
+        # The blind search starts with these very halves, so only the last run is an extra one.
+        end = self.seconds + _OVERRUN
+        first, second = (Window(0, end / 2),), (Window(end / 2, end),)
+        if not self.can_keep_times or self._is_exact(first) or self._is_exact(second):
+            return
+        if self._cut(Method.SPLICE_TIMED, second, any_size=True).grade is Grade.EXACT:
+            self.methods.insert(0, Method.SPLICE_TIMED)
+
+    def _is_exact(self, windows: Windows) -> bool:
+        return self._attempt(windows, any_size=True).grade is Grade.EXACT
+
     def _users_region(self) -> None:
         if not (windows := self.rules.windows):
             return
         tried = [self._attempt(windows)]
-        if not tried[0].grade and self.methods[0] is not Method.SPLICE:
-            tried += [self._cut(method, windows) for method in self.methods[1:]]
+        if not tried[0].grade and self._leader is not Method.SPLICE:
+            tried += [self._cut(method, windows) for method in self.methods]
+        if not self.best and self.can_keep_times and tried[0].verdict:
+            tried.append(self._cut(Method.SPLICE_TIMED, windows))
         if self.best:
             self._finish_if_exact()
             if self.best.grade is Grade.RELAXED:
@@ -155,15 +198,15 @@ class Search:
         windows = before.recipe.windows
         if sum(window.seconds for window in windows) > self.seconds / 2:
             windows = self.aim.windows(self.sites) or (Window(0, self.shortest),)
-        first = self.methods[0]
+        first = self._leader
         distance = self._cut(first, windows).distance
-        for method in self.methods[1:]:
+        for method in [other for other in self.methods if other is not first]:
             trial = self._cut(method, windows)
             self._finish_if_exact()
             if trial.distance < distance:
                 distance = trial.distance
                 self.methods.sort(key=lambda other: other is not method)
-        return self.methods[0] is not first
+        return self._leader is not first
 
     def _blind(self) -> bool:
         """Search by bisection. Return False if this cutter fails the gate however much it keeps."""
@@ -173,13 +216,10 @@ class Search:
 
         def whole_is_exact() -> bool:
             nonlocal reachable
-            reachable = self._cut(self.methods[0], whole, any_size=True).grade
+            reachable = self._cut(self._leader, whole, any_size=True).grade
             return reachable is Grade.EXACT
 
-        def exact(windows: Windows) -> bool:
-            return self._attempt(windows, any_size=True).grade is Grade.EXACT
-
-        shrink(whole, exact, shortest=self.shortest, confirm_start=whole_is_exact)
+        shrink(whole, self._is_exact, shortest=self.shortest, confirm_start=whole_is_exact)
         if not self.best and reachable:
             self._shrink(whole, min(reachable, Grade.COVERING))
         elif self.best and self.best.grade < Grade.EXACT:
@@ -200,8 +240,11 @@ class Search:
             if trial.refusal is Refusal.WRONG_CONTENTS and self._add_track_windows():
                 trial = self._cut(method, windows, any_size=any_size)
             if trial.verdict or trial.refusal in (Refusal.TOO_BIG, Refusal.UNANSWERED):
-                self.methods.sort(key=lambda other: other is not method)
+                self._working.add(method)
                 break
+            self._refusals[method] += 1
+            if self._refusals[method] == _MAX_REFUSALS and method not in self._working:
+                self.methods.sort(key=lambda other: other is method)
         trial = self._nudged(trial, any_size)
         named = self.rules.accept and self.rules.accept.method
         if named and not trial.grade:

@@ -47,6 +47,13 @@ class Trial:
     refusal: Refusal | None = None
     detail: str = ""
 
+    def __str__(self) -> str:
+        unit = "bytes" if self.recipe.method is Method.BYTES else "s"
+        spans = ", ".join(
+            f"{start:.1f}-{end:.1f}" for start, end in self.kept or self.recipe.windows
+        )
+        return f"{self.recipe.method} of {spans} {unit}: {self.why or 'exact'}"
+
     @property
     def grade(self) -> Grade:
         return self.verdict.grade if self.verdict else Grade.FAILED

@@ -35,7 +35,7 @@ _OWN_WORDS |= {
     *(f"{folder}/{name}" for folder in _FOLDERS for name in OUR_FILES),
 }
 _EXTENSIONS = {*MEDIA_EXTENSIONS, "jpg", "jpeg", "png", "json", "log", "m3u8", "srt", "plexcleaner"}
-_EXIT = r"(exit|signal) \d+"
+_EXIT = r"(exit|signal) \d+|hang"
 _OUTPUT = rf"(\{{out\}}/)?\{{stem\}}\.(?i:{'|'.join(sorted(_EXTENSIONS))})"
 _FORMAT = rf"({'|'.join(sorted(NAMING))}): [a-z0-9_]+"
 _PLACE = re.compile(rf"({'|'.join(_FOLDERS)})/(.+)", re.DOTALL)

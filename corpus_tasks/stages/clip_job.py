@@ -10,12 +10,14 @@ from pathlib import Path
 
 from pydantic import RootModel
 
+from corpus_tasks.engine.executor import InThisProcess
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.store import Result
 from corpus_tasks.errors import CannotCut, CorpusError
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import take_inventory
+from corpus_tasks.messages import Message
 from corpus_tasks.model.catalog import PASSING, ClipEntry, Entry, parse, render, render_entry
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
@@ -24,6 +26,7 @@ from corpus_tasks.reduce.reduction import Offer, Request, reduce_sample
 from corpus_tasks.reduce.trial import Cut, TrialRecord
 from corpus_tasks.stages.old_clips import STAGE, OldClips
 from corpus_tasks.stages.stage import Stale
+from corpus_tasks.stages.suspects import Suspects
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.workspace.workspace import Workspace
 
@@ -49,6 +52,7 @@ class ClipJob:
     present: HashedFile | None  # the file in reduced/
     substitute: HashedFile | None
     old_clips: OldClips
+    suspects: Suspects
 
     def run(self, entry: Entry, previous: ClipEntry | None) -> tuple[ClipEntry, Result]:
         with scratch_folder(self.workspace.scratch.outbox) as folder:
@@ -85,6 +89,8 @@ class ClipJob:
             return None
         if previous.gate not in PASSING or Difference.between(previous, entry):
             return None
+        if previous.unstable or self.suspects.shares:
+            return None
         observed = {name: getattr(entry, name) for name in Observation.model_fields}
         return previous.model_copy(update=observed | {"build": self.runner.build.id}), self.sample
 
@@ -110,8 +116,11 @@ class ClipJob:
             offers=tuple(offers),
             to_beat=present if shrinking else None,
             fresh=self.stale.fresh,
+            suspects=self.suspects.for_sample(previous),
+            tell=self._tell if isinstance(workspace.executor, InThisProcess) else None,
         )
         reduction = workspace.executor.call(reduce_sample, self.runner, request)
+        self.suspects.add(reduction.entry, reduction.suspects)
         if reduction.accident:
             workspace.journal.problem(name, f"{reduction.accident} Another clip was proved.")
         made = reduction.entry
@@ -126,6 +135,10 @@ class ClipJob:
             trials = Result(self.stale.key, render(Trials(reduction.trials)))
             workspace.store.commit(TRIALS, name, trials)
         return made, reduction.clip
+
+    def _tell(self, candidate: str) -> None:
+        words = Message("{name}: tried {candidate}", name=self.stale.name, candidate=candidate)
+        self.workspace.journal.note(words)
 
     def _offer_present(self, previous: ClipEntry | None) -> Offer | None:
         """Return the file in reduced/, unless it comes from a search that no longer applies."""
@@ -151,7 +164,7 @@ class ClipJob:
         return (previous.source_blake3, previous.rules_key) == (self.sample.digest, self.rules_key)
 
     def _only_confirms(self, made: ClipEntry, previous: ClipEntry) -> bool:
-        same = ("clip_blake3", "build", "gate", "method")
+        same = ("clip_blake3", "build", "gate", "method", "flaky")
         return self._made_for(previous) and all(
             getattr(made, name) == getattr(previous, name) for name in same
         )

@@ -16,6 +16,7 @@ from corpus_tasks.stages.clip_moves import move_clips, planned_moves
 from corpus_tasks.stages.entries import Entries
 from corpus_tasks.stages.old_clips import STAGE, OldClips
 from corpus_tasks.stages.stage import Stage, Stale, Work, key_from, publish_catalog
+from corpus_tasks.stages.suspects import Suspects
 from corpus_tasks.subjects.build_spec import KEY_REASONS
 from corpus_tasks.subjects.reading_code import source_key
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from corpus_tasks.stages.fixtures import Fixtures
 
 _GATE_CODE = ("reduce/gate.py", "reduce/entries.py", "model/differences.py")
+# A subject may have ever new findings that come and go. What is left then waits for the next call.
+_MOST_ROUNDS = 4
 
 
 class Clips(Stage):
@@ -35,6 +38,7 @@ class Clips(Stage):
         "the gate changed",
         "the sample's entry changed",
         "its rules or the reduce settings changed",
+        "the subject was found to be flaky",
     )
 
     def __init__(self, catalog: Entries) -> None:
@@ -58,8 +62,9 @@ class Clips(Stage):
 
     def keys(self) -> dict[str, str]:
         shared = key_from(*self.workspace.builds.reference.key_parts, source_key(*_GATE_CODE))
+        flaky = [key_of(sorted(self._suspects.shares))] if self._suspects.shares else []
         return {
-            name: f"{shared} {key_from(entry.output, self.rules_key(name))}"
+            name: f"{shared} {key_from(entry.output, self.rules_key(name), *flaky)}"
             for name, entry in self.catalog.current().items()
         }
 
@@ -86,6 +91,7 @@ class Clips(Stage):
             else None,
             substitute=self._fixtures.built.get(fixture) if fixture else None,
             old_clips=self.old_clips,
+            suspects=self._suspects,
         )
         return Work(partial(self._make_clip, job), job.sample.size)
 
@@ -118,7 +124,7 @@ class Clips(Stage):
             if substitutes := [*filter(None, (self._substitute(each.name) for each in chosen))]:
                 self._fixtures.build(substitutes)
             self.old_clips.prepare()
-            self.run(chosen)
+            self._run_until_no_new_suspect(chosen, only)
         self.old_clips.release()
         self.publish({name: result.value for name, result in self.results.items()})
 
@@ -177,6 +183,19 @@ class Clips(Stage):
             }
         except BadFile:
             return {}
+
+    @cached_property
+    def _suspects(self) -> Suspects:
+        return Suspects(self.workspace)
+
+    def _run_until_no_new_suspect(self, chosen: list[Stale], only: Collection[str]) -> None:
+        for _ in range(_MOST_ROUNDS):
+            known = self._suspects.shares
+            self.run(chosen)
+            if self._suspects.shares == known or self.workspace.dry:
+                return
+            del self.on_disk
+            chosen = self.stale(only or None)
 
     @cached_property
     def _plain_key(self) -> str:

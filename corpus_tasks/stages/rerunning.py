@@ -67,5 +67,6 @@ def _agrees(runner: SubjectRunner, file: HashedFile, seen: Observation) -> bool 
     """Return whether the cached run did the same, or None if there is none that can be read."""
     with suppress(CorpusError):
         if cached := runner.cached(file):
-            return not difference(cached, seen)
+            # What comes and goes may well differ in the one run that is cached.
+            return not (difference(seen, cached) if seen.unstable else difference(cached, seen))
     return None

@@ -36,7 +36,8 @@ class BuildSpec:
     @cached_property
     def build(self) -> Build:
         parts, image = self._parts, self.image
-        build_id = key_of(self.settings.kind, parts.identity, image and image.id)
+        limit = filter(None, [self.settings.hang_after])  # It decides what a run's result is.
+        build_id = key_of(self.settings.kind, parts.identity, image and image.id, *limit)
         return Build(
             id=build_id,
             kind=self.settings.kind,
@@ -75,6 +76,7 @@ class BuildSpec:
             parts.copies_needed,
             parts.recorder,
             self.programs,
+            self.settings.hang_after,
         )
 
     def trust(self, generation: str) -> None:

@@ -15,6 +15,7 @@ SHARED = (
     "engine/launcher.py",
     "media/inventory.py",
     "model/catalog.py",
+    "model/codes.py",
     "model/observation.py",
     "model/outputs.py",
     "model/shapes.py",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from signal import SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV
 from typing import Self
 from weakref import WeakValueDictionary
 
@@ -22,7 +23,8 @@ from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import SlowPattern, Unavailable
 from corpus_tasks.media.inventory import Inventory, inventory_argv, take_inventory
 from corpus_tasks.model.build import Build
-from corpus_tasks.model.observation import Observation, Track
+from corpus_tasks.model.codes import last_words
+from corpus_tasks.model.observation import Findings, Observation, Track
 from corpus_tasks.subjects.host import require_same_programs
 from corpus_tasks.subjects.outputs import OutputRecorder, signature_before_run
 from corpus_tasks.subjects.subject import Outdated, Subject
@@ -30,6 +32,9 @@ from corpus_tasks.subjects.subject import Outdated, Subject
 # Every run gets this long. Beyond it, a subject may be ten times slower than playback at 1080p.
 _BASE_SECONDS = 600
 _SECONDS_PER_PIXEL_SECOND = 10 / (1920 * 1080)
+# A shell exits with these when the program that it started crashes.
+_CRASHES = {128 + number for number in (SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV)}
+HANG = "hang"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +61,7 @@ class SubjectRunner:
     copies_needed: int = 1
     recorder: OutputRecorder | None = None
     programs: Mapping[Path, str] = field(default_factory=dict)  # see `BuildSpec.programs`
+    hang_after: float | None = None
 
     def observe(self, file: HashedFile, *, fresh: bool = False) -> Observation:
         """Return what the build does to this content under this name, cached unless `fresh`."""
@@ -80,7 +86,15 @@ class SubjectRunner:
 
     def read(self, raw: RawOutput) -> Observation:
         """Return what the subject said and wrote in this run."""
+        if raw.has_hung:  # How far it had got by then is chance.
+            return Findings().observation(
+                result=False, state=[HANG], outputs=() if self.recorder else None
+            )
         seen = self.subject.read(raw)
+        crashed = (step for step, code in raw.exit_codes.items() if code < 0 or code in _CRASHES)
+        if step := next(crashed, None):
+            words = last_words(map(raw.masked, raw.lines(f"{step}.stderr")))
+            seen = seen.model_copy(update={"codes": tuple(sorted({*seen.codes, words}))})
         return self.recorder.read(seen, raw) if self.recorder else seen
 
     def in_generation(self, generation: str) -> Self:
@@ -166,7 +180,9 @@ class SubjectRunner:
                 provide,
                 name=file.name,
                 scratch=scratch,
-                limits=self.limits(file),
+                limits=Limits(self.hang_after, may_hang=True)
+                if self.hang_after
+                else self.limits(file),
                 after=lambda on_host: self.conclude(file, on_host, copy_signature),
             ) as raw,
         ):

@@ -88,7 +88,7 @@ def _conclude_validation(session: Session) -> None:
     failing = {
         name: "the subject is flaky on it" if entry.flaky else "`doit reduce` would replace it"
         for name, entry in entries.items()
-        if name in present and (entry.flaky or present[name] != entry.clip_blake3)
+        if name in present and present[name] != entry.clip_blake3
     }
     for name, why in sorted(failing.items()):
         session.note(f"reduced/{name} is not a proven clip: {why}.")

@@ -74,7 +74,7 @@ _TABLE = (
         "reduce",
         "Shrink each sample to a proven clip in reduced/",
         needs=("catalog:full",),
-        forgets=("clip",),
+        forgets=("clip", "suspects"),
         has_items=True,
         target="reduced/catalog.json",
         item_folder="reduced",

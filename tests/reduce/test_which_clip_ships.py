@@ -69,7 +69,7 @@ def test_where_no_clip_matches_the_sample_ships_whole_with_the_reason(film):
     assert "the clip lacks the detection True" in reduction.entry.reason
 
 
-def test_a_winner_that_does_otherwise_on_its_replay_does_not_ship(film):
+def test_a_winner_that_does_otherwise_on_its_replay_is_recorded_as_flaky(film):
     seen = set()
 
     def only_the_first_time(path):
@@ -78,4 +78,7 @@ def test_a_winner_that_does_otherwise_on_its_replay_does_not_ship(film):
         return is_new
 
     reduction = reduced(film, only_the_first_time)
-    assert (reduction.clip, reduction.entry.flaky) == (film, ("True",))
+    assert (reduction.entry.flaky, reduction.entry.unstable) == (
+        ("True",),
+        (("detection: True", 1),),
+    )

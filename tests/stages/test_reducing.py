@@ -204,18 +204,6 @@ def test_an_accept_rule_is_bounded_recorded_and_reported_once_it_is_not_needed(w
     assert "accept rule is no longer needed" in workspace.doit("reduce")
 
 
-def test_a_finding_that_comes_and_goes_is_flaky_and_ships_no_clip(workspace, media, tmp_path):
-    toggle = tmp_path / "toggle"
-    workspace.use_tool(
-        f"if rm {toggle} 2>/dev/null; then :; else touch {toggle}; echo found: odd; fi"
-    )
-    sample = workspace.add("a.mkv", media(CLEAN, seconds=30))
-    assert "flaky" in workspace.doit("reduce")
-    clip = workspace.entries("reduced")["a.mkv"]
-    assert (clip["decision"], clip["flaky"]) == ("kept-full", ["odd"])
-    assert (workspace / "reduced/a.mkv").read_bytes() == sample.read_bytes()
-
-
 def test_a_users_clip_stays_while_it_passes_until_shrink(workspace, media):
     workspace.use_tool().add("a.mkv", media(CLEAN, seconds=30))
     theirs = workspace.add("a.mkv", media(CLEAN, seconds=10), collection="reduced").read_bytes()

@@ -9,7 +9,9 @@ from corpus_tasks.check.baseline import side_of
 from corpus_tasks.check.checks.context import CheckContext, judged, skipped, tally
 from corpus_tasks.check.compare import compare
 from corpus_tasks.check.corpus_files import about
+from corpus_tasks.check.observer import Observed
 from corpus_tasks.check.policies import POLICIES, strict
+from corpus_tasks.check.repeats import for_checking
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.messages import Message
@@ -17,6 +19,7 @@ from corpus_tasks.model.baseline import Accepted, Pinned
 from corpus_tasks.model.comparison import Change, Comparison, Side
 from corpus_tasks.model.differences import changes_between, difference, findings_in
 from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.stability import Repeats
 from corpus_tasks.model.verdict import Check
 
 _CURE = "Mend the build. If the change is meant, `doit accept` pins it."
@@ -28,7 +31,7 @@ def behaviour(context: CheckContext) -> Check:
         return skipped("no file that is here has been accepted")
     accepted, settings = as_side(context.accepted), context.workspace.settings.check
 
-    observed = context.observer.observe(files, partial(_is_expected, accepted))
+    observed = _observe(context, files, accepted)
     refusal = context.observer.refusal(files, observed)
     runs = observed.seen.items()
     context.seen = Pinned(
@@ -63,13 +66,20 @@ def change_on(context: CheckContext, typed: str) -> Change:
         raise CorpusError(f"{name}: its accepted clip is not here. Run `doit`, then `doit accept`.")
     if departure := departs_from(context.accepted.clips, context.observer.spec.build):
         raise CorpusError(f"the baseline cannot be used: {departure}.")
-    observed = context.observer.observe(files, partial(_is_expected, accepted))
+    observed = _observe(context, files, accepted)
     observed.require_complete("So it is not known whether it has changed.")
     was, now = accepted.observations[name], observed.seen[name]
     change = changes_between(was, now, workspace.settings.check.classes).decisions
     if not change and (refusal := context.observer.refusal(files, observed)):
         raise CorpusError(refusal)
     return change
+
+
+def _observe(context: CheckContext, files: dict[str, HashedFile], accepted: Side) -> Observed:
+    def repeats(name: str) -> Repeats:
+        return for_checking(accepted.observations[name])
+
+    return context.observer.observe(files, partial(_is_expected, accepted), repeats)
 
 
 def _is_expected(accepted: Side, name: str, seen: Observation) -> bool:
@@ -133,8 +143,8 @@ def _remarks(context: CheckContext, comparison: Comparison) -> Iterator[Message]
         yield Message(
             "the files that identify this build are the accepted ones. So "
             + ("" if spec.image else "something that it loads has changed, or ")
-            + "it is flaky, or its output is now read differently, by other settings or another "
-            "version of corpus-tasks."
+            + "it is flaky, which `doit accept` would measure, or its output is now read "
+            "differently, by other settings or another version of corpus-tasks."
         )
     pinned = (*context.accepted.clips.files, *context.accepted.fixtures.files)
     if spec.records_outputs and (count := sum(entry.outputs is None for entry in pinned)):

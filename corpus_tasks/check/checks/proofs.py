@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from corpus_tasks.check.anchors import enforce
 from corpus_tasks.check.checks.context import CheckContext, judged, skipped, tally
 from corpus_tasks.check.corpus_files import FIXTURE, about
+from corpus_tasks.check.repeats import for_checking
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.messages import Message, PrivateText
 from corpus_tasks.model.catalog import Catalog, Entry, parse
 from corpus_tasks.model.layout import CATALOG
 from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.stability import ONCE
 from corpus_tasks.model.verdict import Check
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot
 from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
@@ -50,7 +52,12 @@ def fixtures(context: CheckContext) -> Check:
         return context.fixtures.mismatch(marked.removeprefix(FIXTURE), seen)
 
     files = context.build_fixtures(names)
-    observed = context.observer.observe(files, lambda name, seen: not mismatch(name, seen))
+    accepted = {FIXTURE + entry.file: entry for entry in context.accepted.fixtures.files}
+    observed = context.observer.observe(
+        files,
+        lambda name, seen: not mismatch(name, seen),
+        lambda name: for_checking(accepted[name]) if name in accepted else ONCE,
+    )
     claiming = [name for name in names if context.fixtures.has_expectation(name)]
     runs = observed.seen.items()
     disproved = [about(name, how) for name, seen in runs if (how := mismatch(name, seen))]

@@ -20,7 +20,7 @@ _ADVICE = {
     "failed": ("with no proven clip", "Mend the cause. The next run redoes only what is missing."),
     "flaky": (
         "on which the subject is flaky",
-        "Two runs on the same bytes gave different results.",
+        "Runs on the same bytes differ. `doit accept` records how often, and `check` repeats them.",
     ),
     "kept whole": ("kept whole", "`doit explain PATH` shows each candidate, and what it lacked."),
     "relaxed": ("whose clip needs an accept rule", "The rule allows just this difference."),
