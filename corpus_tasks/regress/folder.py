@@ -67,7 +67,8 @@ def drafting(runs: Path) -> Iterator[Draft]:
 def _name_of(run: Run) -> str:
     build = run.build
     version = re.sub(r"[^A-Za-z0-9._]+", "-", build.version)[:_MAX_VERSION_CHARACTERS].strip("-.")
-    parts = (version or build.kind, run.corpus, build.mode, "together" * run.together, build.id[:8])
+    name = version or build.kind.rpartition(":")[2]  # Some file systems refuse a colon.
+    parts = (name, run.corpus, build.mode, "together" * run.together, build.id[:8])
     return "-".join(filter(None, parts))
 
 

@@ -10,6 +10,7 @@ from types import ModuleType
 from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.engine.hashing import hash_bytes, key_of
 from corpus_tasks.errors import BadFile, did_you_mean
+from corpus_tasks.subjects.own_code import imported_from
 from corpus_tasks.subjects.subject import Subject, failure_in
 
 BUILT_IN = {
@@ -65,13 +66,19 @@ def _load(name: str, file_cache: FileCache | None) -> ModuleType:
     if file_cache:
         path = _source_of(name, file_cache.root)
         if (source := file_cache.read(path)) is not None:
-            return _run(source, path, file_cache.root)
+            imported = imported_from(file_cache.root, path).items()
+            versions = tuple((name, file_cache.digest(file)) for name, file in imported)
+            return _run(source, path, file_cache.root, versions)
     return import_module(name)
 
 
 @cache
-def _run(source: bytes, path: Path, root: Path) -> ModuleType:
+def _run(
+    source: bytes, path: Path, root: Path, imported: tuple[tuple[str, str], ...]
+) -> ModuleType:
     """Execute this source and return its module. An import could give an earlier version of it."""
+    for name, _ in imported:
+        sys.modules.pop(name, None)
     module = ModuleType(_IN_WORKSPACE + key_of(hash_bytes(source), str(path))[:16])
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

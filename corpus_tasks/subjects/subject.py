@@ -19,6 +19,7 @@ from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.settings import SubjectSettings
 from corpus_tasks.subjects.host import command_files
 from corpus_tasks.subjects.outputs import OutputRecorder
+from corpus_tasks.subjects.own_code import imported_from, package_files
 
 if TYPE_CHECKING:
     from corpus_tasks.model.comparison import Side
@@ -108,11 +109,13 @@ class Subject(ABC):
         digests = {name: file_cache.digest(path) for name, path in files.items()}
         config = {name: hash_bytes(content) for name, content in subject.config.items()}
         source = Path(inspect.getfile(cls))
+        imported = imported_from(file_cache.root, source).values()
+        code = [file_cache.digest(at) for at in (source, *imported, *package_files(cls.__module__))]
         return BuildParts(
             identity=(commands, digests, config),
             subject=lambda *_: _Guarded(subject),
             reading_code=(),
-            reading=(file_cache.digest(source), settings.model_dump(mode="json")),
+            reading=(code, settings.model_dump(mode="json")),
             programs=[*files.values()],
             recorder=OutputRecorder(settings.ignore_outputs, measures_out=True, kept=cls.kept),
             copies_needed=2,

@@ -17,6 +17,7 @@ class Options:
 
 
 def run(session: Session, options: Options) -> None:
+    session.next_step = ""
     comparison = session.corpus.compare(*options.run)
     session.note(f"Before: {comparison.before}\nAfter:  {comparison.after}")
     show_comparison(session.terminal, comparison, whole=options.all)

@@ -91,7 +91,7 @@ def test_a_lost_image_is_named_and_the_offered_one_keeps_the_import(
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [(("9", ""), "the run was made with"), (("", ", Repaired"), "differently, in: state")],
+    [(("9", ""), "the run was made with"), (("", ", Repaired"), "it gains state: Repaired")],
 )
 def test_an_image_that_differs_takes_no_import(workspace, images, run, version, change, cause):
     other = image_of(images, version + change[0], change[1])

@@ -259,7 +259,7 @@ def test_memory_does_not_grow_with_the_log():
     errors = (tool_failure(f"{'y' * 10_000} {number}") for number in range(300))
     tracemalloc.start()
     log = RunLog(chain([before().rstrip(), line("DBG", "output")], noise, errors))
-    peak = tracemalloc.get_traced_file_cache()[1]
+    peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(log.files["/media/a.mkv"].findings.observation(result=True).error_shapes) == 1
     assert peak < 10_000_000

@@ -44,6 +44,7 @@ def linted(empty):
 def test_it_goes_through_every_task(linted):
     linted.doit("snapshot", "accept", "regress", "report")
     assert linted.entries()["a.mkv"]["detections"] == ["tags"]
+    assert ":" not in "".join(run.name for run in (linted / "runs").iterdir())
     assert "detection: cues" in linted.doit("audit")
     assert linted.check() == []
     linted.add("lint.sh", '#!/bin/sh\necho \'["cues"]\' > "$2/report.json"', collection="")
@@ -88,3 +89,12 @@ def test_a_program_whose_path_resembles_a_runs_folder_is_part_of_the_build(linte
     linted.doit("catalog:full")
     linted.add("bin/output.sh", LINT.format(log=linted.log) + "# changed", collection="")
     assert linted.runs("catalog:full") == {"a.mkv": 1}
+
+
+def test_an_edit_to_a_module_that_the_reader_imports_counts(linted):
+    module = MODULE.replace("detect(fault)", "detect(PREFIX + fault)")
+    linted.add("linter.py", "from words import PREFIX" + module, collection="")
+    for prefix in ("a ", "the "):
+        linted.add("words.py", f"PREFIX = '{prefix}'", collection="")
+        linted.doit("catalog:full")
+        assert linted.entries()["a.mkv"]["detections"] == [prefix + "tags"]

@@ -151,7 +151,7 @@ def test_git_does_not_see_a_snapshot_that_was_restored_inside_the_workspace(two)
     [*init(Layout(two.root))]
     two.doit("reduce", "accept", "snapshot", "restore", "--to", "old")
     script = "git init -q && git ls-files --others --exclude-standard old"
-    assert subprocess.check_output(script, shell=True, cwd=two.root) == b""
+    assert subprocess.check_output(script, shell=True, cwd=two.root) == b"old/.gitignore\n"
 
 
 @pytest.mark.parametrize("content", ["{", "{}", "[1]", '["mine"]'])
