@@ -13,12 +13,14 @@ from corpus_tasks.engine.space import reserve
 from corpus_tasks.errors import CannotCut, TimedOut
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import Inventory, take_inventory
+from corpus_tasks.model.methods import Method
 from corpus_tasks.model.rules import Accept
 from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.shapes import without_addresses
 from corpus_tasks.model.windows import Window, merged
 from corpus_tasks.reduce.aiming import Aim, Depth
-from corpus_tasks.reduce.gate import gate
+from corpus_tasks.reduce.damage import added_damage
+from corpus_tasks.reduce.gate import Grade, gate
 from corpus_tasks.reduce.locating import located_by_subject, timeline_of
 from corpus_tasks.reduce.runs import RUNS_TO_MEASURE, Runs
 from corpus_tasks.reduce.trial import Cut, Located, OutOfBudget, Refusal, Trial
@@ -98,6 +100,15 @@ class Prover:
         verdict = gate(self.runs.expected, seen, self.accept, recipe.method)
         return replace(trial, observation=seen, verdict=verdict)
 
+    def unless_damaged(self, trial: Trial, file: HashedFile) -> Trial:
+        """Refuse a match that the cut may have brought about, whatever the subject says of it."""
+        # A fixture's damage is meant, and a rule may allow a difference that damage makes.
+        if trial.grade < Grade.COVERING or trial.recipe.method in (Method.SUBSTITUTE, Method.BYTES):
+            return trial
+        if damage := added_damage(self.runner, file, self.sample, trial.kept):
+            return replace(trial, verdict=None, refusal=Refusal.DAMAGED, detail="; ".join(damage))
+        return trial
+
     def start_over(self) -> None:
         """Forget every verdict, since the sample has been found to do more than was known."""
         if self._best:
@@ -131,14 +142,14 @@ class Prover:
         if too_big and not any_size:
             return Trial(recipe, kept, size, refusal=Refusal.TOO_BIG)
         try:
-            trial = self.judge_file(self.hashed_file(path), recipe, kept)
+            trial = self.judge_file(file := self.hashed_file(path), recipe, kept)
         except (NoAnswer, TimedOut) as error:
             if isinstance(error, TimedOut):
                 self.timeouts.append(error)
             return Trial(recipe, kept, size, refusal=Refusal.UNANSWERED, detail=str(error))
         if too_big:
             return replace(trial, refusal=trial.refusal or Refusal.TOO_BIG)
-        self._keep_if_best(trial, path)
+        self._keep_if_best(trial := self.unless_damaged(trial, file), path)
         return trial
 
     def _cut(self, recipe: Cut, folder: Path) -> tuple[Cut, tuple[Window, ...], Path]:

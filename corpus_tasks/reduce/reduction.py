@@ -124,6 +124,8 @@ class _Reducer:
 
     def _judge(self, offer: Offer) -> Trial:
         trial = self.prover.judge_file(offer.file, offer.recipe, offer.kept)
+        if not offer.replayed:  # Else it was proved before, and the scan of a film is not due.
+            trial = self.prover.unless_damaged(trial, offer.file)
         self.trials.append(trial)
         if not trial.grade:
             what = "substitute" if offer.recipe.method is Method.SUBSTITUTE else "earlier clip"

@@ -239,13 +239,13 @@ class Search:
             trial = self._cut(method, windows, any_size=any_size)
             if trial.refusal is Refusal.WRONG_CONTENTS and self._add_track_windows():
                 trial = self._cut(method, windows, any_size=any_size)
+            trial = self._nudged(trial, any_size)
             if trial.verdict or trial.refusal in (Refusal.TOO_BIG, Refusal.UNANSWERED):
                 self._working.add(method)
                 break
             self._refusals[method] += 1
             if self._refusals[method] == _MAX_REFUSALS and method not in self._working:
                 self.methods.sort(key=lambda other: other is method)
-        trial = self._nudged(trial, any_size)
         named = self.rules.accept and self.rules.accept.method
         if named and not trial.grade:
             relaxed = self._cut(named.at_head, windows, any_size=any_size)

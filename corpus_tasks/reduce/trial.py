@@ -22,6 +22,7 @@ class Refusal(StrEnum):
 
     CANNOT_CUT = "cannot be cut"
     WRONG_CONTENTS = "differs in its contents"
+    DAMAGED = "has damage that the sample lacks there"
     TOO_BIG = "is not much smaller than the sample"
     UNANSWERED = "gets no answer from the subject"
 
@@ -71,8 +72,10 @@ class Trial:
     @property
     def is_spoilt_by_its_cuts(self) -> bool:
         """Whether it starts somewhere in mid-stream, lacks no finding, and has a new error."""
-        if not (self.verdict and any(window.start > 0 for window in self.kept)):
+        if not any(window.start > 0 for window in self.kept):
             return False
+        if not self.verdict:
+            return self.refusal is Refusal.DAMAGED
         blocking = self.verdict.blocking
         lacks = blocking.detections_missing | blocking.signatures_missing | blocking.shapes_missing
         return bool(blocking.shapes_extra) and not (lacks or blocking.warnings_missing)
