@@ -89,6 +89,12 @@ class Change:
         said = [Message(verb, finding=str(each)) for verb, findings in parts for each in findings]
         return joined("; ", [*said, *self.output_sentences()])
 
+    def shows(self, other: "Change") -> bool:
+        """Return whether this is a change, with all of the other's findings but its messages."""
+        pairs = ((self.gained, other.gained), (self.lost, other.lost))
+        lacking = (each for own, theirs in pairs for each in theirs if each not in own)
+        return bool(self) and all(each.kind.is_message for each in lacking)
+
     def output_sentences(self) -> Iterator[Message]:
         """Yield a sentence for each changed output, as in "output {stem}.mkv: audio 1 is gone"."""
         for file, grouped in groupby(self.outputs, key=lambda change: change.file):

@@ -23,6 +23,7 @@ from corpus_tasks.reduce.damage import added_damage
 from corpus_tasks.reduce.gate import Grade, gate
 from corpus_tasks.reduce.locating import located_by_subject, timeline_of
 from corpus_tasks.reduce.runs import RUNS_TO_MEASURE, Runs
+from corpus_tasks.reduce.second_build import SecondBuild
 from corpus_tasks.reduce.trial import Cut, Located, OutOfBudget, Refusal, Trial
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.subjects.subject import NoAnswer
@@ -45,6 +46,7 @@ class Prover:
     settings: ReduceSettings
     folder: Path  # for the best candidate so far
     tell: Callable[[str], None] | None = None  # is told of each candidate of a long search
+    second: SecondBuild | None = None
 
     timeouts: list[TimedOut] = field(default_factory=list)  # of candidates
     _started: float = field(default_factory=time.monotonic)
@@ -98,6 +100,9 @@ class Prover:
             return replace(trial, refusal=Refusal.WRONG_CONTENTS, detail="; ".join(differences))
         seen = self.runs.observe(file)
         verdict = gate(self.runs.expected, seen, self.accept, recipe.method)
+        if verdict.grade and self.second and file.digest != self.sample.digest:
+            self.runs.count += 1
+            verdict = self.second.objection(self.runs.expected, seen, file) or verdict
         return replace(trial, observation=seen, verdict=verdict)
 
     def unless_damaged(self, trial: Trial, file: HashedFile) -> Trial:

@@ -16,7 +16,7 @@ from corpus_tasks.model.comparison import Finding
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.rules import SampleRules
 from corpus_tasks.model.settings import ReduceSettings
-from corpus_tasks.model.stability import unstable_names
+from corpus_tasks.model.stability import combined, unstable_names
 from corpus_tasks.model.windows import Site, Window
 from corpus_tasks.reduce.advice import why_whole
 from corpus_tasks.reduce.aiming import Aim, Depth
@@ -25,6 +25,7 @@ from corpus_tasks.reduce.gate import Difference, Grade, gate
 from corpus_tasks.reduce.prover import MUCH_SMALLER, Prover
 from corpus_tasks.reduce.runs import Runs
 from corpus_tasks.reduce.search import Search
+from corpus_tasks.reduce.second_build import SecondBuild
 from corpus_tasks.reduce.trial import Cut, Trial, TrialRecord
 from corpus_tasks.subjects.runner import SubjectRunner
 
@@ -65,6 +66,7 @@ class Request:
     fresh: bool = False
     suspects: Mapping[str, float] = field(default_factory=dict)  # see `Runs`
     tell: Callable[[str], None] | None = None  # see `Prover`
+    second: SecondBuild | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +92,7 @@ def reduce_sample(runner: SubjectRunner, request: Request) -> Reduction:
     deadline = time.monotonic() + settings.max_minutes * 60
     runs = Runs(runner, sample, request.entry, request.fresh, deadline, {**request.suspects})
     with scratch_folder(runner.scratch) as folder:
-        prover = Prover(runs, request.rules.accept, settings, folder, request.tell)
+        prover = Prover(runs, request.rules.accept, settings, folder, request.tell, request.second)
         reduction = _Reducer(request, prover).run()
     sample.require_unchanged()
     return reduction
@@ -148,7 +150,8 @@ class _Reducer:
         if 0 < seconds * MUCH_SMALLER < shortest or (accept and accept.method is Method.VERBATIM):
             return self._ship_verbatim()
         earlier = request.to_beat and self._judge(request.to_beat)
-        aim, has_timed = Aim.of(prover.runs.expected), inventory.container in TIMED_SPLICERS
+        seen = [prover.runs.expected, *([request.second.on_sample] if request.second else [])]
+        aim, has_timed = Aim.of(combined(seen)), inventory.container in TIMED_SPLICERS
         search = Search(prover, aim, [*methods], seconds, request.rules, shortest, has_timed)
         search.run()
         self.trials += search.trials

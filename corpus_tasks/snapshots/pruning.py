@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.reduce.locating import scan_keys
 from corpus_tasks.snapshots.gathering import collections_of
 from corpus_tasks.snapshots.manifest import Frozen, Snapshot
 from corpus_tasks.snapshots.snapshot_store import SnapshotStore
@@ -77,7 +78,7 @@ def unneeded_outputs(workspace: Workspace, snapshots: Iterable[Snapshot]) -> lis
     previous = [builds.spec(builds.pin.previous)] if builds.pin and builds.pin.previous else []
     files = {*_present(workspace), *_frozen(snapshots)}
     needed = {raw_key(file, each.build) for each in (builds.reference, *previous) for file in files}
-    needed.update(map(tracks_key, files))
+    needed.update(key for file in files for key in (tracks_key(file), *scan_keys(file)))
     return [at for at in old if at.name not in needed]
 
 

@@ -23,6 +23,7 @@ from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.gate import Difference
 from corpus_tasks.reduce.reduction import Offer, Request, reduce_sample
+from corpus_tasks.reduce.second_build import SecondBuild
 from corpus_tasks.reduce.trial import Cut, TrialRecord
 from corpus_tasks.stages.old_clips import STAGE, OldClips
 from corpus_tasks.stages.stage import Stale
@@ -53,6 +54,7 @@ class ClipJob:
     substitute: HashedFile | None
     old_clips: OldClips
     suspects: Suspects
+    second: SecondBuild | None
 
     def run(self, entry: Entry, previous: ClipEntry | None) -> tuple[ClipEntry, Result]:
         with scratch_folder(self.workspace.scratch.outbox) as folder:
@@ -117,6 +119,7 @@ class ClipJob:
             to_beat=present if shrinking else None,
             fresh=self.stale.fresh,
             suspects=self.suspects.for_sample(previous),
+            second=self.second,
             tell=self._tell if isinstance(workspace.executor, InThisProcess) else None,
         )
         reduction = workspace.executor.call(reduce_sample, self.runner, request)

@@ -14,6 +14,7 @@ from corpus_tasks.model.rules import NO_RULES, SampleRules
 from corpus_tasks.stages.clip_job import ClipJob, Purpose
 from corpus_tasks.stages.clip_moves import move_clips, planned_moves
 from corpus_tasks.stages.entries import Entries
+from corpus_tasks.stages.missed_changes import MissedChanges
 from corpus_tasks.stages.old_clips import STAGE, OldClips
 from corpus_tasks.stages.stage import Stage, Stale, Work, key_from, publish_catalog
 from corpus_tasks.stages.suspects import Suspects
@@ -38,7 +39,6 @@ class Clips(Stage):
         "the gate changed",
         "the sample's entry changed",
         "its rules or the reduce settings changed",
-        "the subject was found to be flaky",
     )
 
     def __init__(self, catalog: Entries) -> None:
@@ -63,10 +63,11 @@ class Clips(Stage):
     def keys(self) -> dict[str, str]:
         shared = key_from(*self.workspace.builds.reference.key_parts, source_key(*_GATE_CODE))
         flaky = [key_of(sorted(self._suspects.shares))] if self._suspects.shares else []
-        return {
-            name: f"{shared} {key_from(entry.output, self.rules_key(name), *flaky)}"
-            for name, entry in self.catalog.current().items()
-        }
+        keys = {}
+        for name, entry in self.catalog.current().items():
+            doubts = (*flaky, *self._missed.key_parts(name))
+            keys[name] = f"{shared} {key_from(entry.output, self.rules_key(name), *doubts)}"
+        return keys
 
     def damage(self, name: str, last: Result) -> Stale | None:
         present = self.on_disk.of
@@ -92,6 +93,7 @@ class Clips(Stage):
             substitute=self._fixtures.built.get(fixture) if fixture else None,
             old_clips=self.old_clips,
             suspects=self._suspects,
+            second=self._missed.second_build(name),
         )
         return Work(partial(self._make_clip, job), job.sample.size)
 
@@ -187,6 +189,10 @@ class Clips(Stage):
     @cached_property
     def _suspects(self) -> Suspects:
         return Suspects(self.workspace)
+
+    @cached_property
+    def _missed(self) -> MissedChanges:
+        return MissedChanges(self.workspace)
 
     def _run_until_no_new_suspect(self, chosen: list[Stale], only: Collection[str]) -> None:
         for _ in range(_MOST_ROUNDS):

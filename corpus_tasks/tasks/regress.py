@@ -1,9 +1,11 @@
 """`doit regress` runs the build under test on a snapshot, and keeps the run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from corpus_tasks.check.missed import Missed, missed_by_clips
 from corpus_tasks.engine.executor import cores
 from corpus_tasks.errors import WrongCall
 from corpus_tasks.messages import counted
@@ -62,6 +64,7 @@ def run(session: Session, options: Options) -> None:
     finished = Regression(workspace, spec, snapshot, options.corpus, passes_for).run()
     _tell_of_plugins(session, finished)
     _tell_of_writes(session, finished)
+    _tell_of_missed(session, missed_by_clips(workspace, spec, finished.run))
     _conclude(session, finished)
 
 
@@ -73,6 +76,16 @@ def _tell_of_plugins(session: Session, finished: Finished) -> None:
         else:
             failed = counted(len(plugin.failed_files), "file")
             session.note(f"The plugin {plugin.name} ran, and reported a failure on {failed}.")
+
+
+def _tell_of_missed(session: Session, found: Iterable[Missed]) -> None:
+    for missed in found:
+        cure = (
+            "The next `doit reduce` proves its clip under both builds."
+            if missed.is_recorded
+            else "Give it a `regions` rule that holds the cause, and run `doit reduce`."
+        )
+        session.note(f"{missed.name}: its clip would have missed this: {missed.change}. {cure}")
 
 
 def _tell_of_writes(session: Session, finished: Finished) -> None:
