@@ -1,1 +1,1 @@
-"""This package cuts MP4 and QuickTime files by their sample tables, with no remux."""
+"""This package cuts MP4 and QuickTime files by their sample tables or fragments, with no remux."""

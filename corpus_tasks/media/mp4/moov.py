@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from corpus_tasks.media.mp4.boxes import Box
+from corpus_tasks.media.mp4.boxes import Box, duration_field
 from corpus_tasks.media.mp4.sample_choice import ClipTrack
 from corpus_tasks.media.mp4.sample_tables import RunLengthTable, entries, timescale_of
 
@@ -122,8 +122,7 @@ def _table(box: Box, row: str, rows: Sequence[tuple[int, ...]], at: int = 4) -> 
 
 
 def _with_duration(header: Box, duration: int) -> Box:
-    """Return an `mvhd`, `tkhd` or `mdhd` with a new duration. Version 1 has wider times."""
-    width = 8 if header.body[0] else 4
-    at = 4 + 2 * width + (8 if header.kind == b"tkhd" else 4)
-    body = header.body[:at] + duration.to_bytes(width) + header.body[at + width :]
-    return replace(header, body=body)
+    """Return an `mvhd`, `tkhd` or `mdhd` with a new duration."""
+    place, body = duration_field(header.kind, header.body[0]), header.body
+    field = duration.to_bytes(place.stop - place.start)
+    return replace(header, body=body[: place.start] + field + body[place.stop :])

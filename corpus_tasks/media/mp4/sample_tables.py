@@ -147,6 +147,11 @@ class Mp4Track:
         )
 
     @property
+    def id(self) -> int:
+        tkhd = self.box.need(b"tkhd").body
+        return int.from_bytes(tkhd[20:24] if tkhd[0] else tkhd[12:16])
+
+    @property
     def is_video(self) -> bool:
         return self.handler == b"vide"
 

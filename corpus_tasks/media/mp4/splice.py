@@ -14,19 +14,17 @@ from typing import BinaryIO
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
-from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, BoxLocation, header, top_level
+from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, BoxLocation, header, read_box, top_level
+from corpus_tasks.media.mp4.fragment_splice import splice_fragments
+from corpus_tasks.media.mp4.hevc_joins import relabelled
 from corpus_tasks.media.mp4.moov import ChunkEntry, rebuild
 from corpus_tasks.media.mp4.own_times import choose_at_own_times, ranges_at_own_times
 from corpus_tasks.media.mp4.sample_choice import ClipTrack, choose_ranges, choose_samples
 from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track, timescale_of
 from corpus_tasks.model.windows import Window, merged
-from media_common.hevc import as_splice_point
 
-# This holds the tables of some twelve hours of film.
-_LARGEST_MOOV = 48 << 20
 _PADDING = (b"free", b"skip")
 _LARGEST_PADDING = 1024
-_LARGEST_RELABELLED_FRAME = 64 << 20
 # Tables that contradict each other, or hold absurd numbers, raise one of these.
 _DAMAGED_TABLE_ERRORS = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
 
@@ -54,6 +52,8 @@ def _splice(
     out: BinaryIO,
     keep_times: bool,
 ) -> tuple[Window, ...]:
+    if any(place.kind == b"moof" for place in places):
+        return splice_fragments(file, windows, out, keep_times=keep_times)
     moov = _read_moov(file, places)
     timescale = timescale_of(moov.need(b"mvhd"))
     tracks = [Mp4Track.read(box, timescale) for box in moov.children if box.kind == b"trak"]
@@ -74,14 +74,12 @@ def _splice(
 
 def _read_moov(file: FileReader, places: list[BoxLocation]) -> Box:
     kinds = [place.kind for place in places]
-    if b"moof" in kinds or len(places) == MOST_BOXES:
-        raise CannotCut("the file is fragmented")
+    if len(places) == MOST_BOXES:
+        raise CannotCut(f"the file has no fragments, yet {MOST_BOXES} boxes or more")
     if kinds.count(b"moov") != 1 or b"mdat" not in kinds:
         raise CannotCut("the file does not have one moov box and an mdat box")
     moov = places[kinds.index(b"moov")]
-    if moov.end > min(file.size, moov.body + _LARGEST_MOOV):
-        raise CannotCut(f"the file's moov box is cut off, or larger than {_LARGEST_MOOV >> 20} MB")
-    return Box.parse(moov.kind, b"".join(file.between(moov.body, moov.end)))
+    return Box.parse(moov.kind, read_box(file, moov)[moov.body - moov.start :])
 
 
 class _ClipWriter:
@@ -131,11 +129,10 @@ class _ClipWriter:
         return bytes(rebuild(self._moov, self._clip_tracks, chunks, data_at))
 
     def _bytes_of(self, kept: ClipTrack, sample: Mp4Sample) -> Iterator[bytes]:
-        blocks = self._file.between(sample.offset, sample.offset + sample.size)
-        is_relabelled = sample.number in kept.after_joins and kept.track.is_hevc
-        if is_relabelled and sample.size < _LARGEST_RELABELLED_FRAME:
-            return iter([_as_splice_point(bytearray().join(blocks))])
-        return blocks
+        span = range(sample.offset, sample.offset + sample.size)
+        if sample.number in kept.after_joins and kept.track.is_hevc:
+            return relabelled(self._file, span)
+        return self._file.between(span.start, span.stop)
 
 
 def _interleaved(clip_tracks: Sequence[ClipTrack]) -> list[_NumberedSample]:
@@ -147,11 +144,3 @@ def _interleaved(clip_tracks: Sequence[ClipTrack]) -> list[_NumberedSample]:
 def _trimmed(place: BoxLocation) -> BoxLocation:
     is_large_padding = place.kind in _PADDING and place.end - place.body > _LARGEST_PADDING
     return place._replace(end=place.body + _LARGEST_PADDING) if is_large_padding else place
-
-
-def _as_splice_point(frame: bytearray) -> bytes:
-    at = 0
-    while at + 4 < len(frame):
-        frame[at + 4] = as_splice_point(frame[at + 4])
-        at += 4 + int.from_bytes(frame[at : at + 4])
-    return bytes(frame)
