@@ -38,7 +38,10 @@ class Topic(StrEnum):
     BITRATE = "bitrate peak"
     CUT_OFF = "cut-off end"
     EARLY_END = "early end of the audio"
+    CHANGE = "change mid-stream"
+    LONG_PACKET = "overlong packet"
     TRACK_START = "first packet of a track"
+    TRACK = "packets of a track"
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,10 +56,10 @@ def added_damage(
     if clip.digest == sample.digest:
         return []
     with run_on_host(runner, Scanning(Depth.DECODE), clip) as raw:
-        ours = _File(Scan(raw), clip.path)
+        ours = _File(Scan(raw, runs_on=True), clip.path)
         if ours.is_sound:
             return []
-        theirs = _File(Scan(whole_scan(runner, sample)), sample.path)
+        theirs = _File(Scan(whole_scan(runner, sample), runs_on=True), sample.path)
         if not ours.opens:
             return ["a header that ffmpeg cannot read"] if theirs.opens else []
         return [*_Comparison(ours, theirs, kept or [_EVERYWHERE]).added()]

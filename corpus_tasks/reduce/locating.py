@@ -18,8 +18,10 @@ from corpus_tasks.engine.launcher import HostLauncher, Step, View
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.sandbox import Program
 from corpus_tasks.errors import NoSuchProgram
+from corpus_tasks.media.scan.codec_headers import HEADER_SCAN, HeaderScan
 from corpus_tasks.media.scan.combing import CHECKED_IDET
-from corpus_tasks.media.scan.locators import decoded_seconds, locate, scanned_seconds
+from corpus_tasks.media.scan.locators import Found, decoded_seconds, locate, seconds_in, sites_in
+from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
 from corpus_tasks.model.windows import Site, Topic, Window
 from corpus_tasks.reduce.aiming import Aim, Depth
@@ -82,7 +84,7 @@ def whole_scan(runner: SubjectRunner, file: HashedFile) -> RawOutput:
 
 def scan_keys(file: HashedFile) -> list[str]:
     """Return the cache keys of this content's scans, which are worth keeping while it is."""
-    return [_key(file.digest, Scanning(Depth.COMBING))]
+    return [_key(file.digest, Scanning(Depth.COMBING)), key_of(file.digest, HEADER_SCAN)]
 
 
 def timeline_of(
@@ -117,7 +119,20 @@ def run_on_host(runner: SubjectRunner, program: Program, file: HashedFile) -> It
 def _located(
     runner: SubjectRunner, file: HashedFile, raw: RawOutput, *, trusts_idet: bool = True
 ) -> Located:
-    return Located(scanned_seconds(raw), locate(raw, trusts_idet=trusts_idet))
+    scan = Scan(raw, trusts_idet, runs_on=True)
+    changes = [*_codec_changes(runner, file, HeaderScan(scan))]
+    return Located(seconds_in(scan), sites_in(scan, more_changes=changes))
+
+
+def _codec_changes(runner: SubjectRunner, file: HashedFile, headers: HeaderScan) -> Iterator[Found]:
+    if not headers.steps(_ANY_FILE):
+        return
+    key = key_of(file.digest, HEADER_SCAN)
+    with _exclusively(key):
+        if not (listed := runner.cache.get(key)):
+            with run_on_host(runner, headers, file) as raw:
+                listed = runner.cache.put(key, raw)
+    yield from headers.changes(listed)
 
 
 def _needs_image(runner: SubjectRunner, aim: Aim, on_host: Located) -> bool:
@@ -135,13 +150,15 @@ def _up_to(horizon: float, found: Located) -> Iterator[Site]:
         start, end = site.window
         if not Depth.to_find(site.topic):
             yield site
+        elif site.topic is Topic.CHANGE and start <= horizon:
+            yield site  # A part of its window would not reach across the change.
         elif start <= horizon:
             yield replace(site, window=Window(start, round(min(end, horizon), 3)))
 
 
 def _scanned_by_subject(runner: SubjectRunner, file: HashedFile) -> RawOutput | None:
     raw = runner.raw(file) if located_by_subject(runner) else None
-    return raw if raw and {PACKETS, DECODE} <= raw.exit_codes.keys() else None
+    return raw if raw and DECODE in raw.exit_codes and not raw.has_hung else None
 
 
 def _scanned_on_host(runner: SubjectRunner, file: HashedFile, scanning: Scanning) -> RawOutput:

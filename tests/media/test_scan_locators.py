@@ -175,7 +175,7 @@ def test_a_cut_off_end_is_the_last_packets(build, sites, container):
 
 def test_a_clean_file_has_only_its_peak_and_the_start_of_each_track(build):
     with raw_output(BOTH, build(Matroska((Video(), Audio(), Subtitles())))) as raw:
-        found = locate(raw)
+        found = locate(raw, {*Topic} - {Topic.TRACK})
     assert [(site.topic, site.label) for site in found] == [
         (Topic.BITRATE, ""),
         *((Topic.TRACK_START, label) for label in ("0/video", "1/audio", "2/subtitle")),

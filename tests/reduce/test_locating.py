@@ -8,8 +8,9 @@ from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.media.scan.locators import decoded_seconds
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.windows import Topic
-from corpus_tasks.reduce.aiming import Aim
-from corpus_tasks.reduce.locating import timeline_of
+from corpus_tasks.reduce.aiming import Aim, Depth
+from corpus_tasks.reduce.locating import faults_of, scan_keys, timeline_of
+from corpus_tasks.subjects.probe.subject import Probe
 from corpus_tasks.subjects.runner import SubjectRunner
 from synthetic import Audio, BrokenSlice, Damaged, Matroska, Span, Video
 
@@ -26,9 +27,8 @@ def runner(tmp_path):
 
 
 def decoded(runner):
-    return sorted(
-        decoded_seconds(runner.cache.get(at.name)) for at in runner.cache.folder.glob("??/*")
-    )
+    outputs = (runner.cache.get(at.name) for at in runner.cache.places())
+    return sorted(decoded_seconds(raw) for raw in outputs if "decode" in raw.exit_codes)
 
 
 def test_a_scan_ends_once_its_aim_is_met_and_gives_what_a_whole_one_would(runner, media, tmp_path):
@@ -51,3 +51,43 @@ def test_a_scan_that_misses_its_aim_serves_as_the_whole_one(runner, media):
         runner, sample, AIM.depth
     )
     assert len(decoded(runner)) == 1
+
+
+def test_one_decode_serves_every_build_name_and_depth(runner, media):
+    path = media(Damaged(Matroska(), (BrokenSlice(5.3),)), seconds=8)
+    sample = HashedFile.of(path, "a.mkv")
+    first = timeline_of(runner, sample, Depth.DECODE)
+    other = replace(runner, build=Build(id="two", kind="command"))
+    assert faults_of(other, HashedFile.of(path, "b.webm")) == first
+    assert timeline_of(other, sample, Depth.PACKETS) == first
+    assert Topic.DECODE_ERROR in {site.topic for site in first.sites}
+    assert len(decoded(runner)) == 1
+    assert {at.name for at in runner.cache.places()} == {*scan_keys(sample)}
+
+
+def test_probes_own_output_is_the_scan(runner, media):
+    sample = HashedFile.of(media(Damaged(Matroska(), (BrokenSlice(5.3),)), seconds=8), "a.mkv")
+    runner = replace(runner, subject=Probe())
+    runner.observe(sample)
+    assert Topic.DECODE_ERROR in {site.topic for site in faults_of(runner, sample).sites}
+    assert len(decoded(runner)) == 1
+
+
+class OtherLauncher:
+    """A launcher that is not the host's, as an image's is not."""
+
+    def __init__(self, inner):
+        self.view, self.run = inner.view, inner.run
+
+
+@pytest.mark.parametrize(("damage", "decodes"), [((BrokenSlice(5.3),), 1), ((), 2)])
+def test_an_image_decodes_again_only_for_errors_that_the_host_does_not_see(
+    runner, media, damage, decodes
+):
+    recipe = Damaged(Matroska(), damage) if damage else Matroska()
+    sample = HashedFile.of(media(recipe, seconds=8), "a.mkv")
+    runner = replace(runner, launcher=OtherLauncher(runner.launcher))
+    faults_of(runner, sample)
+    timeline_of(runner, sample, Depth.DECODE, until=Aim(frozenset({Topic.DECODE_ERROR}), SHAPES))
+    timeline_of(runner, sample, Depth.COMBING)
+    assert len(decoded(runner)) == decodes

@@ -25,6 +25,7 @@ class Tick(NamedTuple):
 
     second: float
     clock: int
+    is_first: bool = False  # ffmpeg starts its filters again when the frames change their form
 
     @property
     def is_audio(self) -> bool:
@@ -49,7 +50,7 @@ def decode_log(lines: Iterable[str], start: float) -> Iterator[Tick | str]:
         elif stamp := STAMP.search(line):
             begun += line[: stamp.start()]
             if stamp["pts"] != "NOPTS":
-                yield Tick(*split_stamp(stamp["pts"], start))
+                yield Tick(*split_stamp(stamp["pts"], start), stamp["frame"] == "0")
         elif message := (begun + line).strip():
             yield message
             begun = ""

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.errors import Incomplete
+from corpus_tasks.media.scan.resets import Reset, RunningClock
 from corpus_tasks.media.scan.steps import PACKETS
 
 _TABLE = f"{PACKETS}.stdout"
@@ -52,6 +53,7 @@ class Packet(NamedTuple):
     has_pts: bool
     has_dts: bool
     is_key: bool
+    has_side_data: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,7 @@ class PacketTable:
     start: float
     size: int
     libavformat: tuple[int, int]  # the version that made the scan
+    resets: tuple[Reset, ...] = ()  # the packets' times run on across these
 
     @classmethod
     def read(cls, raw: RawOutput) -> Self:
@@ -87,6 +90,12 @@ class PacketTable:
 
     def packets(self) -> Iterator[Packet]:
         """Yield the packets in stored order. They are reread each time, as a film has millions."""
+        if not self.resets:
+            return self._as_stamped()
+        clock = RunningClock(self.resets)
+        return (_moved(each, clock.time_of(each.decoded)) for each in self._as_stamped())
+
+    def _as_stamped(self) -> Iterator[Packet]:
         due = dict.fromkeys(self.streams, 0.0)
         for line in self.raw.lines(_TABLE) if self.streams else ():
             if line.startswith("packet,"):
@@ -99,7 +108,7 @@ class PacketTable:
                     yield packet
 
     def _packet(self, line: str, due: Mapping[int, float]) -> Packet | None:
-        _, index, pts, dts, duration, size, position, flags, *_ = line.split(",")
+        _, index, pts, dts, duration, size, position, flags, *side_data = line.split(",")
         if not (stream := self.streams.get(int(index))):
             return None
         base, has_pts, has_dts = stream.time_base, pts != _UNKNOWN, dts != _UNKNOWN
@@ -110,9 +119,12 @@ class PacketTable:
             shown = decoded = due[stream.index]
         seconds = 0.0 if duration == _UNKNOWN else max(int(duration), 0) * base
         offset = None if position == _UNKNOWN else int(position)
-        return Packet(
-            stream.index, shown, decoded, seconds, int(size), offset, has_pts, has_dts, "K" in flags
-        )
+        marks = has_pts, has_dts, "K" in flags, bool(side_data)
+        return Packet(stream.index, shown, decoded, seconds, int(size), offset, *marks)
+
+
+def _moved(packet: Packet, decoded: float) -> Packet:
+    return packet._replace(shown=packet.shown - packet.decoded + decoded, decoded=decoded)
 
 
 def _ratio(text: str) -> float:

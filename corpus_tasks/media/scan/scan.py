@@ -1,14 +1,16 @@
 """Gives the locators and the `probe` subject one view of both scans, each part parsed once."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.media.scan.frames import Frames
 from corpus_tasks.media.scan.logs import Message, Tick, decode_log, packet_log
 from corpus_tasks.media.scan.packets import Kind, PacketTable
+from corpus_tasks.media.scan.resets import RUNNING_ON, Reset, RunningClock
 from corpus_tasks.media.scan.spot_checks import with_spot_checks
 from corpus_tasks.media.scan.steps import DECODE, PACKETS
 from corpus_tasks.media.scan.timeline import Timeline, timelines_of
@@ -32,21 +34,48 @@ class Scan:
 
     raw: RawOutput
     trusts_idet: bool = False  # whether its verdict stands, whatever the checks on it say
+    runs_on: bool = False  # whether times are a cutter's, which may run on across a clock reset
 
     @cached_property
     def table(self) -> PacketTable:
-        return PacketTable.read(self.raw)
+        table = self._stamped_table
+        runs_on = self.runs_on and table.container in RUNNING_ON
+        return replace(table, resets=self._resets) if runs_on else table
 
     @cached_property
     def timelines(self) -> tuple[Timeline, ...]:
-        return timelines_of(self.table)
+        return timelines_of(self.table) if self.table.resets else self._stamped_timelines
+
+    @property
+    def reset_moments(self) -> list[float]:
+        """The times at which the clock of the main track starts anew."""
+        if self.table.resets:
+            return RunningClock(self.table.resets).moments
+        return [reset.before for reset in self._resets]
+
+    @cached_property
+    def _stamped_table(self) -> PacketTable:
+        return PacketTable.read(self.raw)
+
+    @cached_property
+    def _stamped_timelines(self) -> tuple[Timeline, ...]:
+        return timelines_of(self._stamped_table)
+
+    @cached_property
+    def _resets(self) -> tuple[Reset, ...]:
+        tracks = (t for kind in Kind for t in self._stamped_timelines if t.stream.kind == kind)
+        return next((tuple(main.clock.resets) for main in tracks), ())
 
     @cached_property
     def frames(self) -> Frames:
         lines, start = self.raw.lines(f"{DECODE}.stdout"), self.table.start
         if self.trusts_idet:
-            return Frames.parse(lines, start, lambda reader: reader.finish(lambda _: False))
-        return Frames.parse(lines, start, partial(with_spot_checks, self.raw, start))
+            return Frames.parse(
+                lines, start, lambda reader: reader.finish(lambda _: False), self.table.resets
+            )
+        return Frames.parse(
+            lines, start, partial(with_spot_checks, self.raw, start), self.table.resets
+        )
 
     @cached_property
     def is_cut_off(self) -> bool:
@@ -72,8 +101,15 @@ class Scan:
         return (self.raw.masked(each.text) for each in self.packet_log() if each.is_error)
 
     def decode_events(self) -> Iterator[Tick | str]:
+        resets = self.table.resets
+        clocks = defaultdict[int, RunningClock](partial(RunningClock, resets))
         for event in decode_log(self.raw.lines(f"{DECODE}.stderr"), self.table.start):
-            yield self.raw.masked(event) if isinstance(event, str) else event
+            if isinstance(event, str):
+                yield self.raw.masked(event)
+            elif resets:
+                yield event._replace(second=clocks[event.clock].time_of(event.second))
+            else:
+                yield event
 
     def decode_errors(self) -> Iterator[str]:
         return (event for event in self.decode_events() if isinstance(event, str))

@@ -3,6 +3,7 @@
 from collections import deque
 
 from corpus_tasks.media.scan.packets import Kind, Packet, PacketTable, Stream
+from corpus_tasks.media.scan.resets import ResetFinder
 from corpus_tasks.media.scan.spans import MAX_SITES
 from corpus_tasks.model.windows import Window
 
@@ -12,8 +13,12 @@ _REORDER_DEPTH = 32
 _MAX_PACKETS_IN_A_SECOND = 10_000
 # Timestamps are often rounded to milliseconds, which must not add a frame to a second.
 _SECOND = 0.998
-# A smaller step back is a fault in a few frames.
-_RESET_SECONDS = 1.0
+# A track is absent where it has no packet for longer than this. Subtitles count only as they begin.
+_MAX_GAPS = {"subtitle": 0.25}
+_MAX_GAP = 1.0
+_MAX_SPANS = 5000
+# A subtitle of at most this many bytes only clears the screen.
+_EMPTY_BYTES = {"mov_text": 2, "hdmv_pgs_subtitle": 60}
 
 
 class Peak:
@@ -47,7 +52,12 @@ class Timeline:
         self.stream = stream
         self.first = self.last = first
         self.end = first.shown
-        self.set_back = 0.0  # the seconds that its clock has lost by starting anew
+        self.latest = first.shown  # the time at which its latest packet begins
+        self.longest: Packet | None = None  # leaving out empty subtitles, as `spans` does
+        self.spans: list[list[float]] = []  # each start and end of a stretch that has packets
+        self.packets = 0
+        self.with_side_data = 0  # how many packets have some, other than the first and the last
+        self.clock = ResetFinder()
         self.lacks_pts = False
         self.faults: list[Window] = []
         self.peak = Peak()
@@ -58,18 +68,33 @@ class Timeline:
     def add(self, packet: Packet) -> None:
         if len(self.faults) < MAX_SITES and self._is_out_of_order(packet):
             self._note_fault(packet)
-        if (lost := self.last.decoded - packet.decoded) > _RESET_SECONDS:
-            self.set_back += lost
+        self.clock.add(self.last.decoded + min(self.last.seconds, _MAX_GAP / 2), packet.decoded)
+        self.with_side_data += self.last.has_side_data and self.packets > 1
         self._take(packet)
 
     def _take(self, packet: Packet) -> None:
         self.last = packet
         self.end = max(self.end, packet.shown + packet.seconds)
+        self.latest = max(self.latest, packet.shown)
+        self.packets += 1
         self.peak.add(packet)
+        if packet.size > _EMPTY_BYTES.get(self.stream.codec, -1):
+            self._note_presence(packet)
         if packet.has_pts:
             self._recent.append(packet.shown)
         else:
             self.lacks_pts = True
+
+    def _note_presence(self, packet: Packet) -> None:
+        if not self.longest or packet.seconds > self.longest.seconds:
+            self.longest = packet
+        kind, spans = self.stream.kind, self.spans
+        start, gap = packet.shown, _MAX_GAPS.get(kind, _MAX_GAP)
+        end = start if kind in _MAX_GAPS else start + packet.seconds
+        if spans and spans[-1][0] - gap <= start <= spans[-1][1] + gap:
+            spans[-1] = [min(spans[-1][0], start), max(spans[-1][1], end)]
+        elif len(spans) < _MAX_SPANS:
+            spans.append([start, end])
 
     def _is_out_of_order(self, packet: Packet) -> bool:
         last, recent = self.last, self._recent
