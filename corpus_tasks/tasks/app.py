@@ -86,6 +86,10 @@ def _dispatch(invocation: Invocation, argv: list[str]) -> int:
         case ["help", task]:
             is_users = invocation.users_tasks.has(task)
             return _dispatch(invocation, ["list", task] if is_users else [task, "--help"])
+        case ["list"]:
+            from corpus_tasks.tasks.listing import list_tasks
+
+            return list_tasks(invocation)
         case [name, *rest] if name in _USAGES:
             from corpus_tasks.tasks.upkeep import keep_up
 

@@ -4,22 +4,17 @@ The product's tasks are looked after here, through the store. The user's own go 
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, nullcontext, redirect_stdout
-from io import StringIO
+from contextlib import ExitStack, nullcontext
 from typing import Any
-
-from doit.cmd_clean import Clean
-from doit.cmd_forget import Forget
-from doit.cmd_info import Info
-from doit.cmd_list import List
 
 from corpus_tasks.engine.lock import locked
 from corpus_tasks.engine.stat_index import StatIndex
 from corpus_tasks.errors import Exit
 from corpus_tasks.tasks import status
 from corpus_tasks.tasks.calls import Call, item_name, named_by, no_such_task
-from corpus_tasks.tasks.doit_commands import ProductTask, execute, split_options
+from corpus_tasks.tasks.doit_commands import ProductTask, split_options
 from corpus_tasks.tasks.graph import calls_needed_by
+from corpus_tasks.tasks.listing import COMMANDS, run_command
 from corpus_tasks.tasks.performing import find_item
 from corpus_tasks.tasks.registry import TASKS, TaskSpec, with_needs
 from corpus_tasks.tasks.running import Invocation
@@ -27,13 +22,11 @@ from corpus_tasks.tasks.session import Session
 from corpus_tasks.tasks.stamp import valid_stamp
 from corpus_tasks.workspace.workspace import Workspace
 
-_COMMANDS = {"list": List, "info": Info, "forget": Forget, "clean": Clean}
-
 
 def keep_up(invocation: Invocation, name: str, argv: Sequence[str]) -> int:
     """Run one of these commands, and return its exit code."""
     layout, own = invocation.layout, invocation.users_tasks
-    values, words = split_options(_COMMANDS[name], argv)
+    values, words = split_options(COMMANDS[name], argv)
     options = [*argv[: len(argv) - len(words)]]
     changes = name in ("forget", "clean")
     dry = not changes or bool(values.get("dryrun"))
@@ -64,7 +57,7 @@ def keep_up(invocation: Invocation, name: str, argv: Sequence[str]) -> int:
                 _forget(session, task, item)
     if not theirs:
         return Exit.FINE
-    return _execute(invocation, name, [*options, *theirs], _with_stand_ins(invocation))
+    return run_command(invocation, name, [*options, *theirs], _with_stand_ins(invocation))
 
 
 def _named(invocation: Invocation, word: str) -> tuple[TaskSpec, str | None]:
@@ -126,7 +119,7 @@ def _list(
         for word, (task, item) in named.items()
     }
     options = argv[: len(argv) - len(words)]
-    return _execute(
+    return run_command(
         invocation, "list", [*options, *(spelt.get(w, w) for w in words)], [*tasks, *own.tasks]
     )
 
@@ -165,14 +158,3 @@ def _with_stand_ins(invocation: Invocation) -> list[Any]:
     own = invocation.users_tasks
     needed = {call.name for call in calls_needed_by(own.tasks, own, invocation.layout.root)}
     return [*(ProductTask(name, None) for name in needed), *own.tasks]
-
-
-def _execute(invocation: Invocation, name: str, argv: list[str], tasks: list[Any]) -> int:
-    own = invocation.users_tasks
-    needs_state = own.tasks and (name != "list" or {"-s", "--status"} & set(argv))
-    state = invocation.layout.private if needs_state else None
-    with redirect_stdout(StringIO()) as printed:
-        code = execute(_COMMANDS[name], argv, tasks, {"sort": "definition", **own.config}, state)
-    for line in printed.getvalue().splitlines():
-        invocation.terminal.say(line)
-    return code
