@@ -1,4 +1,4 @@
-"""The `corpus-tasks` command: `init`, and in a workspace whatever `doit` does there."""
+"""The `corpus-tasks` command: `init`, `shrink`, and in a workspace whatever `doit` does there."""
 
 import os
 import sys
@@ -10,7 +10,9 @@ from corpus_tasks.model.layout import Layout, require_workspace
 from corpus_tasks.report.terminal import Terminal
 
 _USAGE = """\
-Usage: corpus-tasks init [DIR]    make DIR, or this folder, a workspace
+Usage: corpus-tasks shrink FILE -o OUT -- COMMAND... {file}
+                                  make a small file on which COMMAND shows the same bug
+       corpus-tasks init [DIR]    make DIR, or this folder, a workspace
        corpus-tasks demo [DIR]    walk through it all on synthetic samples, in DIR or ./corpus
        corpus-tasks [TASK]...     in a workspace or with CORPUS_DIR set, the same as `doit`
        corpus-tasks list          show the tasks"""
@@ -33,6 +35,12 @@ def _dispatch(argv: Sequence[str], terminal: Terminal) -> int:
             from importlib.metadata import version
 
             terminal.say(f"corpus-tasks {version('corpus-tasks')}")
+        case ["shrink", *words]:
+            from corpus_tasks.tasks.shrink import shrink
+
+            return shrink(words, terminal)
+        case ["help", "shrink"]:
+            return _dispatch(["shrink", "--help"], terminal)
         case ["init" | "demo", *folder] if len(folder) > 1 or "".join(folder).startswith("-"):
             raise WrongCall(f"{argv[0]} takes one folder at most.\n{_USAGE}")
         case ["demo", *folder]:

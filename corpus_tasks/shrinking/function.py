@@ -1,19 +1,16 @@
 """Shrinks one file against a Python function, with no workspace."""
 
 import os
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from corpus_tasks.engine.files import replacing
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.launcher import HostLauncher, Step, View
 from corpus_tasks.engine.raw import RawCache, RawOutput
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.media.tools import require_tools
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import ClipEntry
 from corpus_tasks.model.observation import Findings, Observation
@@ -21,6 +18,7 @@ from corpus_tasks.model.reading import validated
 from corpus_tasks.model.rules import NO_RULES
 from corpus_tasks.model.settings import ReduceSettings, SubjectSettings
 from corpus_tasks.reduce.reduction import Request, reduce_sample
+from corpus_tasks.shrinking.target import deliver, work_folder_for
 from corpus_tasks.stages.entries import observe_entry
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.subjects.subject import Subject
@@ -87,17 +85,10 @@ def shrink(
     true value, or by raising. If no clip makes it do the same, `target` is a copy of the source.
     """
     source, target = Path(source).resolve(strict=True), Path(target).absolute()
-    _require_free(target)
-    require_tools("ffmpeg", "ffprobe", "mkvmerge")
     limits = {"min_seconds": min_seconds, "max_runs": max_runs}
-    settings, sample = (
-        validated(ReduceSettings, limits, "shrink"),
-        HashedFile.of(source, source.name),
-    )
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # Beside the target, since the temporary folder may be too small for a copy of a film.
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".corpus-") as name:
-        folder = Path(name)
+    settings = validated(ReduceSettings, limits, "shrink")
+    with work_folder_for(target) as folder:
+        sample = HashedFile.of(source, source.name)
         runner = runner_of(function, folder)
         entry = observe_entry(runner, source.name, sample, fresh=True)
         if not (entry.detections or entry.error_shapes):
@@ -108,12 +99,5 @@ def shrink(
         reduction = reduce_sample(
             runner, Request(sample, entry, NO_RULES, settings, "", folder / "clip")
         )
-        with replacing(target) as partial_copy:
-            reduction.clip.copy_to(partial_copy)
-            _require_free(target)
+        deliver(reduction.clip, target)
     return reduction.entry
-
-
-def _require_free(target: Path) -> None:
-    if os.path.lexists(target):
-        raise CorpusError(f"{target} is there already. Remove it, or name another target.")
