@@ -250,7 +250,8 @@ def _kinds_left_out(located: "Located", kept: Sequence[Window]) -> list[list[Sit
 
 def _is_throughout(site: Site, seconds: float) -> bool:
     start, end = site.window
-    return site.topic is Topic.TRACK and max(start, seconds - end) < _NEAR_SECONDS
+    absent = max(start, seconds - end)
+    return site.topic is Topic.TRACK and absent < min(_NEAR_SECONDS, seconds / 10)
 
 
 def _handiest(sites: list[Site], windows: Sequence[Window], others: list[list[Site]]) -> Site:

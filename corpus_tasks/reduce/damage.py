@@ -37,6 +37,7 @@ _EVERYWHERE = Window(-math.inf, math.inf)
 # An error that names no decoder is the container's, or else only repeats one that does.
 _UNNAMED = "errors in reading its packets"
 _SOURCE = re.compile(r"\[(\w+)\]")
+_SOURCES = re.compile(r"^(?:\[[^\]]*\] )+")
 _NO_PARAMETER_SET = re.compile(
     r"non-existing [SP]PS|[VSP]PS (?:id out of range|\S+ does not exist)|[sp]ps_id \S+ out of range"
     r"|missing sequence header|no sequence header|extradata missing|missing extradata",
@@ -152,9 +153,9 @@ class _Comparison:
         return self._keeps_a_cut_off_end or (is_as_short and not claims_more_bytes(self.clip.path))
 
     def _new_errors(self) -> Iterator[str]:
-        lasting = {*self.sample.lasting_errors()}
+        lasting = {*map(_words_of, self.sample.lasting_errors())}
         for shape, when in dated_errors(self.clip.scan, every=True):
-            if shape in lasting or CUT_OFF_MESSAGE.search(shape):
+            if _words_of(shape) in lasting or CUT_OFF_MESSAGE.search(shape):
                 continue
             decoder = self.clip.decoder_in(shape)
             # An error before the first frame may be one that ffmpeg met as it read ahead.
@@ -194,6 +195,11 @@ class _Comparison:
             apart.append((window, Window(window.start - first, window.end - first)))
         fitting = (each for each in (joined, apart) if abs(each[-1][1].end - length) <= _SLACK)
         return [place for places in fitting for place in places]
+
+
+def _words_of(shape: str) -> str:
+    """Return an error without its source, which ffprobe and ffmpeg name differently."""
+    return _SOURCES.sub("", shape)
 
 
 def _touches(when: Window, windows: Sequence[Window]) -> bool:

@@ -74,3 +74,8 @@ def test_the_sites_to_keep_leave_nothing_out():
         located, kept = Located(600, sites), [Window(100, 103)] * dice.randint(0, 1)
         windows = Aim(frozenset()).windows(sites_to_keep(located, kept))
         assert left_out(located, merged([*kept, *windows])) == [], seed
+
+
+def test_the_one_subtitle_of_a_short_file_is_not_throughout():
+    video = Site(Topic.TRACK, Window(0, 2), "0/video")
+    assert sites_to_keep(Located(2, [video, subtitle(0.5)])) == [subtitle(0.5)]
