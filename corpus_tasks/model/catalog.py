@@ -15,7 +15,7 @@ from corpus_tasks.model.build import Build
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.reading import Model, faults_in
-from corpus_tasks.model.value import Names, Value
+from corpus_tasks.model.value import Names, Value, absent_by_default
 from corpus_tasks.model.windows import Site, Window
 
 GENERATOR = "corpus-tasks"
@@ -59,6 +59,7 @@ class ClipEntry(Observation):
     shape_coverage: float
     accepted: dict[str, Names] = Field(default_factory=dict)  # what an `accept` rule waived
     flaky: Names = ()
+    left_out: tuple[str, ...] = absent_by_default(())  # the sample's faults and tracks
     notes: tuple[str, ...] = ()
     source_seconds: float = 0.0
     sites: tuple[Site, ...] = ()

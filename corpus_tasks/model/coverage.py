@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from corpus_tasks.model.catalog import Absent
-from corpus_tasks.model.value import Names, Value
+from corpus_tasks.model.value import Names, Value, absent_by_default
 
 
 class FileCoverage(Value):
@@ -18,6 +18,7 @@ class FileCoverage(Value):
     shape_coverage: float | None = None  # None where evidence is missing
     gate: str | None = None
     difference: str = ""  # all that a covering or relaxed clip does differently
+    left_out: tuple[str, ...] = absent_by_default(())  # the faults and tracks that its clip lacks
     error: str | None = None
 
 

@@ -107,6 +107,7 @@ def _file(name: str, sample: Entry | None, clip: ClipEntry | None) -> FileCovera
         shape_coverage=1 - len(difference.shapes_missing) / len(shapes) if shapes else 1.0,
         gate=clip.gate,
         difference=str(difference),
+        left_out=clip.left_out,
     )
 
 

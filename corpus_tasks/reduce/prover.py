@@ -10,7 +10,7 @@ from pathlib import Path
 from corpus_tasks.engine.files import remove_tree, scratch_folder
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.space import reserve
-from corpus_tasks.errors import CannotCut, TimedOut
+from corpus_tasks.errors import CannotCut, CorpusError, TimedOut
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import Inventory, take_inventory
 from corpus_tasks.model.methods import Method
@@ -116,12 +116,18 @@ class Prover:
 
     def start_over(self) -> None:
         """Forget every verdict, since the sample has been found to do more than was known."""
-        if self._best:
-            remove_tree(self.folder / self._best.digest)
+        for folder in self.folder.iterdir():
+            remove_tree(folder)
         self._trials, self._best = {}, None
 
     def file_of(self, winner: Trial) -> HashedFile:
-        return self.hashed_file(self.folder / winner.digest / "clip")
+        """Return a trial's file. Only the smallest was kept, and any other is cut again."""
+        if not (path := self.folder / winner.digest / "clip").exists():
+            path.parent.mkdir()
+            cut(self.sample.path, self.inventory, winner.recipe.method, winner.recipe.windows, path)
+        if (file := self.hashed_file(path)).digest != winner.digest:
+            raise CorpusError("the same cut gave other bytes the second time. Run `doit` again.")
+        return file
 
     def hashed_file(self, path: Path) -> HashedFile:
         return HashedFile.of(path, self.sample.name, self.sample.timeout)

@@ -19,14 +19,15 @@ from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.stability import combined, unstable_names
 from corpus_tasks.model.windows import Site, Window
 from corpus_tasks.reduce.advice import why_whole
-from corpus_tasks.reduce.aiming import Aim, Depth
+from corpus_tasks.reduce.aiming import Aim, Depth, left_out
 from corpus_tasks.reduce.entries import clip_entry, notes_on_rule
 from corpus_tasks.reduce.gate import Difference, Grade, gate
+from corpus_tasks.reduce.locating import faults_of
 from corpus_tasks.reduce.prover import MUCH_SMALLER, Prover
 from corpus_tasks.reduce.runs import Runs
 from corpus_tasks.reduce.search import Search
 from corpus_tasks.reduce.second_build import SecondBuild
-from corpus_tasks.reduce.trial import Cut, Trial, TrialRecord
+from corpus_tasks.reduce.trial import Cut, Located, Trial, TrialRecord
 from corpus_tasks.subjects.runner import SubjectRunner
 
 # A file that no cutter understands counts as a clip of itself up to this size.
@@ -49,6 +50,7 @@ class Offer:
     kept: tuple[Window, ...] = ()
     sites: tuple[Site, ...] = ()
     replayed: bool = False  # whether this build has already run it twice
+    left_out: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,7 @@ class Request:
     suspects: Mapping[str, float] = field(default_factory=dict)  # see `Runs`
     tell: Callable[[str], None] | None = None  # see `Prover`
     second: SecondBuild | None = None
+    keeps_faults: bool = True  # also those that the subject overlooks
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,9 +142,12 @@ class _Reducer:
         methods = methods_for(
             inventory, decode_errors=bool(request.entry.error_shapes), name=request.sample.name
         )
+        faults, shortest = None, request.settings.min_seconds
         if methods:
-            seconds = inventory.seconds or prover.timeline(Depth.PACKETS).seconds
-            shortest = request.settings.min_seconds
+            # A header's length may be that of one endless subtitle.
+            if request.keeps_faults and not 0 < inventory.seconds * MUCH_SMALLER < shortest:
+                faults = faults_of(prover.runner, request.sample)
+            seconds = (faults or prover.timeline(Depth.PACKETS)).seconds or inventory.seconds
         elif request.sample.size > _SMALL_BYTES:
             methods, seconds, shortest = (Method.BYTES,), request.sample.size, _FEWEST_BYTES
         else:
@@ -152,7 +158,9 @@ class _Reducer:
         earlier = request.to_beat and self._judge(request.to_beat)
         seen = [prover.runs.expected, *([request.second.on_sample] if request.second else [])]
         aim, has_timed = Aim.of(combined(seen)), inventory.container in TIMED_SPLICERS
-        search = Search(prover, aim, [*methods], seconds, request.rules, shortest, has_timed)
+        search = Search(
+            prover, aim, [*methods], seconds, request.rules, shortest, has_timed, faults
+        )
         search.run()
         self.trials += search.trials
         self.notes += search.notes
@@ -161,7 +169,7 @@ class _Reducer:
         # A candidate that timed out may have been exact, so only an exact clip is accepted.
         if self._first_timeout and not (best and best.grade is Grade.EXACT):
             raise TimedOut(self._first_timeout)
-        if request.to_beat and earlier and earlier.grade and (not best or earlier.rank > best.rank):
+        if request.to_beat and earlier and _beats(earlier, best, faults):
             return self._ship_offer(request.to_beat, earlier)
         if best:
             return self._ship_cut(best, search)
@@ -178,13 +186,14 @@ class _Reducer:
         if search.limit_reached:
             self.notes.append(f"{search.limit_reached}, so a smaller clip may exist.")
         shutil.move(file.path, self.request.outbox)
-        return self._result(best, self.prover.hashed_file(self.request.outbox))
+        lacking = left_out(search.faults, best.kept) if search.faults else []
+        return self._result(best, self.prover.hashed_file(self.request.outbox), left_out=lacking)
 
     def _ship_offer(self, offer: Offer, trial: Trial) -> Reduction:
         if not offer.replayed or self.prover.runs.suspects:
             self._replay(offer.file)
         self.sites = offer.sites
-        return self._result(trial, offer.file)
+        return self._result(trial, offer.file, left_out=offer.left_out)
 
     def _ship_verbatim(self) -> Reduction:
         self._replay(self.request.sample)
@@ -254,6 +263,17 @@ class _Reducer:
     @property
     def _seconds(self) -> float:
         return round(self.prover.inventory.seconds, 3)
+
+
+def _beats(earlier: Trial, best: Trial | None, faults: Located | None) -> bool:
+    """Return whether a clip that is there is better than the search's, and keeps as many faults."""
+    if not (earlier.grade and best):
+        return bool(earlier.grade)
+    if faults and earlier.kept and earlier.grade == best.grade:
+        lacking = [len(left_out(faults, trial.kept)) for trial in (earlier, best)]
+        if lacking[0] > lacking[1]:
+            return False
+    return earlier.rank > best.rank
 
 
 def _word_of(finding: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.rules import SampleRules
 from corpus_tasks.model.windows import Site, Topic, Window, merged
-from corpus_tasks.reduce.aiming import FAULTS, TIGHT, Aim, Depth, Framing
+from corpus_tasks.reduce.aiming import FAULTS, TIGHT, Aim, Depth, Framing, left_out, sites_to_keep
 from corpus_tasks.reduce.bisection import shrink
 from corpus_tasks.reduce.gate import Grade
 from corpus_tasks.reduce.trial import Cut, Judge, Located, OutOfBudget, Refusal, Trial
@@ -53,6 +53,7 @@ class Search:
     rules: SampleRules
     shortest: float
     can_keep_times: bool = False  # whether `Method.SPLICE_TIMED` suits the file
+    faults: Located | None = None  # all that is amiss in the file, if the clip is to keep it
 
     trials: list[Trial] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
@@ -61,6 +62,7 @@ class Search:
     searched_blind: bool = False
     limit_reached: str = ""
     _track_windows: Windows = ()  # added to every candidate, to keep its sparse tracks
+    _completed: Trial | None = None  # the best one, with the faults that could be added to it
     _failed_nudges: int = 0
     _refusals: Counter[Method] = field(default_factory=Counter)
     _working: set[Method] = field(default_factory=set)  # the cutters that have given a candidate
@@ -68,22 +70,23 @@ class Search:
     @property
     def best(self) -> Trial | None:
         passed = [trial for trial in self.trials if trial.grade and not trial.refusal]
-        return max(passed, key=lambda trial: trial.rank, default=None)
+        return self._completed or max(passed, key=lambda trial: trial.rank, default=None)
 
     @property
     def closest(self) -> Trial | None:
         return min(self.trials, key=lambda trial: trial.distance, default=None)
 
     def run(self) -> None:
-        try:
-            if self.methods == [Method.BYTES]:
-                self._by_bytes()
-            else:
-                self._by_time()
-        except OutOfBudget as limit:
-            self.limit_reached = str(limit)
-        except _Finished:
-            pass
+        for step in (
+            self._by_bytes if Method.BYTES in self.methods else self._by_time,
+            self._complete,
+        ):
+            try:
+                step()
+            except OutOfBudget as limit:
+                self.limit_reached = str(limit)
+            except _Finished:
+                pass
 
     @property
     def _leader(self) -> Method:
@@ -122,6 +125,27 @@ class Search:
         if self._cut(Method.SPLICE_TIMED, second, any_size=True).grade is Grade.EXACT:
             self.methods.insert(0, Method.SPLICE_TIMED)
 
+    def _complete(self) -> None:
+        """Add to the best clip each fault and track that it lacks, as far as the gate allows."""
+        if not (self.faults and (best := self.best)):
+            return
+        missing = sites_to_keep(self.faults, best.kept)
+        for sites in (missing, *([site] for site in missing if len(missing) > 1)):
+            if not sites or not left_out(self.faults, best.kept):
+                return
+            windows = merged((*best.recipe.windows, *self.aim.windows(sites)))
+            trial = self._nudged(self._cut(best.recipe.method, windows), any_size=False)
+            if trial.grade >= best.grade and not trial.refusal:
+                self._completed = best = trial
+                if sites is missing:
+                    return
+
+    def _first_try(self, windows: Windows) -> None:
+        """Try the first candidate with the file's faults in it, which mostly saves a run."""
+        if self.faults and not self.trials and (sites := sites_to_keep(self.faults, windows)):
+            self._attempt(merged((*windows, *self.aim.windows(sites))))
+            self._finish_if_exact()
+
     def _is_exact(self, windows: Windows) -> bool:
         return self._attempt(windows, any_size=True).grade is Grade.EXACT
 
@@ -144,7 +168,7 @@ class Search:
     def _head_and_sites(self) -> None:
         aim = self.aim
         # Trying the head costs a short run; finding the sites may cost a whole decode.
-        if not (aim.topics and self.judge.scans_cheaply):
+        if not (aim.topics and (self.faults or self.judge.scans_cheaply)):
             self._head()
         if aim.topics:
             self._located(aim, self.judge.first_sites(aim))
@@ -161,6 +185,7 @@ class Search:
             self._located(guess, self.judge.timeline(guess.depth), guessing=True)
 
     def _head(self) -> None:
+        self._first_try((Window(0, self.shortest),))
         if self._attempt((Window(0, self.shortest),)).refusal is Refusal.TOO_BIG and not self.best:
             self._ship_verbatim()
         self._finish_if_exact()
@@ -172,6 +197,7 @@ class Search:
         self.sites = sites
         for framing in _FRAMINGS[::2] if guessing else _FRAMINGS:
             windows = aim.windows(sites, framing)
+            self._first_try(windows)
             trial = self._attempt(windows)
             if trial.refusal is Refusal.TOO_BIG:
                 if not (guessing or self.best) and self.seconds <= self.shortest * _SHORT_SAMPLE:

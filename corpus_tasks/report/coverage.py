@@ -40,6 +40,9 @@ def overall(coverage: Coverage) -> str:
 def advice(coverage: Coverage) -> Iterator[str]:
     gaps = [rare for rare in coverage.rare if not rare.sample]
     sections = {
+        "Left out of its clip, where a later build may come upon it": [
+            f"{file.file}: {what}" for file in coverage.files for what in file.left_out
+        ],
         "On one sample only": [
             f"{rare.finding}  ({rare.sample}{_fixtures(rare.fixtures, '; also')})"
             for rare in coverage.rare

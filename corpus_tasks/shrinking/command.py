@@ -118,7 +118,9 @@ class _Shrinker:
     def _cut(self, file: HashedFile, entry: Entry) -> Reduction:
         self.tell("Cutting it in time.")
         outbox = self.folder / f"cut-{len(self._provers)}"
-        request = Request(file, entry, NO_RULES, _LIMITS, "", outbox, tell=self._tell_of_trial)
+        request = Request(
+            file, entry, NO_RULES, _LIMITS, "", outbox, tell=self._tell_of_trial, keeps_faults=False
+        )
         reduction = reduce_sample(self.runner, request)
         self.runs += reduction.entry.subject_runs
         is_whole = reduction.clip.digest == file.digest

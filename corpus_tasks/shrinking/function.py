@@ -97,7 +97,8 @@ def shrink(
                 "is nothing to keep."
             )
         reduction = reduce_sample(
-            runner, Request(sample, entry, NO_RULES, settings, "", folder / "clip")
+            runner,
+            Request(sample, entry, NO_RULES, settings, "", folder / "clip", keeps_faults=False),
         )
         deliver(reduction.clip, target)
     return reduction.entry

@@ -156,7 +156,9 @@ class ClipJob:
             proved = previous.build == self.runner.build.id and previous.gate in PASSING
             recipe = Cut(previous.method, previous.cut)
             replayed = proved and still_ours and not validating
-            return Offer(file, recipe, previous.windows, previous.sites, replayed)
+            return Offer(
+                file, recipe, previous.windows, previous.sites, replayed, previous.left_out
+            )
         # A plain copy of the sample would pass, and save nothing.
         if file.digest == self.sample.digest or self.workspace.writer.is_ours(file.path):
             return None
