@@ -33,7 +33,7 @@ class Case(NamedTuple):
     video: str  # the size and the codec of two seconds, which are repeated
     megabytes: int
     audio: str
-    damaged: str  # the stream that has one damaged packet, at 70% of the length
+    damaged: str  # the stream that is damaged, at 70% of the length
     pattern: str
 
 
@@ -41,7 +41,8 @@ H264 = "-c:v libx264 -preset ultrafast -g 25"
 CASES = (
     Case("h264.mkv", f"320x180 {H264}", 5, "ac3", "v", "error while decoding MB"),
     Case("h264.mp4", f"640x360 {H264} -qp 12", 20, "ac3", "v", "error while decoding MB"),
-    Case("mpeg2.ts", "640x360 -c:v mpeg2video -q:v 1", 50, "mp2", "v", "ac-tex damaged"),
+    # shrinkray takes a .ts file for TypeScript.
+    Case("mpeg2.m2t", "640x360 -c:v mpeg2video -q:v 1", 50, "mp2", "v", "ac-tex damaged"),
     Case("ac3.mkv", "640x360 -c:v mjpeg -q:v 1", 120, "ac3", "a", "error decoding the audio block"),
     Case("ac3.avi", "320x180 -c:v rawvideo", 300, "ac3", "a", "error decoding the audio block"),
 )
@@ -56,11 +57,11 @@ def make(case: Case, folder: Path) -> Path:
     seconds, playlist = 2 * repeats, folder / "playlist"
     playlist.write_text(f"file {piece.name}\nduration 2\n" * repeats)
     packet = round(0.7 * seconds * PACKETS_A_SECOND[case.damaged])
-    amount = 200 if case.damaged == "v" else 10
+    amount, last = (200, packet) if case.damaged == "v" else (20, packet + 7)
     shell(
         f"{FFMPEG} -f concat -i {playlist} -f lavfi -i anoisesrc=r=48000:seed=1 -t {seconds} "
         f"-c:v copy -c:a {case.audio} -b:a 64k -metadata title=Holiday "
-        f"-bsf:{case.damaged} 'noise=amount={amount}*eq(n\\,{packet})' {path}"
+        f"-bsf:{case.damaged} 'noise=amount={amount}*between(n\\,{packet}\\,{last})' {path}"
     )
     return path
 

@@ -8,7 +8,7 @@ from corpus_tasks.errors import CorpusError, Exit, SlowPattern, TimedOut
 from corpus_tasks.media.dropping.contents import Contents, HeldTrack
 from corpus_tasks.model.methods import Method
 from corpus_tasks.report.terminal import Terminal
-from corpus_tasks.report.words import duration, ratio, size, spans
+from corpus_tasks.report.words import ratio, size, spans
 from corpus_tasks.shrinking.command import Shrunk, shrink_for_command
 from corpus_tasks.tasks.app import _end_on_signals, _Signalled
 from corpus_tasks.tasks.shrink_call import USAGE, ShrinkCall, read_call
@@ -88,7 +88,7 @@ def _held(shrunk: Shrunk) -> Iterator[tuple[str, str]]:
         yield "Unknown", "they may hold pictures, sound, titles and tags."
         return
     if cut.method is not Method.BYTES and cut.windows:
-        yield "From within", f"{spans(cut.windows)} of {duration(cut.source_seconds)}"
+        yield "From within", spans(cut.windows)
     yield from (("Track", _track(track)) for track in contents.tracks)
     yield from _descriptions(contents)
 

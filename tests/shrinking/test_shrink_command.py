@@ -147,3 +147,10 @@ def test_ctrl_c_leaves_nothing(here):
     assert process.returncode == 130
     assert sorted(os.listdir()) == ["film.mkv", "pid", "tool"]
     assert not os.path.exists(f"/proc/{(here / 'pid').read_text().strip()}")
+
+
+def test_a_file_that_nothing_can_parse_keeps_its_head(call, here):
+    (here / "odd.dat").write_bytes(whole := b"head".ljust(900) + b"BUG".ljust(9000))
+    code, said, _ = call("odd.dat -o a.dat -- ./tool {file}")
+    assert (code, (here / "a.dat").read_bytes()) == (0, whole[:1024])
+    assert "they may hold pictures" in said

@@ -1,6 +1,6 @@
 """This module says which droppers suit a container."""
 
-from corpus_tasks.media.dropping import flac, id3, matroska, mp4, remux, transport
+from corpus_tasks.media.dropping import flac, id3, matroska, mp4, remux, tail, transport
 from corpus_tasks.media.dropping.parts import Dropper
 from corpus_tasks.media.remux.remux_input import MATROSKA, MP4
 
@@ -14,9 +14,10 @@ _DROPPERS = {
     "flac": (_ID3, Dropper(flac.parts, flac.write_without)),
     "mp3": (_ID3, _REMUX),
     "aac": (_ID3, _REMUX),
+    "": (Dropper(tail.parts, tail.write_without),),
 }
 
 
 def droppers_for(container: str) -> tuple[Dropper, ...]:
     """Return the droppers for this container. Those that keep the file's own bytes come first."""
-    return _DROPPERS.get(container, (_REMUX,)) if container else ()
+    return _DROPPERS.get(container, (_REMUX,))
