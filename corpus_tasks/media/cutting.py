@@ -15,6 +15,7 @@ from corpus_tasks.media.matroska import splice as matroska
 from corpus_tasks.media.mp4 import splice as mp4
 from corpus_tasks.media.remux.remux_input import MATROSKA, MP4
 from corpus_tasks.media.remux.remuxers import REMUXERS
+from corpus_tasks.media.sequential import flac, flv, mp3, ogg, wav
 from corpus_tasks.media.timed_splicing import TIMED_SPLICERS
 from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.model.methods import Method
@@ -26,6 +27,11 @@ SPLICERS: dict[str, Splicer] = {
     MATROSKA: matroska.splice,
     "mpegts": transport.splice,
     MP4: mp4.splice,
+    "flac": flac.splice,
+    "flv": flv.splice,
+    "mp3": mp3.splice,
+    "ogg": ogg.splice,
+    "wav": wav.splice,
     **dict.fromkeys(generic_splice.CONTAINERS, generic_splice.splice),
 }
 
@@ -49,7 +55,7 @@ def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") ->
     if inventory.container == MP4 and name and Path(name).suffix.lower() not in _MP4_SUFFIXES:
         # The same remux as `ffmpeg`, by the name that tells a catalog's reader what the sample is.
         return (Method.ARTIFICIAL_CONTAINER, *splicing)
-    if inventory.container in generic_splice.CONTAINERS:
+    if generic_splice.is_the_only_splicer(inventory):
         return (Method.FFMPEG, *splicing)  # Only the remux gives a clip a true header and clock.
     return (*splicing, Method.FFMPEG)
 

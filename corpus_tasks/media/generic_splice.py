@@ -16,15 +16,16 @@ from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
+from corpus_tasks.media.inventory import Inventory
 from corpus_tasks.media.scan.packets import Kind, PacketTable
 from corpus_tasks.media.scan.steps import packet_step
 from corpus_tasks.model.windows import Window, merged
 
 # These are ffmpeg's names for the containers.
 CONTAINERS = frozenset(
-    {"asf", "flv", "mpeg", "ogg"}
+    {"asf", "mpeg"}
     | {"h264", "hevc", "m4v", "mpegvideo", "vc1"}
-    | {"aac", "ac3", "dts", "eac3", "flac", "mp3", "truehd"}
+    | {"aac", "ac3", "dts", "eac3", "truehd"}
 )
 
 _SECONDS_TO_SCAN = 3600
@@ -33,6 +34,13 @@ _SECONDS_TO_SCAN = 3600
 class _CutPoint(NamedTuple):
     offset: int
     seconds: float
+
+
+def is_the_only_splicer(inventory: Inventory) -> bool:
+    """Return whether a splice of the file ends up here. A format's own splicer may pass it on."""
+    if inventory.container == "ogg":
+        return [track.type for track in inventory.tracks] != ["Audio"]
+    return inventory.container in CONTAINERS
 
 
 def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:

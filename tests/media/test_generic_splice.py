@@ -11,9 +11,9 @@ from tests.media.cutting_helpers import H264, HEAD, TWO, clip_of, decode_errors,
     ("suffix", "options"),
     [
         (".wma", "-vn -c:a wmav2"),
-        (".flv", f"{H264} -c:a mp3"),
         (".h264", f"{H264} -an"),
-        (".mp2", "-vn"),
+        (".ac3", "-vn"),
+        (".ogv", "-c:v libtheora -g 24 -an"),
     ],
 )
 def test_the_clip_holds_the_windows_and_decodes_cleanly(suffix, options, tmp_path):
@@ -27,8 +27,8 @@ def test_the_clip_holds_the_windows_and_decodes_cleanly(suffix, options, tmp_pat
 
 
 def test_a_cut_off_end_is_kept_and_a_window_past_it_is_refused(tmp_path):
-    data = encoded(".flv", f"{H264} -c:a mp3").read_bytes()[:-20_000]
-    (source := tmp_path / "cut.flv").write_bytes(data)
+    data = encoded(".h264", f"{H264} -an").read_bytes()[:-2_000]
+    (source := tmp_path / "cut.h264").write_bytes(data)
 
     clip, _ = clip_of(source, Method.SPLICE, [Window(15, 99)], tmp_path)
     assert clip.read_bytes().endswith(data[-10_000:])
