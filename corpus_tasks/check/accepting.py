@@ -22,7 +22,6 @@ from corpus_tasks.model.stability import ONCE
 from corpus_tasks.stages.old_clips import OldClips
 
 _NOTHING_CHANGED = "So nothing was accepted."
-_FILES_TRIED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +144,7 @@ def _varies(
     files: Mapping[str, HashedFile],
     observed: Observed,
 ) -> bool:
-    """Return whether a file on which the accepted build itself has changed is flaky."""
+    """Return whether the smallest file that has changed under the accepted build is flaky."""
     if not corpus_files.accepted.is_by(observer.spec.build):
         return False
     accepted = as_side(corpus_files.accepted)
@@ -155,7 +154,7 @@ def _varies(
         if name in accepted.observations
         and findings_in(seen) != findings_in(accepted.observations[name])
     ]
-    tried = {name: files[name] for name in changed[:_FILES_TRIED]}
+    tried = {name: files[name] for name in sorted(changed, key=lambda name: files[name].size)[:1]}
     again = observer.observe(tried, lambda *_: False, lambda _: TO_DETECT).seen
     return any(seen.unstable for seen in again.values())
 

@@ -155,7 +155,7 @@ class _Reducer:
         accept = request.rules.accept
         if 0 < seconds * MUCH_SMALLER < shortest or (accept and accept.method is Method.VERBATIM):
             return self._ship_verbatim()
-        earlier = request.to_beat and self._judge(request.to_beat)
+        earlier = request.to_beat and self._judge(replace(request.to_beat, replayed=False))
         seen = [prover.runs.expected, *([request.second.on_sample] if request.second else [])]
         aim, has_timed = Aim.of(combined(seen)), inventory.container in TIMED_SPLICERS
         search = Search(

@@ -17,11 +17,12 @@ def add_broken_film(workspace):
         "csv=p=0",
     ]
     rows = subprocess.check_output(["ffprobe", "-v", "error", *listing, path], text=True).split()
-    _, size, position = next(row.split(",")[:3] for row in rows if row.startswith("6.0"))
+    _, _, position = next(row.split(",")[:3] for row in rows if row.startswith("6.0"))
     with path.open("r+b") as file:
-        file.seek(int(position) + int(size) // 4)
-        file.write(b"\xff" * 80)
+        file.seek(int(position) + 4)  # The first NAL unit's length follows the block's header.
+        file.write(b"\x7f" * 4)
     assert decode_errors(path)
+    return path
 
 
 def decode_errors(path):
@@ -39,12 +40,11 @@ def test_a_decode_error_that_the_subject_overlooks_stays_in_the_clip(workspace):
 
 
 def test_what_cannot_be_kept_is_named_by_the_audit(workspace):
-    add_broken_film(workspace)
+    size = add_broken_film(workspace).stat().st_size
     # Only a short clip with the damage makes it speak.
-    short = '[ "$(wc -c < "$1")" -lt 60000 ]'
+    short = f'[ "$(wc -c < "$1")" -lt {size} ]'
     broken = 'ffmpeg -v error -i "$1" -f null - 2>&1 | grep -q .'
     workspace.use_tool(f"{short} && {broken} && echo error: short and broken; exit 0")
-    assert (workspace / "full/a.mkv").stat().st_size > 60000
     said = workspace.doit("audit")
     assert "a.mkv: the decode error" in said.partition("Left out of its clip")[2]
     assert workspace.entries("reduced")["a.mkv"]["gate"] == "exact"
