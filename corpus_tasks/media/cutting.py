@@ -15,7 +15,7 @@ from corpus_tasks.media.matroska import splice as matroska
 from corpus_tasks.media.mp4 import splice as mp4
 from corpus_tasks.media.remux.remux_input import MATROSKA, MP4
 from corpus_tasks.media.remux.remuxers import REMUXERS
-from corpus_tasks.media.sequential import flac, flv, mp3, ogg, wav
+from corpus_tasks.media.sequential import avi, flac, flv, mp3, mpeg_ps, ogg, wav
 from corpus_tasks.media.timed_splicing import TIMED_SPLICERS
 from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.model.methods import Method
@@ -27,9 +27,11 @@ SPLICERS: dict[str, Splicer] = {
     MATROSKA: matroska.splice,
     "mpegts": transport.splice,
     MP4: mp4.splice,
+    "avi": avi.splice,
     "flac": flac.splice,
     "flv": flv.splice,
     "mp3": mp3.splice,
+    "mpeg": mpeg_ps.splice,
     "ogg": ogg.splice,
     "wav": wav.splice,
     **dict.fromkeys(generic_splice.CONTAINERS, generic_splice.splice),

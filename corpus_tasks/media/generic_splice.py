@@ -23,9 +23,7 @@ from corpus_tasks.model.windows import Window, merged
 
 # These are ffmpeg's names for the containers.
 CONTAINERS = frozenset(
-    {"asf", "mpeg"}
-    | {"h264", "hevc", "m4v", "mpegvideo", "vc1"}
-    | {"aac", "ac3", "dts", "eac3", "truehd"}
+    {"asf"} | {"h264", "hevc", "m4v", "mpegvideo", "vc1"} | {"aac", "ac3", "dts", "eac3", "truehd"}
 )
 
 _SECONDS_TO_SCAN = 3600
@@ -40,11 +38,13 @@ def is_the_only_splicer(inventory: Inventory) -> bool:
     """Return whether a splice of the file ends up here. A format's own splicer may pass it on."""
     if inventory.container == "ogg":
         return [track.type for track in inventory.tracks] != ["Audio"]
+    if inventory.container == "mpeg":
+        return not any(track.format in ("mpeg1video", "mpeg2video") for track in inventory.tracks)
     return inventory.container in CONTAINERS
 
 
 def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
-    table = _scan(source, target.parent)
+    table = scan_packets(source, target.parent)
     header = next((p.position for p in table.packets() if p.position is not None), None)
     if header is None:
         raise CannotCut("ffprobe does not say where the file's packets are")
@@ -61,7 +61,8 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
     return tuple(kept)
 
 
-def _scan(source: Path, folder: Path) -> PacketTable:
+def scan_packets(source: Path, folder: Path) -> PacketTable:
+    """Return the packets that ffprobe finds. Its output is kept in `folder`."""
     step = packet_step(source)
     with (
         (folder / f"{step.name}.stdout").open("wb") as stdout,

@@ -24,7 +24,7 @@ def test_matroska_is_spliced_and_then_cut_by_the_tool_that_spares_its_defect():
 def test_other_containers_never_become_matroska():
     assert methods("mpegts") == methods(MP4, name="a.MOV") == (Method.SPLICE, Method.FFMPEG)
     assert methods(MP4, name="a.mkv") == (Method.ARTIFICIAL_CONTAINER, Method.SPLICE)
-    assert methods(AVI, name="a.mkv") == (Method.FFMPEG,)
+    assert methods(AVI, name="a.mkv") == (Method.SPLICE, Method.FFMPEG)
 
 
 def test_what_is_not_media_has_no_method():
@@ -33,8 +33,8 @@ def test_what_is_not_media_has_no_method():
 
 @pytest.mark.parametrize("method", [Method.SPLICE, Method.REGION, Method.VERBATIM])
 def test_a_method_that_does_not_suit_is_refused(method):
-    with pytest.raises(CannotCut, match="does not cut avi"):
-        cut(Path("sample"), Inventory(container=AVI), method, HEAD, Path("clip"))
+    with pytest.raises(CannotCut, match="does not cut nut"):
+        cut(Path("sample"), Inventory(container="nut"), method, HEAD, Path("clip"))
 
 
 @pytest.mark.parametrize("suffix", [".mkv", ".ts", ".mp4", ".avi"])

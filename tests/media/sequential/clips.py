@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from corpus_tasks.media.cutting import SPLICERS
-from tests.media.cutting_helpers import H264, encoded, ffprobe, tool
+from tests.media.cutting_helpers import H264, OPEN_MPEG2, encoded, ffprobe, tool
 
 NOISY = "-vn -af aeval=val(0)*random(0)*mod(floor(t*3)\\,2)"
 SAMPLES = {
@@ -17,6 +17,9 @@ SAMPLES = {
     "wav": ("wav", ".wav", "-vn -ar 8000 -c:a pcm_s24le"),
     "adpcm": ("wav", ".wav", "-vn -ar 8000 -c:a adpcm_ima_wav"),
     "rf64": ("wav", ".wav", "-vn -ar 8000 -rf64 always"),
+    "avi": ("avi", ".avi", "-c:v mpeg4 -bf 2 -g 12 -c:a ac3 -b:a 64k"),
+    "mpg": ("mpeg", ".mpg", "-c:v mpeg1video -g 12 -q:v 2 -c:a mp2 -b:a 64k"),
+    "vob": ("mpeg", ".vob", f"{OPEN_MPEG2} -q:v 2 -c:a ac3 -b:a 96k"),
 }
 
 
