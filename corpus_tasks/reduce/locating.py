@@ -20,6 +20,7 @@ from corpus_tasks.engine.sandbox import Program
 from corpus_tasks.errors import NoSuchProgram
 from corpus_tasks.media.scan.codec_headers import HEADER_SCAN, HeaderScan
 from corpus_tasks.media.scan.combing import CHECKED_IDET
+from corpus_tasks.media.scan.joins import joins_in
 from corpus_tasks.media.scan.locators import Found, decoded_seconds, locate, seconds_in, sites_in
 from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
@@ -120,8 +121,9 @@ def _located(
     runner: SubjectRunner, file: HashedFile, raw: RawOutput, *, trusts_idet: bool = True
 ) -> Located:
     scan = Scan(raw, trusts_idet, runs_on=True)
-    changes = [*_codec_changes(runner, file, HeaderScan(scan))]
-    return Located(seconds_in(scan), sites_in(scan, more_changes=changes))
+    joins = joins_in(file.path, scan)
+    changes = [*_codec_changes(runner, file, HeaderScan(scan)), *joins.changes]
+    return Located(max(seconds_in(scan), joins.seconds), sites_in(scan, more_changes=changes))
 
 
 def _codec_changes(runner: SubjectRunner, file: HashedFile, headers: HeaderScan) -> Iterator[Found]:

@@ -84,6 +84,26 @@ def test_a_stream_that_begins_late_is_a_change(scan, tmp_path):
     assert changes_at(scan(stream), 7) == {Change.NEW_STREAM}
 
 
+def test_the_second_header_of_a_fragmented_mp4_is_located(scan, tmp_path):
+    flags = "frag_keyframe+empty_moov+default_base_moof+skip_trailer"
+    later = ("-output_ts_offset", "3", "-avoid_negative_ts", "disabled")
+    first = ("testsrc2=s=64x48:d=3", *H264, "-movflags", flags)
+    second = ("testsrc2=s=48x64:d=2", *H264, "-movflags", f"{flags}+frag_discont", *later)
+    assert changes_at(scan(joined(tmp_path / "a.mp4", first, second)), 3) == {Change.FILE_HEADER}
+
+
+def test_time_runs_on_across_the_links_of_an_ogg_chain(scan, tmp_path):
+    links = (
+        (f"anoisesrc=d=3:r=16000:seed={n}", "-c:a", "libvorbis", "-ac", str(1 + n // 2))
+        for n in range(3)
+    )
+    located = scan(joined(tmp_path / "a.ogg", *links))
+    assert located.seconds == pytest.approx(9, abs=0.1)
+    assert Change.NEW_STREAM in changes_at(located, 3, 6)
+    starts = [site.window.start for site in located.sites if site.label == Change.NEW_STREAM]
+    assert [*map(round, starts)] == [3, 6]
+
+
 def test_an_endless_subtitle_is_located_and_is_not_the_length(scan, tmp_path):
     need_tools("mkvmerge")
     times = (("00:00:02", "00:00:03"), ("00:00:09", "04:00:09"), ("00:00:15", "00:00:16"))

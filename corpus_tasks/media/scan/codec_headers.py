@@ -4,6 +4,7 @@ The steps replace each packet's timestamps by its number, since a muxer would me
 backwards. The packet scan then gives the times.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +21,9 @@ from corpus_tasks.model.windows import Window
 
 _IN_BAND, _EXTRADATA = "in-band", "extradata"
 _NUMBERING = "setts=ts=N"
+# The units' bytes go to stdout, into which no library writes. Their sizes go to stderr.
+_OUTPUTS = "[f=data]pipe:1|[f=framecrc]pipe:2"
+_ROW = re.compile(r"(?:#extradata )?(\d+(?:, +\w[\w=]*|, +-\d+)+)")
 _START_CODE = b"\0\0\1"
 # Only these demuxers attach new extradata to a packet.
 _WITH_NEW_EXTRADATA = ("flv", "mov,")
@@ -40,7 +44,7 @@ class _Units(NamedTuple):
 
 _UNITS = {"h264": _Units("7|8", 0, 0x1F, 8), "hevc": _Units("32|33|34", 1, 0x3F, 34)}
 # This is part of the cache key, and must change with the steps.
-HEADER_SCAN = ("codec headers", _NUMBERING, [each.types for each in _UNITS.values()])
+HEADER_SCAN = ("codec headers", _NUMBERING, _OUTPUTS, [each.types for each in _UNITS.values()])
 
 
 class _Found(NamedTuple):
@@ -62,9 +66,8 @@ class HeaderScan:
         if video := self._video:
             # The first filter after the numbering puts the file's own header before each keyframe.
             units = f"{video.codec}_mp4toannexb,filter_units=pass_types={_UNITS[video.codec].types}"
-            output = ("-f", "tee", "[f=framecrc]pipe:1|[f=data]pipe:2")
             track = ("-map", f"0:{video.index}", *copying, f"{_NUMBERING},{units}")
-            steps.append(Step(_IN_BAND, (*reading, *track, *output)))
+            steps.append(Step(_IN_BAND, (*reading, *track, "-f", "tee", _OUTPUTS)))
         if streams := self._with_side_data:
             tracks = (word for each in streams for word in ("-map", f"0:{each.index}"))
             hashes = ("-f", "framehash", "-hash", "adler32", "-")
@@ -106,8 +109,9 @@ class HeaderScan:
         if not (video := self._video) or _IN_BAND not in raw.exit_codes:
             return
         kind, seen = _UNITS[video.codec], set[int]()
-        with (raw.folder / f"{_IN_BAND}.stderr").open("rb") as data:
-            for _, number, _, _, size, *_ in _rows(raw, _IN_BAND):
+        with (raw.folder / f"{_IN_BAND}.stdout").open("rb") as data:
+            rows = (row for row in _rows(raw, f"{_IN_BAND}.stderr") if len(row) > 5)
+            for _, number, _, _, size, *_ in rows:
                 units = {each.rstrip(b"\0") for each in data.read(int(size)).split(_START_CODE)}
                 new = [unit for unit in units if unit and hash(unit) not in seen]
                 types = {unit[0] >> kind.shift & kind.mask for unit in new}
@@ -119,7 +123,7 @@ class HeaderScan:
 
     def _new_extradata(self, raw: RawOutput) -> Iterator[_Found]:
         streams, latest = self._with_side_data, {}
-        for track, *fields in _rows(raw, _EXTRADATA, "#extradata "):
+        for track, *fields in _rows(raw, f"{_EXTRADATA}.stdout"):
             stream = streams[int(track)]
             match fields:
                 case [_, digest]:
@@ -132,9 +136,7 @@ class HeaderScan:
                     latest[track] = digest
 
 
-def _rows(raw: RawOutput, step: str, heading: str = "") -> Iterator[list[str]]:
-    """Yield the fields of each packet's line, and of each line with this heading."""
-    for line in raw.lines(f"{step}.stdout"):
-        row = line.removeprefix(heading)
-        if row[:1].isdigit():
-            yield [each.strip() for each in row.split(",")]
+def _rows(raw: RawOutput, log: str) -> Iterator[list[str]]:
+    """Yield the fields of each line that is about a packet, or about a stream's extradata."""
+    for row in filter(None, map(_ROW.match, raw.lines(log))):
+        yield [each.strip() for each in row[1].split(",")]
