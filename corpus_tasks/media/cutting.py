@@ -57,6 +57,9 @@ def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") ->
     if inventory.container == MP4 and name and Path(name).suffix.lower() not in _MP4_SUFFIXES:
         # The same remux as `ffmpeg`, by the name that tells a catalog's reader what the sample is.
         return (Method.ARTIFICIAL_CONTAINER, *splicing)
+    if inventory.container == "flac" and "flac" in TIMED_SPLICERS:
+        # New frame numbers can change the error of a decoder that reads on past some damage.
+        return (*splicing, Method.SPLICE_TIMED, Method.FFMPEG)
     if generic_splice.is_the_only_splicer(inventory):
         return (Method.FFMPEG, *splicing)  # Only the remux gives a clip a true header and clock.
     return (*splicing, Method.FFMPEG)

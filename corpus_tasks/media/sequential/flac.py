@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
-from corpus_tasks.media.sequential.flac_frames import Frame, find_frames, renumbering
+from corpus_tasks.media.sequential.flac_frames import Frame, find_frames, renumbering, silent_frame
 from corpus_tasks.media.sequential.flac_metadata import (
     Blocks,
     SeekPoint,
@@ -23,6 +23,8 @@ from corpus_tasks.media.sequential.runs import CutPoint, Run, choose_runs, kept_
 from corpus_tasks.media.sequential.walking import edited, with_next_offsets
 from corpus_tasks.model.windows import Window
 
+_MOST_SILENT_FRAMES = 1 << 22  # These are over four days at the usual rate.
+
 
 class _State(NamedTuple):
     samples: int  # before the point, with those that are lost
@@ -30,8 +32,14 @@ class _State(NamedTuple):
     last: Frame | None
 
 
-def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Window, ...]:
-    """Write `windows` of a FLAC file to `target`, and return the spans kept."""
+def splice(
+    source: Path, windows: Sequence[Window], target: Path, *, keep_times: bool = False
+) -> tuple[Window, ...]:
+    """Write `windows` of a FLAC file to `target`, and return the spans kept.
+
+    With `keep_times`, silence stands for the frames before each window, and no frame is changed.
+    A decoder that loses its way reads on into later headers, so their numbers can decide its error.
+    """
     with source.open("rb") as file, target.open("wb") as out:
         reader = FileReader(file)
         blocks = read_blocks(reader)
@@ -44,10 +52,13 @@ def splice(source: Path, windows: Sequence[Window], target: Path) -> tuple[Windo
         out.writelines(reader.between(0, blocks.end))
         writer = _Writer(reader, out, blocks, info.depth, choice.whole.start.state.number)
         for run in choice.runs:
+            if keep_times:
+                writer.write_silence(until=run.start.state)
             writer.write(run)
         out.writelines(reader.between(end, reader.size))
         if not choice.is_whole:
-            info.fit(_samples(choice.whole), sum(map(_samples, choice.runs)))
+            played = [Run(choice.whole.start, choice.runs[-1].stop)] if keep_times else choice.runs
+            info.fit(_samples(choice.whole), sum(map(_samples, played)))
             info.allow_shorter_frames(writer.most_saved)
             out.seek(blocks.stream_info.start)
             out.write(info.data)
@@ -89,13 +100,22 @@ class _Writer:
         self, reader: FileReader, out: BinaryIO, blocks: Blocks, depth: int, number: int
     ) -> None:
         self.seek_points: list[SeekPoint] = []
-        self.most_saved = 0  # the bytes by which a lower number has shortened a frame
+        self.most_saved = 0  # no frame is shorter than its original by more bytes
         self._reader, self._out, self._depth = reader, out, depth
         self._table = parse_seek_table(reader.read(blocks.seek_table.start, len(blocks.seek_table)))
         self._number = number
 
     def write(self, run: Run[_State]) -> None:
         self._out.writelines(edited(self._reader, run.offsets, self._edits(run)))
+
+    def write_silence(self, until: _State) -> None:
+        if not (like := until.last):
+            return
+        if like.counts_samples or not 0 <= until.number - self._number <= _MOST_SILENT_FRAMES:
+            raise CannotCut("silence cannot stand for the frames before the window")
+        numbers = range(self._number, until.number)
+        self._out.writelines(silent_frame(like, number, self._depth) for number in numbers)
+        self._number, self.most_saved = until.number, self._reader.size
 
     def _edits(self, run: Run[_State]) -> Iterator[tuple[range, bytes]]:
         start, stop, last = run.start.offset, run.stop.offset, run.start.state.last

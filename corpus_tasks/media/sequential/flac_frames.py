@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from corpus_tasks.media.file_reader import FileReader
 from corpus_tasks.media.sequential.crc import crc8, crc16, crc16_after_zeros
-from corpus_tasks.media.sequential.flac_subframes import subframes_size
+from corpus_tasks.media.sequential.flac_subframes import silent_subframes, subframes_size
 from corpus_tasks.media.sequential.walking import matches
 
 LONGEST_HEADER = 16
@@ -107,13 +107,11 @@ def renumbering(
     """
     if number == frame.number:
         return
-    old = frame.header
-    new = old[:4] + _coded(number) + old[4 + frame.number_size : -1]
-    new += bytes([crc8(new)])
+    old, new = frame.header, _numbered_header(frame, number)
     start = frame.offset + len(old)
     yield range(frame.offset, start), new
     body = reader.read(start, max(min(stop - start, _LONGEST_FRAME), 0))
-    size = subframes_size(body, frame.samples, old[3] >> 4, _DEPTHS[old[3] >> 1 & 7] or depth)
+    size = subframes_size(body, frame.samples, *_channels_and_depth(frame, depth))
     if size is None or size + 2 > len(body):
         return
     # Where other bytes follow, the frame may be damaged and only seem to end here.
@@ -121,6 +119,21 @@ def renumbering(
         change = crc16_after_zeros(crc16(old) ^ crc16(new), size)
         checksum = int.from_bytes(body[size : size + 2]) ^ change
         yield range(start + size, start + size + 2), checksum.to_bytes(2)
+
+
+def silent_frame(like: Frame, number: int, depth: int) -> bytes:
+    """Return a frame of silence that is as long as `like`, in about a dozen bytes."""
+    data = _numbered_header(like, number) + silent_subframes(*_channels_and_depth(like, depth))
+    return data + crc16(data).to_bytes(2)
+
+
+def _channels_and_depth(frame: Frame, depth: int) -> tuple[int, int]:
+    return frame.header[3] >> 4, _DEPTHS[frame.header[3] >> 1 & 7] or depth
+
+
+def _numbered_header(frame: Frame, number: int) -> bytes:
+    header = frame.header[:4] + _coded(number) + frame.header[4 + frame.number_size : -1]
+    return header + bytes([crc8(header)])
 
 
 def _coded(number: int) -> bytes:

@@ -30,13 +30,23 @@ class _Bits:
 
 def subframes_size(body: bytes, samples: int, channel_code: int, depth: int) -> int | None:
     """Return how many bytes of `body` are subframes, or None if they are cut off or invalid."""
-    bits, side = _Bits(body), _SIDE_CHANNEL.get(channel_code)
+    bits = _Bits(body)
     try:
-        for channel in range(channel_code + 1 if side is None else 2):
-            _skip_subframe(bits, samples, depth + (channel == side))
+        for own_depth in _depths(channel_code, depth):
+            _skip_subframe(bits, samples, own_depth)
     except ValueError:
         return None
     return (bits.at + 7) // 8
+
+
+def silent_subframes(channel_code: int, depth: int) -> bytes:
+    """Return subframes of the constant zero, which are all zeros themselves."""
+    return bytes((sum(8 + own_depth for own_depth in _depths(channel_code, depth)) + 7) // 8)
+
+
+def _depths(channel_code: int, depth: int) -> list[int]:
+    side = _SIDE_CHANNEL.get(channel_code)
+    return [depth + (at == side) for at in range(channel_code + 1 if side is None else 2)]
 
 
 def _skip_subframe(bits: _Bits, samples: int, depth: int) -> None:

@@ -3,6 +3,7 @@ import struct
 import pytest
 
 from corpus_tasks.media.file_reader import FileReader
+from corpus_tasks.media.sequential import flac
 from corpus_tasks.media.sequential.crc import lame_crc16
 from corpus_tasks.media.sequential.flac_frames import find_frames
 from corpus_tasks.media.sequential.flac_metadata import read_blocks
@@ -68,6 +69,16 @@ def test_flac_frames_that_damage_took_leave_a_gap_in_the_numbers(tmp_path):
     # Without the zeros, the frame before them is sound.
     clip.write_bytes(clip.read_bytes()[: flac_frames(clip)[2].offset - (stop - start)])
     assert played(clip) == ("", 2 * 576 / 16_000)
+
+
+def test_flac_frames_keep_their_times_and_bytes_behind_silence(tmp_path):
+    source, clip = sample("flac"), tmp_path / "clip.flac"
+    *_, last = flac.splice(source, TWO, clip, keep_times=True)
+
+    assert clip.read_bytes()[-2000:] in source.read_bytes()
+    assert clip.stat().st_size < source.stat().st_size / 5
+    assert played(clip) == ("", pytest.approx(last.end))
+    assert claimed_seconds(clip) == pytest.approx(last.end)
 
 
 def test_a_flac_seek_table_names_the_frames_of_the_clip(tmp_path):
