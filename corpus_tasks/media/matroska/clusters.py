@@ -86,7 +86,7 @@ def read_contents(source: EbmlFile, cluster: MatroskaCluster) -> ClusterChildren
             break
         if len(blocks) + len(others) == MOST_BLOCKS:
             raise CannotCut(f"a cluster holds more than {MOST_BLOCKS} blocks")
-        if block := _block(source, child, cluster.time):
+        if block := read_block(source, child, cluster.time):
             blocks.append(block)
         else:
             others.append(child)
@@ -103,7 +103,8 @@ def _belongs_in_cluster(child: Element) -> bool:
     return child.id not in SECTIONS and child.id != Id.EBML
 
 
-def _block(source: EbmlFile, element: Element, cluster_time: int) -> Block | None:
+def read_block(source: EbmlFile, element: Element, cluster_time: int) -> Block | None:
+    """Return the block that a cluster's child is, or None if it is none."""
     if element.id == Id.SIMPLE_BLOCK:
         inner, independent = element, None
     elif element.id == Id.BLOCK_GROUP and (found := source.child(element, Id.BLOCK)):

@@ -56,6 +56,7 @@ class Id(IntEnum):
     SIMPLE_BLOCK = 0xA3
     BLOCK_GROUP = 0xA0
     BLOCK = 0xA1
+    BLOCK_DURATION = 0x9B
     REFERENCE_BLOCK = 0xFB
     CUES = 0x1C53BB6B
     CUE_POINT = 0xBB

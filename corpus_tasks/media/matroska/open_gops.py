@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from corpus_tasks.media.decoder_checks import finds_references, runs_forward
 from corpus_tasks.media.matroska.block_index import BlockIndex, TrackEntry
 from corpus_tasks.media.matroska.clusters import Block
 from corpus_tasks.media.matroska.cuts import PICTURES_AT_EDGE, CutEnd, CutStart
 from corpus_tasks.media.matroska.ebml import EbmlFile
 from media_common import h264, hevc
-from media_common.h264_references import ReferenceFrames
 from media_common.nal import BitstreamError
 from media_common.picture_order import Parser
 
@@ -59,28 +59,12 @@ def _decodes_cleanly(
     following = (b for b in nearby if b.track == keyframe.track and opening.admits(b))
     old = [*codec.parameter_sets(record), *units(tail)]
     try:
-        return _runs_forward(codec, old, key) and (
+        return runs_forward(codec.parser(), old, key) and (
             not codec.marks_references
-            or _finds_references(old, units(islice(following, PICTURES_AT_EDGE)))
+            or finds_references(old, units(islice(following, PICTURES_AT_EDGE)))
         )
     except BitstreamError:
         return True
-
-
-def _runs_forward(codec: _Codec, old: list[bytes], key: list[bytes]) -> bool:
-    parser = codec.parser()
-    positions = [start.position for start in map(parser.read, [*old, *key]) if start]
-    return all(position < positions[-1] for position in positions[:-1])
-
-
-def _finds_references(old: list[bytes], new: list[bytes]) -> bool:
-    frames = ReferenceFrames()
-    for unit in old:
-        frames.read(unit)
-    frames.complaints = 0  # So far they only show that the frames before these are not known.
-    for unit in new:
-        frames.read(unit)
-    return not frames.complaints
 
 
 def _units(source: EbmlFile, block: Block, track: TrackEntry, codec: _Codec) -> Iterator[bytes]:

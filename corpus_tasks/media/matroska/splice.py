@@ -12,13 +12,16 @@ from pathlib import Path
 from corpus_tasks.engine.files import replacing
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import moment_at
+from corpus_tasks.media.in_band_sets import with_parameter_sets
 from corpus_tasks.media.matroska.block_index import BlockIndex
 from corpus_tasks.media.matroska.cluster_copies import ClusterCopy, copy_cluster
 from corpus_tasks.media.matroska.clusters import MatroskaCluster
 from corpus_tasks.media.matroska.cues import Cues
 from corpus_tasks.media.matroska.cuts import Cut
+from corpus_tasks.media.matroska.durations import clip_duration
 from corpus_tasks.media.matroska.ebml import SECTIONS, EbmlFile, Element, Id, OutputBytes, length
 from corpus_tasks.media.matroska.joins import ShiftedCut, choose_cuts, shift_together
+from corpus_tasks.media.matroska.nal_tracks import nal_tracks
 from corpus_tasks.media.matroska.pointers import (
     CutClusters,
     PositionMap,
@@ -59,6 +62,11 @@ def _splice(
         windows = merged([_first_picture(index), *windows])
     if not (cuts := choose_cuts(index, windows)):
         raise CannotCut("no packet falls in the windows")
+    # A cut may have grown back to an earlier keyframe, which may need other parameter sets.
+    spans = merged(_span(index, cut) for cut in cuts)
+    needed = with_parameter_sets(index.source, nal_tracks(index), spans)
+    if needed is not spans:
+        cuts = choose_cuts(index, needed)
     shifted = [ShiftedCut(cut, 0) for cut in cuts] if keep_times else shift_together(index, cuts)
     output = _assemble(index, shifted)
     with replacing(target) as partial, partial.open("wb") as clip:
@@ -142,7 +150,7 @@ def _outline_entry(
         if kept := _kept_damage(index, part.span, cuts):
             yield _ClipPart(part.span, kept)
     elif part.id == Id.INFO:
-        yield _ClipPart(part.span, _info(index, part, cuts[-1]))
+        yield _ClipPart(part.span, _info(index, part, cuts))
     elif part.id == Id.SEEK_HEAD or (part.id == Id.CUES and Cues(index.segment, part).usable()):
         yield _ClipPart(part.span, part)
     else:
@@ -168,7 +176,7 @@ def _trailer(index: BlockIndex) -> range:
     return span[:_GARBAGE_KEPT]
 
 
-def _info(index: BlockIndex, info: Element, last: ShiftedCut) -> bytes:
+def _info(index: BlockIndex, info: Element, cuts: Sequence[ShiftedCut]) -> bytes:
     source = index.source
 
     def edit(child: Element) -> OutputBytes:
@@ -177,22 +185,10 @@ def _info(index: BlockIndex, info: Element, last: ShiftedCut) -> bytes:
         (declared,) = struct.unpack(layout, source.read(child.body, child.size))
         if not declared > 0:
             return child.span
-        duration = struct.pack(layout, _duration(index, declared, last))
+        duration = struct.pack(layout, clip_duration(index, declared, cuts))
         return source.header(child, child.size) + duration
 
     return source.edited(info, edit)
-
-
-def _duration(index: BlockIndex, declared: float, last: ShiftedCut) -> float:
-    end = last.cut.closing.latest - last.shift
-    blocks = index.contents(index.last_cluster).blocks
-    source_end = max((block.time for block in blocks), default=index.last_cluster.time)
-    # ffmpeg counts from zero and mkvmerge from the first packet.
-    if declared < source_end - index.origin / 2:
-        end, source_end = end - index.origin, source_end - index.origin
-    # A file that promises more time than it holds, as a cut-off one does, goes on doing so.
-    surplus = declared - source_end
-    return min(max(end, 1) + (surplus if surplus > index.slack else 0), declared)
 
 
 def _lay_out(

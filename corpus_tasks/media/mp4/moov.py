@@ -8,10 +8,18 @@ from typing import NamedTuple
 
 from corpus_tasks.media.mp4.boxes import Box, duration_field
 from corpus_tasks.media.mp4.sample_choice import ClipTrack
-from corpus_tasks.media.mp4.sample_tables import RunLengthTable, entries, timescale_of
+from corpus_tasks.media.mp4.sample_tables import (
+    Mp4Sample,
+    PcmTable,
+    RunLengthTable,
+    entries,
+    timescale_of,
+)
 
 # These are optional hints about the samples, which would be wrong for the clip.
 _STALE = {b"cslg", b"padb", b"stdp", b"stsh", b"subs"}
+# These optional tables say nothing of uncompressed sound.
+_BY_SAMPLE = {b"ctts", b"stss", b"stps", b"sdtp", b"sbgp"}
 _NORMAL_RATE = 1 << 16
 
 
@@ -21,6 +29,25 @@ class ChunkEntry(NamedTuple):
     offset: int  # within the media data
     samples: int
     description: int
+
+
+def chunks_of(
+    clip_tracks: Sequence[ClipTrack], order: Iterable[tuple[int, Mp4Sample]]
+) -> list[list[ChunkEntry]]:
+    """Return each track's chunks, given all samples in order, each with its track's number."""
+    chunks: list[list[ChunkEntry]] = [[] for _ in clip_tracks]
+    offset, open_chunk = 0, None
+    for at, sample in order:
+        table = clip_tracks[at].track.table
+        if open_chunk != (at, sample.description):
+            chunks[at].append(ChunkEntry(offset, 0, sample.description))
+        count = sample.duration if isinstance(table, PcmTable) else 1
+        chunks[at][-1] = chunks[at][-1]._replace(samples=chunks[at][-1].samples + count)
+        # A short block ends its chunk, as in the source, so that readers make the same packets.
+        is_short = isinstance(table, PcmTable) and sample.duration < table.block_ticks
+        open_chunk = None if is_short else (at, sample.description)
+        offset += sample.size
+    return chunks
 
 
 def rebuild(
@@ -74,6 +101,9 @@ class _TrackRebuilder:
                 pause = [(self.wait, -1, _NORMAL_RATE)] if self.wait else []
                 edits = [*pause, (self.length, self.kept.skip, _NORMAL_RATE)]
                 return _table(box, ">QqI" if box.body[0] else ">IiI", edits)
+            case b"stbl" if self.kept.track.is_pcm:
+                kept = (child for child in box.children if child.kind not in _STALE | _BY_SAMPLE)
+                return replace(box, children=tuple(map(self._pcm_table, kept)))
             case b"stbl":
                 tables = (self._table(child) for child in box.children if child.kind not in _STALE)
                 return replace(box, children=tuple(tables))
@@ -100,6 +130,15 @@ class _TrackRebuilder:
                 at = 12 if box.body[0] == 1 else 8
                 groups = RunLengthTable.read(box.body, at)
                 return _table(box, ">Ii", _runs(groups[s.number] for s in samples), at=at)
+        return self._chunk_table(box)
+
+    def _pcm_table(self, box: Box) -> Box:
+        """Return a table that lists each tick as a sample, all of one length and one size."""
+        ticks = sum(sample.duration for sample in self.kept.samples)
+        if box.kind == b"stts":
+            return _table(box, ">II", [(ticks, 1)])
+        if box.kind == b"stsz":
+            return replace(box, body=box.body[:8] + ticks.to_bytes(4))
         return self._chunk_table(box)
 
     def _chunk_table(self, box: Box) -> Box:

@@ -6,6 +6,7 @@ The sample tables hold durations and no times, so the last sample before a gap l
 from collections.abc import Sequence
 from itertools import pairwise
 
+from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import moment_at
 from corpus_tasks.media.mp4.sample_choice import (
     ClipTrack,
@@ -66,5 +67,7 @@ def choose_at_own_times(track: Mp4Track, parts: Sequence[MovieRange]) -> ClipTra
         by_number |= {sample.number: sample for sample in run}
         refuse_if_too_many(len(by_number))
     samples = sorted(by_number.values())
+    if track.is_pcm and samples and samples[-1].number >= len(samples):
+        raise CannotCut("uncompressed sound cannot have a gap, so it cannot keep its times")
     kept.samples = [a._replace(duration=b.dts - a.dts) for a, b in pairwise(samples)] + samples[-1:]
     return kept

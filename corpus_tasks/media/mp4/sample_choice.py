@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import (
@@ -64,38 +65,59 @@ def choose_ranges(lead: Mp4Track, windows: Sequence[Window], file_length: int) -
     return parts
 
 
-def choose_samples(track: Mp4Track, parts: Sequence[MovieRange]) -> ClipTrack:
-    kept = ClipTrack(track, track.wait, track.skip)
-    clip_time = 0.0  # where the next range starts
+def shifts_of(parts: Sequence[MovieRange]) -> list[float]:
+    """Return the seconds to add to each range's times, so that it follows the one before."""
+    shifts: list[float] = []
+    clip_time = 0.0
     for part in parts:
-        shift = 0 if math.isinf(part.start) else clip_time - part.start
+        shifts.append(0 if math.isinf(part.start) else clip_time - part.start)
+        clip_time = part.end + shifts[-1]
+    return shifts
+
+
+def choose_samples(track: Mp4Track, parts: Sequence[MovieRange], *, is_chapters: bool) -> ClipTrack:
+    """Return the track's samples for `parts`. A chapter that two of them share is kept once."""
+    kept, shifts = ClipTrack(track, track.wait, track.skip), shifts_of(parts)
+    elapsed = 0
+    for part, shift in zip(parts, shifts, strict=True):
         if run := samples_for(track, part):
-            _append(kept, run, part, shift)
-        clip_time = part.end + shift
+            elapsed += _append(kept, run, part, shift, elapsed) + sum(s.duration for s in run)
+    if is_chapters:
+        kept.samples = [_as_one(*same) for _, same in groupby(kept.samples, lambda s: s.number)]
     if track.table.count and not kept.samples:
         # With no sample at all, the track's codec may not be recognised.
         sample = track.sample(0)
-        duration = min(sample.duration, math.ceil(clip_time * track.timescale))
-        return ClipTrack(track, 0, max(sample.delay, 0), [sample._replace(duration=duration)])
+        if not track.is_pcm:
+            length = math.ceil((parts[-1].end + shifts[-1]) * track.timescale)
+            sample = sample._replace(duration=min(sample.duration, length))
+        return ClipTrack(track, 0, max(sample.delay, 0), [sample])
     return kept
 
 
-def _append(kept: ClipTrack, run: list[Mp4Sample], part: MovieRange, shift: float) -> None:
+def _append(
+    kept: ClipTrack, run: list[Mp4Sample], part: MovieRange, shift: float, elapsed: int
+) -> int:
+    """Append `run` after `elapsed` ticks, and return by how many the sample before it grew."""
     track, first = kept.track, run[0]
     due = max(track.shown(first), part.start) + shift
+    stretch = 0
     if not kept.samples:
         if not math.isinf(part.start):
             kept.wait, kept.skip = max(due, 0), max(first.delay, 0)
     else:
         # Sound is never stretched by less than a frame: it stays gapless, and a little out of step.
-        elapsed = sum(sample.duration for sample in kept.samples)
         gap = round((due - kept.wait) * track.timescale) + kept.skip - first.delay - elapsed
         previous = kept.samples[-1]
-        if gap > (previous.duration if track.handler == b"soun" else 0):
-            kept.samples[-1] = previous._replace(duration=previous.duration + gap)
+        if gap > (previous.duration if track.handler == b"soun" else 0) and not track.is_pcm:
+            kept.samples[-1], stretch = previous._replace(duration=previous.duration + gap), gap
         kept.after_joins.add(first.number)
     kept.samples += run
     refuse_if_too_many(len(kept.samples))
+    return stretch
+
+
+def _as_one(first: Mp4Sample, *repeats: Mp4Sample) -> Mp4Sample:
+    return first._replace(duration=first.duration + sum(sample.duration for sample in repeats))
 
 
 def samples_for(track: Mp4Track, part: MovieRange) -> list[Mp4Sample]:

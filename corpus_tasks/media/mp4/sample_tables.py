@@ -7,7 +7,7 @@ import struct
 import sys
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from operator import mul
@@ -15,10 +15,13 @@ from typing import NamedTuple, Self
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.mp4.boxes import Box
+from corpus_tasks.media.mp4.pcm_packets import packet_shape
 
 _HEVC_ENTRIES = {b"hvc1", b"hev1", b"dvh1", b"dvhe"}
 # Pictures that last longer are slides, such as one for each chapter.
 _LONGEST_FRAME_SECONDS = 5
+# ffmpeg reads uncompressed sound in packets of up to this many ticks.
+_PCM_BLOCK_TICKS = 1024
 
 
 class Mp4Sample(NamedTuple):
@@ -69,6 +72,7 @@ class SampleTable:
 
     def __init__(self, stbl: Box) -> None:
         sizes = stbl.need(b"stsz").body
+        self._fixed_size: int
         self._fixed_size, count = struct.unpack_from(">II", sizes, 4)
         self._sizes = array("I") if self._fixed_size else entries(sizes, 8)
         self._durations = RunLengthTable.read(stbl.need(b"stts").body)
@@ -87,8 +91,6 @@ class SampleTable:
         per_chunk = self._groups[1::3]
         self._chunking = RunLengthTable(list(map(mul, chunk_counts, per_chunk)), per_chunk)
         self.count: int = min(count, self._durations.firsts[-1], max(self._chunking.firsts[-1], 0))
-        if self._fixed_size == 1 and self.count > 1:
-            raise CannotCut("the file's sound is uncompressed, in QuickTime's old layout")
 
     def dts(self, number: int) -> int:
         row = self._durations.row(number)
@@ -97,6 +99,12 @@ class SampleTable:
 
     def count_decoded_by(self, ticks: float) -> int:
         return bisect_right(range(self.count), ticks, key=self.dts)
+
+    def keys(self) -> Iterable[int]:
+        """Return the number of each keyframe."""
+        if not self._keys:
+            return range(self.count)
+        return (number - 1 for number in self._keys if 0 < number <= self.count)
 
     def key_before(self, number: int) -> int:
         """Return the last keyframe before that sample, or else the first sample."""
@@ -120,6 +128,64 @@ class SampleTable:
             offset += size
 
 
+class PcmTable(SampleTable):
+    """The tables of uncompressed sound, which list every tick as a sample.
+
+    Here each chunk is divided into blocks instead, and a block counts as one sample.
+    """
+
+    def __init__(self, stbl: Box) -> None:
+        super().__init__(stbl)
+        is_old = self._fixed_size == 1
+        stsd = stbl.need(b"stsd").body
+        self._packet_ticks, self._packet_size = (
+            packet_shape(stsd) if is_old else (1, self._fixed_size)
+        )
+        self.block_ticks = max(_PCM_BLOCK_TICKS // self._packet_ticks, 1) * self._packet_ticks
+        self._ticks = self.count
+        per_chunk = [-(-ticks // self.block_ticks) for ticks in self._chunking.values]
+        rows = zip(pairwise(self._chunking.firsts), self._chunking.values, per_chunk, strict=True)
+        counts = [(b - a) // max(ticks, 1) * blocks for (a, b), ticks, blocks in rows]
+        self._blocks = RunLengthTable(counts, per_chunk)
+        self.count = bisect_left(range(self._blocks.firsts[-1]), self._ticks, key=self.dts)
+
+    def dts(self, number: int) -> int:
+        if number >= self._blocks.firsts[-1]:
+            return self._ticks
+        row, chunk, skipped = self._place(number)
+        start = self._chunking.firsts[row] + chunk * self._chunking.values[row]
+        return min(start + skipped, self._ticks)
+
+    def samples(self, first: int, stop: int) -> Iterator[Mp4Sample]:
+        for number in range(first, min(stop, self.count)):
+            row, chunk, skipped = self._place(number)
+            first_chunk, _, description = self._groups[3 * row : 3 * row + 3]
+            offset = self._chunks[first_chunk - 1 + chunk] + self._size_of(skipped)
+            dts = self.dts(number)
+            ticks = self.dts(number + 1) - dts
+            yield Mp4Sample(number, offset, self._size_of(ticks), dts, ticks, 0, description)
+
+    def _place(self, number: int) -> tuple[int, int, int]:
+        """Return a block's row of `stsc`, its chunk in that row, and the ticks before it there."""
+        row = self._blocks.row(number)
+        chunk, place = divmod(number - self._blocks.firsts[row], self._blocks.values[row])
+        return row, chunk, place * self.block_ticks
+
+    def _size_of(self, ticks: int) -> int:
+        return ticks // self._packet_ticks * self._packet_size
+
+
+def _read_table(stbl: Box, handler: bytes) -> SampleTable:
+    has_one_size = any(stbl.need(b"stsz").body[4:8])
+    durations = set(RunLengthTable.read(stbl.need(b"stts").body).values)
+    if handler == b"soun" and has_one_size and durations == {1}:
+        return PcmTable(stbl)
+    table = SampleTable(stbl)
+    if stbl.need(b"stsz").body[4:8] == (1).to_bytes(4) and table.count > 1:
+        raise CannotCut("the file's sample tables do not give the sizes of its samples")
+    return table
+
+
 @dataclass(frozen=True, slots=True)
 class Mp4Track:
     """One track's boxes, sample tables and edit list."""
@@ -137,11 +203,12 @@ class Mp4Track:
         if stbl.find(b"saio"):
             raise CannotCut("the file is encrypted")
         wait, skip = _read_edits(trak.find(b"edts", b"elst"))
+        handler = trak.need(b"mdia", b"hdlr").body[8:12]
         return cls(
             box=trak,
-            handler=trak.need(b"mdia", b"hdlr").body[8:12],
+            handler=handler,
             timescale=timescale_of(trak.need(b"mdia", b"mdhd")),
-            table=SampleTable(stbl),
+            table=_read_table(stbl, handler),
             wait=wait / movie_timescale,
             skip=skip,
         )
@@ -154,6 +221,10 @@ class Mp4Track:
     @property
     def is_video(self) -> bool:
         return self.handler == b"vide"
+
+    @property
+    def is_pcm(self) -> bool:
+        return isinstance(self.table, PcmTable)
 
     @property
     def is_hevc(self) -> bool:

@@ -8,16 +8,18 @@ A file that is cut off stays cut off, because samples that are not there are lis
 import heapq
 import struct
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
+from corpus_tasks.media.in_band_sets import with_parameter_sets
 from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, BoxLocation, header, read_box, top_level
+from corpus_tasks.media.mp4.chapters import chapter_track_ids, with_moved_chapters
 from corpus_tasks.media.mp4.fragment_splice import splice_fragments
 from corpus_tasks.media.mp4.hevc_joins import relabelled
-from corpus_tasks.media.mp4.moov import ChunkEntry, rebuild
+from corpus_tasks.media.mp4.moov import chunks_of, rebuild
+from corpus_tasks.media.mp4.nal_tracks import nal_tracks
 from corpus_tasks.media.mp4.own_times import choose_at_own_times, ranges_at_own_times
 from corpus_tasks.media.mp4.sample_choice import ClipTrack, choose_ranges, choose_samples
 from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track, timescale_of
@@ -62,13 +64,19 @@ def _splice(
         raise CannotCut("the file has no samples")
     lead = min(filled, key=lambda track: (track.is_sparse, not track.is_video))
     origin = min(max(track.shown(track.sample(0)), track.wait) for track in filled)
+    windows = with_parameter_sets(file, nal_tracks(filled, origin), windows)
     in_movie_time = [Window(start + origin, end + origin) for start, end in windows]
     if keep_times:
         parts = ranges_at_own_times(lead, filled, in_movie_time, file.size)
+        kept = [choose_at_own_times(track, parts) for track in tracks]
     else:
         parts = choose_ranges(lead, in_movie_time, file.size)
-    choose = choose_at_own_times if keep_times else choose_samples
-    _ClipWriter(file, places, moov, [choose(track, parts) for track in tracks]).write(out)
+        chapters = chapter_track_ids(moov)
+        kept = [
+            choose_samples(t, parts, is_chapters=t.is_sparse and t.id in chapters) for t in tracks
+        ]
+        moov = with_moved_chapters(moov, parts)
+    _ClipWriter(file, places, moov, kept).write(out)
     return merged(Window(max(p.start - origin, 0), max(p.end - origin, 0)) for p in parts)
 
 
@@ -120,12 +128,7 @@ class _ClipWriter:
         return position
 
     def _new_moov(self, data_at: int) -> bytes:
-        chunks: list[list[ChunkEntry]] = [[] for _ in self._clip_tracks]
-        offset = 0
-        for (kept, description), run in groupby(self._order, lambda p: (p[0], p[1].description)):
-            sizes = [sample.size for _, sample in run]
-            chunks[kept].append(ChunkEntry(offset, len(sizes), description))
-            offset += sum(sizes)
+        chunks = chunks_of(self._clip_tracks, self._order)
         return bytes(rebuild(self._moov, self._clip_tracks, chunks, data_at))
 
     def _bytes_of(self, kept: ClipTrack, sample: Mp4Sample) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ Tracks are cut by time and not at one place, because sound is sent up to a secon
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 from corpus_tasks.media.frame_choice import (
     ROUNDING,
@@ -21,6 +22,7 @@ from corpus_tasks.media.transport.clock import (
     ticks_between,
 )
 from corpus_tasks.media.transport.pes_units import PesUnit, Trait
+from corpus_tasks.media.transport.table_changes import TableChanges
 from corpus_tasks.media.transport.time_index import NearbyUnits, TimedUnits
 from corpus_tasks.media.transport.ts_packets import TsPacket
 from corpus_tasks.model.windows import Window
@@ -60,6 +62,12 @@ class TsExcerpt:
 
     lead: TrackExcerpt  # Tables, padding and garbage are kept where they lie within its offsets.
     runs: Mapping[int, TrackExcerpt | None]  # by PID; None for a track that is silent here
+    tables: TableChanges
+    wanted: Window
+
+    @property
+    def starts_on_refresh(self) -> bool:
+        return Trait.REFRESH in self.lead.first.traits and not self.lead.at_head
 
     @property
     def offsets(self) -> range:
@@ -97,7 +105,7 @@ def choose_excerpt(nearby: NearbyUnits, lead_pid: int, window: Window) -> TsExce
         pid: lead if pid == lead_pid else _other_track(nearby, other, span, at_head=at_head)
         for pid, other in nearby.tracks.items()
     }
-    return TsExcerpt(lead, runs)
+    return TsExcerpt(lead, runs, nearby.tables, window)
 
 
 def _other_track(
@@ -114,6 +122,8 @@ def _other_track(
 
 def _best_entry(track: TimedUnits, start: float) -> int:
     """Return the last unit to start from by `start`, or else the first one after it."""
+    if (keyframe := _entry(track, start, Trait.KEYFRAME)) is not None:
+        return keyframe
     traits = next(t for t in _ENTRIES if any(t in unit.traits for unit in track.units))
     entry = _entry(track, start, traits)
     if entry is None:
@@ -125,7 +135,18 @@ def _entry(track: TimedUnits, start: float, traits: Trait) -> int | None:
     entries = [
         (at, track.shown[at]) for at, unit in enumerate(track.units) if traits in unit.traits
     ]
+    if traits is Trait.KEYFRAME:
+        entries = sorted([*entries, *_refreshes(track)])
     return last_keyframe(reversed(entries), start)
+
+
+def _refreshes(track: TimedUnits) -> list[tuple[int, float]]:
+    """Return each start of an intra refresh, with the time by which the picture is whole.
+
+    That is at the next one at the latest, since a refresh ends before another starts.
+    """
+    starts = [at for at, unit in enumerate(track.units) if Trait.REFRESH in unit.traits]
+    return [(at, track.shown[following]) for at, following in pairwise(starts)]
 
 
 def _run(

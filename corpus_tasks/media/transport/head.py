@@ -14,8 +14,8 @@ _HEAD_BYTES = 5_000_000
 _HEAD_SECONDS = 7
 # Timestamps of one program are never this far apart at one place in a file.
 SAME_CLOCK_SECONDS = 10
-_PAT_PID, _SDT_PID = 0x00, 0x11
-_PAT, _PMT, _SDT = 0x00, 0x02, 0x42
+PAT_PID, _SDT_PID = 0x00, 0x11
+PAT, PMT, _SDT = 0x00, 0x02, 0x42
 _CRC_BYTES = 4
 
 
@@ -56,32 +56,43 @@ def read_head(source: TsFile) -> StreamHead:
 
 
 def _read_tables(packets: Iterable[TsPacket]) -> ProgramTables:
-    wanted = {_PAT_PID: _PAT, _SDT_PID: _SDT}
+    wanted = {PAT_PID: PAT, _SDT_PID: _SDT}
     carriers: dict[int, list[TsPacket]] = {}
     kept: list[TsPacket] = []
     stream_types: dict[int, int] = {}
     for packet in packets:
-        if packet.pid not in wanted or not packet.payload:
+        if not (found := read_section(packet, wanted, carriers)):
             continue
-        if packet.starts_unit:
-            carriers[packet.pid] = []
-        elif packet.pid not in carriers:
-            continue
-        carriers[packet.pid].append(packet)
-        if (section := _whole_section(carriers[packet.pid])) is None:
-            continue
-        carrier = carriers.pop(packet.pid)
-        if section[0] != wanted[packet.pid]:
-            continue
+        section, carrier = found
         kept += carrier
         del wanted[packet.pid]
-        if section[0] == _PAT:
-            wanted |= dict.fromkeys(_program_pids(section), _PMT)
-        elif section[0] == _PMT:
-            stream_types |= _streams(section)
+        if section[0] == PAT:
+            wanted |= dict.fromkeys(program_pids(section), PMT)
+        elif section[0] == PMT:
+            stream_types |= streams(section)
         if not wanted:
             break
     return ProgramTables(tuple(kept), stream_types)
+
+
+def read_section(
+    packet: TsPacket, wanted: Mapping[int, int], carriers: dict[int, list[TsPacket]]
+) -> tuple[bytes, list[TsPacket]] | None:
+    """Return the wanted table that `packet` completes and its packets, if it completes one.
+
+    `wanted` has a table's ID for each PID, and `carriers` collects the packets of unfinished ones.
+    """
+    if packet.pid not in wanted or not packet.payload:
+        return None
+    if packet.starts_unit:
+        carriers[packet.pid] = []
+    elif packet.pid not in carriers:
+        return None
+    carriers[packet.pid].append(packet)
+    if (section := _whole_section(carriers[packet.pid])) is None:
+        return None
+    carrier = carriers.pop(packet.pid)
+    return (section, carrier) if section[0] == wanted[packet.pid] else None
 
 
 def _whole_section(carrier: list[TsPacket]) -> bytes | None:
@@ -92,14 +103,14 @@ def _whole_section(carrier: list[TsPacket]) -> bytes | None:
     return section[: max(length - _CRC_BYTES, 1)] if len(section) >= length else None
 
 
-def _program_pids(pat: bytes) -> Iterator[int]:
+def program_pids(pat: bytes) -> Iterator[int]:
     for at in range(8, len(pat) - 3, 4):
         is_network_table = pat[at : at + 2] == b"\0\0"
         if not is_network_table:
             yield _pid(pat, at + 2)
 
 
-def _streams(pmt: bytes) -> Iterator[tuple[int, int]]:
+def streams(pmt: bytes) -> Iterator[tuple[int, int]]:
     at = 12 + _length(pmt, 10)
     while at + 5 <= len(pmt):
         yield _pid(pmt, at + 1), pmt[at]

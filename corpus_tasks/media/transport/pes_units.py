@@ -10,11 +10,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Flag, auto
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from corpus_tasks.media.frame_choice import TrackKind
 from corpus_tasks.media.transport.clock import Timestamps, read_stamps
-from corpus_tasks.media.transport.ts_packets import TsPacket
+from corpus_tasks.media.transport.ts_packets import TsFile, TsPacket
 
 HEVC = 0x24
 
@@ -28,6 +29,8 @@ _PRIVATE_AUDIO_TYPES = {*range(0x80, 0x88), 0xA1, 0xA2}
 _RECOVERY_POINT = b"\6\6"  # an SEI unit of H.264, and the type of its first message
 # Parameter sets and SEI messages come before a frame's first slice, and fit in this many packets.
 _PACKETS_TO_CLASSIFY = 24
+# Those packets lie within this many bytes, and a slice's header is never longer than that.
+_HEAD_REACH, _SLICE_HEADER_BYTES = 1 << 16, 512
 
 
 class Trait(Flag):
@@ -36,6 +39,7 @@ class Trait(Flag):
     NONE = 0
     KEYFRAME = auto()
     PARAMETERS = auto()  # it has what a decoder needs to know first
+    REFRESH = auto()  # it is no intra frame, but from it on the picture is rebuilt bit by bit
     ENTRY = KEYFRAME | PARAMETERS
 
 
@@ -92,6 +96,20 @@ def _classify(
     return TrackKind.SPARSE, Trait.ENTRY
 
 
+def picture_headers(source: TsFile, unit: PesUnit) -> list[bytes]:
+    """Return the parameter sets of an H.264 picture, and then the head of its first slice."""
+    packets = source.packets(unit.offset, unit.offset + _HEAD_REACH, in_sync=True)
+    own = islice((packet for packet in packets if packet.pid == unit.pid), _PACKETS_TO_CLASSIFY)
+    first = takewhile(lambda packet: packet.offset == unit.offset or not packet.starts_unit, own)
+    headers: list[bytes] = []
+    for nal in filter(None, b"".join(packet.payload for packet in first).split(b"\0\0\1")[2:]):
+        if nal[0] & 0x1F in (1, 5):
+            return [*headers, nal[:_SLICE_HEADER_BYTES]]
+        if nal[0] & 0x1F in (7, 8):
+            headers.append(nal)
+    return headers
+
+
 def overflow(stream_type: int, data: bytes) -> int:
     """Return how many bytes at the start of `data` end an earlier frame, or 0 if unknown."""
     if codec := _VIDEO_CODECS.get(stream_type):
@@ -111,7 +129,8 @@ def _h264(units: list[bytes]) -> Trait:
     # A first slice of type 2 or 7 is intra. An SPS or a recovery point marks it as an entry.
     intra = any(u[0] & 0x1F == 1 and (u[1] >> 4 == 0b1011 or u[1] == 0b10001000) for u in units)
     is_key = 5 in types or (intra and (7 in types or _RECOVERY_POINT in units))
-    return _if(is_key, Trait.KEYFRAME) | _if({7, 8} <= types, Trait.PARAMETERS)
+    entry = Trait.KEYFRAME if is_key else _if(_RECOVERY_POINT in units, Trait.REFRESH)
+    return entry | _if({7, 8} <= types, Trait.PARAMETERS)
 
 
 def _hevc(units: list[bytes]) -> Trait:

@@ -12,6 +12,7 @@ from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import TrackKind, choose_for_windows
 from corpus_tasks.media.transport.excerpts import TsExcerpt, choose_excerpt, lacks_keyframe
 from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, StreamHead, read_head
+from corpus_tasks.media.transport.refresh_joins import RefreshJoins
 from corpus_tasks.media.transport.time_index import KnownTime, TimeIndex, read_nearby_units
 from corpus_tasks.media.transport.ts_packets import TsFile
 from corpus_tasks.media.transport.writer import ExcerptWriter
@@ -36,10 +37,14 @@ def splice(
     with source.open("rb") as file:
         stream = TsFile(file)
         head = read_head(stream)
-        choose = partial(_excerpt, stream, head, TimeIndex(stream, head))
+        index = TimeIndex(stream, head)
+        choose = partial(_excerpt, stream, head, index)
         excerpts = choose_for_windows(windows, choose, _overlap)
         if (opening := _needed_opening(head, excerpts)) is not None:
             excerpts = choose_for_windows(merged([opening, *windows]), choose, _overlap)
+        if any(excerpt.starts_on_refresh for excerpt in excerpts):
+            grown = RefreshJoins(stream, head, index).windows_for(excerpts)
+            excerpts = choose_for_windows(grown, choose, _overlap)
         with target.open("wb") as out:
             writer = ExcerptWriter(stream, head.tables, out, keep_times=keep_times)
             if excerpts[0].offsets.start > 0:
@@ -74,7 +79,7 @@ def _needed_opening(head: StreamHead, excerpts: Sequence[TsExcerpt]) -> Window |
     times = [
         clock.time_of(unit.stamps.pts)
         for unit in head.firsts
-        if unit.kind is not TrackKind.SPARSE and not _is_known(unit.pid, excerpts)
+        if unit.kind is not TrackKind.SPARSE and not _is_known(head, unit.pid, excerpts)
     ]
     if not (times or any(excerpt.falls_far_back for excerpt in excerpts)):
         return None
@@ -82,6 +87,10 @@ def _needed_opening(head: StreamHead, excerpts: Sequence[TsExcerpt]) -> Window |
     return Window(0, max(on_this_clock, default=0) + _ONE_FRAME)
 
 
-def _is_known(pid: int, excerpts: Sequence[TsExcerpt]) -> bool:
-    first = next((run for excerpt in excerpts if (run := excerpt.runs.get(pid))), None)
-    return first is not None and first.has_parameters
+def _is_known(head: StreamHead, pid: int, excerpts: Sequence[TsExcerpt]) -> bool:
+    """Return whether the track's first frames in the clip describe it as the file's first do."""
+    for excerpt in excerpts:
+        if run := excerpt.runs.get(pid):
+            codec = excerpt.tables.at(run.first.offset).stream_types.get(pid)
+            return run.has_parameters and codec == head.tables.stream_types.get(pid, codec)
+    return False

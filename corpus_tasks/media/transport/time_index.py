@@ -16,6 +16,7 @@ from corpus_tasks.media.frame_choice import REORDER_DEPTH, TrackKind
 from corpus_tasks.media.transport.clock import read_stamps, seconds_between, ticks_between
 from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, StreamHead
 from corpus_tasks.media.transport.pes_units import PesUnit, read_units
+from corpus_tasks.media.transport.table_changes import TableChanges
 from corpus_tasks.media.transport.ts_packets import TsFile
 
 _FIRST_READINGS = 16
@@ -134,6 +135,7 @@ class NearbyUnits:
     start: int
     stop: int
     tracks: Mapping[int, TimedUnits]  # by PID
+    tables: TableChanges
 
 
 def read_nearby_units(
@@ -142,7 +144,8 @@ def read_nearby_units(
     offset = index.offset_before(start)
     units: list[PesUnit] = []
     stop, frames_past_end = source.size, 0
-    for unit in read_units(source.packets(offset, source.size), head.tables.stream_types):
+    tables = TableChanges(head.tables)
+    for unit in read_units(tables.follow(source.packets(offset, source.size)), tables.stream_types):
         units.append(unit)
         if len(units) > _MOST_UNITS:
             raise CannotCut(f"a window holds more than {_MOST_UNITS} frames")
@@ -153,7 +156,7 @@ def read_nearby_units(
                 stop = unit.offset
                 break
     inside = sorted(unit for unit in units if unit.offset < stop)
-    return NearbyUnits(offset, stop, _timed(inside, head.lead.pid, index))
+    return NearbyUnits(offset, stop, _timed(inside, head.lead.pid, index), tables)
 
 
 def _timed(units: list[PesUnit], lead_pid: int, index: TimeIndex) -> dict[int, TimedUnits]:

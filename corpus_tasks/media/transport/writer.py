@@ -54,6 +54,11 @@ class ExcerptWriter:
 
     def write_excerpt(self, excerpt: TsExcerpt) -> None:
         runs = {pid: run for pid, run in excerpt.runs.items() if run}
+        tables = excerpt.tables.at(excerpt.lead.offsets.start)
+        if tables.stream_types != self._tables.stream_types:
+            self._tables = tables
+            self._counters.join()
+            self.write_tables()
         if excerpt.falls_far_back:
             self._following.clear()  # It keeps its own times, as a first excerpt does.
         lead_shift = self._closing_shift(excerpt.lead) or 0
@@ -65,6 +70,7 @@ class ExcerptWriter:
         if not self._keep_times:
             self._program_clocks.join()
         self._copy(excerpt, shifts)
+        self._tables = excerpt.tables.at(excerpt.lead.offsets.stop)
         for pid, run in runs.items():
             self._following[pid] = Timestamps(*(stamp + shifts[pid] for stamp in run.following))
             if run.stop and run.kind is not TrackKind.SPARSE:
