@@ -38,7 +38,9 @@ def test_a_changed_library_is_seen_and_ends_the_trust_in_every_cached_run(with_l
     films, library = with_library
     library.write_text("echo found: ghost")
     assert not films.runs("reduce")
-    assert films.runs(*task, expect=int(task == ["check"])) == {"a.mkv": 1, "b.mkv": 1}
+    runs = films.runs(*task, expect=int(task == ["check"]))
+    # `accept` first makes sure, on one file, that the change is no flake.
+    assert sorted(runs.values()) == [1, 9 if task == ["accept"] else 1]
     assert "not trusted any more" in films.output
     assert "no longer does what it did" in films.doit("status")
     (films / ".corpus/store-1.sqlite").write_text("damaged")
