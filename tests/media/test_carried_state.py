@@ -1,11 +1,14 @@
 """A window that depends on something earlier in the file takes it along."""
 
+import contextlib
+import random
 import re
 import struct
 from dataclasses import replace
 
 import pytest
 
+from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.inventory import take_inventory
 from corpus_tasks.media.matroska import splice as matroska
 from corpus_tasks.media.mp4 import splice as mp4
@@ -132,3 +135,27 @@ def test_only_a_clip_that_keeps_an_endless_subtitle_lasts_as_long(tmp_path):
     assert take_inventory(clip).seconds == pytest.approx(4 * 3600, abs=2)
     (kept,) = matroska.splice(sample, TWO[:1], clip)
     assert take_inventory(clip).seconds == pytest.approx(kept.seconds, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options", "splicer", "rounds"),
+    [
+        (".ts", f"{H264} -bf 0 -intra-refresh 1 -an", transport, 12),
+        (".mov", f"{H264} -c:a pcm_mulaw -movflags +faststart", mp4, 60),
+    ],
+    ids=["intra refresh", "PCM"],
+)
+def test_damaged_or_cut_off_files_are_cut_or_refused(suffix, options, splicer, rounds, tmp_path):
+    whole, chance, cut = encoded(suffix, options).read_bytes(), random.Random(1), 0
+    for _ in range(rounds):
+        data = bytearray(whole)
+        for _ in range(8):
+            data[int(chance.random() ** 4 * len(data))] = chance.randrange(256)
+        (tmp_path / "sample").write_bytes(data[: chance.randrange(2 * len(data))])
+        start = chance.uniform(0, 25)
+        with contextlib.suppress(CannotCut):
+            assert splicer.splice(
+                tmp_path / "sample", [Window(start, start + 1)], tmp_path / "clip"
+            )
+            cut += 1
+    assert cut > rounds / 2
