@@ -57,7 +57,7 @@ def methods_for(inventory: Inventory, *, decode_errors: bool, name: str = "") ->
     if inventory.container == MP4 and name and Path(name).suffix.lower() not in _MP4_SUFFIXES:
         # The same remux as `ffmpeg`, by the name that tells a catalog's reader what the sample is.
         return (Method.ARTIFICIAL_CONTAINER, *splicing)
-    if inventory.container == "flac" and "flac" in TIMED_SPLICERS:
+    if inventory.container == "flac":
         # New frame numbers can change the error of a decoder that reads on past some damage.
         return (*splicing, Method.SPLICE_TIMED, Method.FFMPEG)
     if generic_splice.is_the_only_splicer(inventory):

@@ -12,6 +12,7 @@ from corpus_tasks.media.frame_choice import moment_at
 from corpus_tasks.media.matroska import splice as matroska
 from corpus_tasks.media.mp4 import splice as mp4
 from corpus_tasks.media.remux.remux_input import MATROSKA, MP4
+from corpus_tasks.media.sequential import flac
 from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.model.windows import Window, merged
 
@@ -26,4 +27,5 @@ TIMED_SPLICERS: dict[str, Splicer] = {
     MATROSKA: partial(matroska.splice, keep_times=True),
     "mpegts": _with_first_frame(partial(transport.splice, keep_times=True)),
     MP4: _with_first_frame(partial(mp4.splice, keep_times=True)),
+    "flac": partial(flac.splice, keep_times=True),
 }

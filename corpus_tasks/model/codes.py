@@ -18,7 +18,7 @@ _IDENTIFYING = re.compile(
     rf"|\b(?:code|errno|hresult|result|ret|returned|signal|status)\W{{0,3}}?(-?{_NUMBER})"
     rf"|\b(?:err|error)(?: number)?[ =(#]{{1,2}}(-?{_NUMBER})"
     rf"|\b(?:err|error|failed|failed with)\W{{1,3}}?(-{_NUMBER}|{_NUMBER}\W*$)"
-    rf"|\((-{_NUMBER})\)",
+    rf"|\b(?:cannot|could not|failed|unable to)\b[^()]{{0,200}}\((-{_NUMBER})\)",
     re.IGNORECASE,
 )
 # A progress line, and what a shell or a sanitizer adds after any crash.

@@ -28,7 +28,7 @@ from corpus_tasks.model.windows import Site, Topic, Window
 from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.trial import Located
 from corpus_tasks.subjects.probe.subject import Probe
-from corpus_tasks.subjects.runner import SubjectRunner, _exclusively, raw_key
+from corpus_tasks.subjects.runner import SubjectRunner, exclusively, raw_key
 
 # A track may be decoded this far behind another, and an error is dated by what follows it.
 _SETTLING_SECONDS = 3.0
@@ -130,7 +130,7 @@ def _codec_changes(runner: SubjectRunner, file: HashedFile, headers: HeaderScan)
     if not headers.steps(_ANY_FILE):
         return
     key = key_of(file.digest, HEADER_SCAN)
-    with _exclusively(key):
+    with exclusively(key):
         if not (listed := runner.cache.get(key)):
             with run_on_host(runner, headers, file) as raw:
                 listed = runner.cache.put(key, raw)
@@ -168,7 +168,7 @@ def _scanned_on_host(runner: SubjectRunner, file: HashedFile, scanning: Scanning
     if isinstance(runner.launcher, HostLauncher) and (raw := _scanned_by_subject(runner, file)):
         return raw
     whole, early = scanning.keys(file.digest)
-    with _exclusively(whole):
+    with exclusively(whole):
         for key in (_key(file.digest, Scanning(Depth.COMBING)), early):
             if cached := runner.cache.get(key):
                 return cached
@@ -178,7 +178,7 @@ def _scanned_on_host(runner: SubjectRunner, file: HashedFile, scanning: Scanning
 
 def _scanned_in_image(runner: SubjectRunner, file: HashedFile, scanning: Scanning) -> RawOutput:
     whole, early = scanning.keys(raw_key(file, runner.build))
-    with _exclusively(whole):
+    with exclusively(whole):
         if cached := runner.cache.get(whole) or runner.cache.get(early):
             return cached
         with _untimed(runner).run(scanning, replace(file, timeout=None)) as raw:

@@ -66,7 +66,7 @@ class SubjectRunner:
     def observe(self, file: HashedFile, *, fresh: bool = False) -> Observation:
         """Return what the build does to this content under this name, cached unless `fresh`."""
         key = raw_key(file, self.build)
-        with _exclusively(key):
+        with exclusively(key):
             if not fresh and (cached := self.cache.get(key)):
                 return self._read_cached(cached, file)
             with self._run_subject(file) as raw:
@@ -80,7 +80,7 @@ class SubjectRunner:
 
     def cached(self, file: HashedFile) -> Observation | None:
         """Return what the cache says of this file, if it says anything. The subject is not run."""
-        with _exclusively(raw_key(file, self.build)):
+        with exclusively(raw_key(file, self.build)):
             raw = self.raw(file)
             return self._read_cached(raw, file) if raw else None
 
@@ -132,7 +132,7 @@ class SubjectRunner:
         Every build shares the cached answer.
         """
         key = tracks_key(file)
-        with _exclusively(key):
+        with exclusively(key):
             if not (raw := self.cache.get(key)):
                 on_host = replace(self, launcher=HostLauncher(self.scratch), timeout=None)
                 with on_host.run(_Listing(), replace(file, timeout=None), file.link_at) as listed:
@@ -218,7 +218,7 @@ _guard = threading.Lock()
 _key_locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
 
-def _exclusively(key: str) -> threading.Semaphore:
+def exclusively(key: str) -> threading.Semaphore:
     """Return the lock for this cache key.
 
     Identical files in two folders share a key, and one must not replace what the other is reading.

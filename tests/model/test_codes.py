@@ -23,6 +23,7 @@ ANOTHER_BUG = [
 ]
 ANOTHER_PLACE = [
     "[h264] error while decoding MB {0} 5, bytestream -{0}",
+    "[h264] dquant out of range (-{0}) at {0} 3",
     "Invalid NAL unit size ({} > 40).",
     "error: {} frames were dropped",
     "concealing {0} DC, {0} AC errors in P frame",

@@ -16,6 +16,7 @@ from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.spot_checks import SPOT
 from corpus_tasks.media.scan.steps import DECODE, decode_step
 from corpus_tasks.model.build import Build
+from corpus_tasks.model.differences import difference
 from corpus_tasks.model.windows import Topic
 from corpus_tasks.subjects.probe.detections import Detection
 from corpus_tasks.subjects.probe.subject import TOOLS, Probe
@@ -145,7 +146,7 @@ def upgraded(file, tmp_path):
     decoded = old.text(f"{DECODE}.stdout")
     seen, new = runner.observe(hashed_file), runner.raw(hashed_file)
     assert new.text(f"{DECODE}.stdout") == decoded
-    assert Probe().read(new) == seen
+    assert not difference(Probe().read(new), seen)
     return seen, [*new.exit_codes.keys() - old.exit_codes.keys()]
 
 
