@@ -90,7 +90,7 @@ class Runs:
         shown = _names_in(seen)
         of_sample = {name: seen.runs * (name in shown) for name in unstable_names(self.expected)}
         unstable = tuple(sorted((of_sample | dict(seen.unstable)).items()))
-        return seen.model_copy(update={"unstable": unstable})
+        return seen.model_copy(update={"unstable": unstable, "runs": seen.runs if unstable else 1})
 
     def _run_until_shown(self, file: HashedFile, wanted: Iterable[str], miss: float) -> bool:
         """Return False if the time ran out first."""
