@@ -83,8 +83,7 @@ def run_for(limit: float, argv: list[str | Path], folder: Path) -> str:
         process = subprocess.Popen(argv, cwd=folder, stdout=log, stderr=log, start_new_session=True)
     try:
         if process.wait(limit):
-            print((folder / "log").read_text(errors="replace")[-1000:], file=sys.stderr)
-            return f"exit {process.returncode}"
+            sys.exit(f"{argv[0]} failed:\n{(folder / 'log').read_text(errors='replace')[-1000:]}")
         return f"{time.monotonic() - began:.0f} s"
     except subprocess.TimeoutExpired:
         return "stopped"
@@ -118,7 +117,7 @@ def measure(case: Case, shrinkray: str, limit: float, folder: Path) -> None:
         ],
         theirs: [
             *(shrinkray, "--ui=basic", "--parallelism=1", "--input-type=arg", "--formatter=none"),
-            *("--no-llm", "--no-history", "--assume-deterministic", "--timeout=0", test, theirs),
+            *("--no-history", "--timeout=0", test, theirs),
         ],
     }
     cells = [case.name, size(source.stat().st_size)]
@@ -144,6 +143,7 @@ def main() -> None:
     parser.add_argument("--limit", type=float, default=300, help="seconds for each tool and file")
     parser.add_argument("names", nargs="*", help="the files to measure; by default all five")
     given = parser.parse_args()
+    os.environ["SHRINKRAY_LLM"] = "0"  # Or its newer releases download a language model.
     if not (shrinkray := shutil.which(given.shrinkray)):
         parser.error("shrinkray is not on PATH. Install it, or name it with --shrinkray.")
     print("| File | Size | `shrink` | Runs | Result | Valid | shrinkray | Runs | Result | Valid |")
