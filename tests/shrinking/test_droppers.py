@@ -106,3 +106,15 @@ def test_damage_raises_nothing_but_cannot_cut(made, tmp_path, suffix):
             dropper.write_without(source, dropped, tmp_path / "fewer")
             written += 1
     assert written
+
+
+def test_uncompressed_sound_closes_up(tmp_path):
+    source, target = tmp_path / "whole.mov", tmp_path / "fewer"
+    ffmpeg(*SOUND.split(), "-c:a", "pcm_s16le", source)
+    dropper = dropper_of(source)
+    packets = [part for part in dropper.parts(source) if part.kind is PartKind.PACKET]
+    dropper.write_without(source, {*packets[1:-1]}, target)
+    (track,) = contents_of(target).tracks
+    claimed = take_inventory(target).seconds
+    ticks = (packets[0].size + packets[-1].size) / 2
+    assert (track.seconds, claimed) == pytest.approx((ticks / 22050,) * 2, abs=0.002)

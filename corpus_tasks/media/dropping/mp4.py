@@ -50,7 +50,7 @@ def write_without(source: Path, dropped: Set[Part], target: Path) -> None:
     keys = keys_of(dropped)
     with _opened(source) as (file, places, moov), target.open("wb") as out:
         tracks = _tracks(moov)
-        gone = {_track_id(track.box) for at, track in tracks.items() if (at,) in keys}
+        gone = {track.id for at, track in tracks.items() if (at,) in keys}
         moov = _without(moov, (), keys).rewritten(lambda box: _unreferenced(box, gone))
         moov = moov.rewritten(_undated) if _DATES in keys else moov
         boxes = (box for box in moov.children if box.kind == b"trak")
@@ -118,19 +118,14 @@ def _without(parent: Box, path: tuple[int, ...], keys: Set[Hashable]) -> Box:
     return replace(parent, children=tuple(children))
 
 
-def _track_id(trak: Box) -> bytes:
-    header = trak.need(b"tkhd").body
-    return header[20:24] if header[0] else header[12:16]
-
-
-def _unreferenced(box: Box, gone: Set[bytes]) -> Box:
+def _unreferenced(box: Box, gone: Set[int]) -> Box:
     """Return a `tref` without its references to tracks that have gone, and any other box as is."""
     if box.kind != b"tref" or not gone:
         return box
     lists = []
     for child in Box.parse(box.kind, box.body).children:
         named = (child.body[at : at + 4] for at in range(0, len(child.body), 4))
-        if left := b"".join(each for each in named if each not in gone):
+        if left := b"".join(each for each in named if int.from_bytes(each) not in gone):
             lists.append(Box(child.kind, left))
     return Box(box.kind if lists else b"free", children=tuple(lists))
 
@@ -145,6 +140,7 @@ def _undated(box: Box) -> Box:
 def _clip_track(track: Mp4Track, at: int, keys: Set[Hashable]) -> ClipTrack:
     every = track.table.samples(0, track.table.count)
     kept = [sample for sample in every if ("sample", at, sample.number) not in keys]
-    stretched = [one._replace(duration=after.dts - one.dts) for one, after in pairwise(kept)]
+    if not track.is_pcm:  # Uncompressed sound lasts as long as its bytes do.
+        kept[:-1] = [one._replace(duration=after.dts - one.dts) for one, after in pairwise(kept)]
     skip = max(kept[0].delay, 0) if kept and kept[0].number else track.skip
-    return ClipTrack(track, track.wait, skip, stretched + kept[-1:])
+    return ClipTrack(track, track.wait, skip, kept)

@@ -10,13 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpus_tasks.media.dropping.parts import Part, PartKind, keys_of, tracks_of
-from corpus_tasks.media.transport.head import read_head
+from corpus_tasks.media.transport.head import PMT, read_head
 from corpus_tasks.media.transport.pes_units import Trait, read_units
 from corpus_tasks.media.transport.ts_packets import NULL_PID, SIZE, TsFile, TsPacket
 
 # DVB and ATSC name the network, the services and their programmes on these PIDs.
 _SERVICE_PIDS = {*range(0x10, 0x20), 0x1FFB}
-_PMT = 0x02
 _PMT_HEADER = 12
 _CRC_BYTES = 4
 _CRC_POLYNOMIAL = 0x1_04C1_1DB7
@@ -118,7 +117,7 @@ def _section(packet: TsPacket) -> bytes:
 def _without(packet: TsPacket, pids: Set[int | None]) -> bytes:
     """Return the payload of a sound PMT without these tracks, or nothing for any other packet."""
     section = _section(packet)
-    if section[:1] != bytes([_PMT]) or _crc(section):
+    if section[:1] != bytes([PMT]) or _crc(section):
         return b""
     at = _PMT_HEADER + (int.from_bytes(section[10:12]) & 0x0FFF)
     table = bytearray(section[:at])
