@@ -35,6 +35,7 @@ _QUICK_TO_SCAN_BYTES = 256 << 20
 # A subject may hang on a very short clip only. But each try costs the whole timeout.
 _MAX_TIMEOUTS = 3
 _QUIET_SECONDS = 20
+_MOMENT_SECONDS = 0.01
 
 
 @dataclass
@@ -174,6 +175,8 @@ class Prover:
         longer = (Window(start, start + shortest) for start, end in kept if end - start < shortest)
         # A window that is long enough as asked for can only have run into the end of the file.
         asked = all(window.seconds >= shortest for window in recipe.windows)
+        # A moment of each chapter is meant to be short.
+        asked |= sum(window.seconds < _MOMENT_SECONDS for window in recipe.windows) > 1
         if asked or (windows := merged((*recipe.windows, *longer))) == recipe.windows:
             return recipe, kept, folder / "clip"
         (folder / "clip").unlink()

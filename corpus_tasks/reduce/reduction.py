@@ -4,11 +4,13 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError, TimedOut
+from corpus_tasks.media.chapters import chapter_moments
 from corpus_tasks.media.cutting import methods_for
 from corpus_tasks.media.timed_splicing import TIMED_SPLICERS
 from corpus_tasks.model.catalog import ClipEntry, Entry
@@ -157,9 +159,17 @@ class _Reducer:
             return self._ship_verbatim()
         earlier = request.to_beat and self._judge(replace(request.to_beat, replayed=False))
         seen = [prover.runs.expected, *([request.second.on_sample] if request.second else [])]
-        aim, has_timed = Aim.of(combined(seen)), inventory.container in TIMED_SPLICERS
+        aim = Aim.of(combined(seen))
         search = Search(
-            prover, aim, [*methods], seconds, request.rules, shortest, has_timed, faults
+            prover,
+            aim,
+            [*methods],
+            seconds,
+            request.rules,
+            shortest,
+            can_keep_times=inventory.container in TIMED_SPLICERS,
+            faults=faults,
+            chapters=partial(chapter_moments, request.sample.path),
         )
         search.run()
         self.trials += search.trials

@@ -6,7 +6,7 @@ search blind, which costs runs on long candidates.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from corpus_tasks.model.methods import Method
@@ -54,6 +54,7 @@ class Search:
     shortest: float
     can_keep_times: bool = False  # whether `Method.SPLICE_TIMED` suits the file
     faults: Located | None = None  # all that is amiss in the file, if the clip is to keep it
+    chapters: Callable[[], Windows] = tuple  # gives a moment of each
 
     trials: list[Trial] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
@@ -104,6 +105,9 @@ class Search:
         self._ends()
         if self.best and self.best.grade is Grade.RELAXED:
             return  # The user wrote that rule to avoid a long search.
+        if len(moments := self.chapters()) > 1:
+            self._cut(self._leader, moments)
+            self._finish_if_exact()
         self._original_times()
         if not self._blind() and self._other_cutters():
             self._blind()

@@ -1,10 +1,12 @@
 """The choice among offered, cut and whole files, with a subject that is a function."""
 
+import subprocess
 from dataclasses import replace
 
 import pytest
 
 from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.media.chapters import chapter_moments
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import take_inventory
 from corpus_tasks.model.methods import Method
@@ -82,3 +84,14 @@ def test_a_winner_that_does_otherwise_on_its_replay_is_recorded_as_flaky(film):
         ("True",),
         (("detection: True", 1),),
     )
+
+
+def test_a_bug_in_the_number_of_chapters_keeps_a_moment_of_each(tmp_path):
+    lines = (f"[CHAPTER]\nTIMEBASE=1/1\nSTART={n}\nEND={n + 1}\ntitle={n}\n" for n in range(30))
+    (tmp_path / "meta").write_text(";FFMETADATA1\n" + "".join(lines))
+    sound = ["-f", "lavfi", "-i", "anoisesrc=d=30:r=22050", "-i", "meta", "-map_chapters", "1"]
+    subprocess.run(["ffmpeg", "-v", "error", *sound, "book.m4b"], cwd=tmp_path, check=True)
+    book = HashedFile.of(tmp_path / "book.m4b", "book.m4b")
+    reduction = reduced(book, lambda path: len(chapter_moments(path)) == 30)
+    assert reduction.entry.gate == "exact"
+    assert reduction.clip.size < book.size / 4
