@@ -72,7 +72,7 @@ def refusal_after_trying(
         outcome = runner.observe(control, fresh=True)
     except (NoAnswer, TimedOut):  # That is not what it does on the others, whose runs ended.
         return None
-    last_words = _last_words(raw) if (raw := runner.raw(control)) else []
+    last_words = last_line_of(raw) if (raw := runner.raw(control)) else []
     if not all_fail_alike({**seen, control: outcome}):
         return None
     if not all(_end_alike(runner, file, control, last_words) for file in seen):
@@ -110,7 +110,7 @@ def _end_alike(
         return True
     one, other = (
         _without_stems(shape_of("".join(lines[-1:])), file, control)
-        for lines in (_last_words(raw), on_control)
+        for lines in (last_line_of(raw), on_control)
     )
     return one == other or bool(closeness(one, other))
 
@@ -126,7 +126,7 @@ def _forms_of(stem: str) -> set[str]:
     return {stem, shape_of(stem)}
 
 
-def _last_words(raw: RawOutput) -> list[str]:
+def last_line_of(raw: RawOutput) -> list[str]:
     """Return the last lines of a run's stderr, or of its stdout if it has none."""
     for stream in ("stderr", "stdout"):
         lines = (line for step in raw.exit_codes for line in raw.lines(f"{step}.{stream}"))
@@ -149,12 +149,12 @@ def healthy_file(
     path = folder / f"{_STEM}{suffix}"
     with suppress(OSError):
         if not path.exists():
-            _write_test_pattern(path)
+            write_test_pattern(path)
         return HashedFile.of(path, path.name)
     return None
 
 
-def _write_test_pattern(path: Path) -> None:
+def write_test_pattern(path: Path) -> None:
     """Write it with the format's default codecs. `OSError` means that ffmpeg has none for it."""
     require_tools("ffmpeg")
     inputs = (word for source in _SOURCES for word in ("-f", "lavfi", "-i", source))

@@ -31,7 +31,7 @@ _NOT_HERE = {
 }
 
 
-class _Signalled(KeyboardInterrupt):
+class Signalled(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
         self.number = number
 
@@ -51,7 +51,7 @@ def take_over(root: Path, namespace: dict[str, object]) -> NoReturn:
 def main(root: Path, argv: Sequence[str], namespace: Mapping[str, object], started_in: Path) -> int:
     """Run a command in the workspace at `root`, and return its exit code."""
     terminal, words = Terminal(), without_loader_options(argv)
-    _end_on_signals()
+    end_on_signals()
     # A run makes many small objects that last. Looking through them for cycles is time lost.
     gc.set_threshold(50_000)
 
@@ -70,7 +70,7 @@ def main(root: Path, argv: Sequence[str], namespace: Mapping[str, object], start
     except (CorpusError, OSError) as error:
         terminal.warn(Message("error: {why}", why=explained(error)))
         return exit_code_of(error)
-    except _Signalled as interruption:
+    except Signalled as interruption:
         stop_everything()
         terminal.warn(Message("Interrupted. What had finished is kept: run again to go on."))
         return 128 + interruption.number
@@ -101,14 +101,14 @@ def _dispatch(invocation: Invocation, argv: list[str]) -> int:
     return run(invocation, argv)
 
 
-def _end_on_signals() -> None:
+def end_on_signals() -> None:
     endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
     def interrupt(number: int, _: object) -> None:
         # A second Ctrl-C must not cut the cleaning up short.
         for ending in endings:
             signal.signal(ending, lambda *_: None)
-        raise _Signalled(number)
+        raise Signalled(number)
 
     for ending in endings:
         # Under nohup, a closed terminal is not meant to end the run.

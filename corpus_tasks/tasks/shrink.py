@@ -10,7 +10,7 @@ from corpus_tasks.model.methods import Method
 from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.report.words import ratio, size, spans
 from corpus_tasks.shrinking.command import Shrunk, shrink_for_command
-from corpus_tasks.tasks.app import _end_on_signals, _Signalled
+from corpus_tasks.tasks.app import end_on_signals, Signalled
 from corpus_tasks.tasks.shrink_call import USAGE, ShrinkCall, read_call
 
 _HELP = f"""\
@@ -39,10 +39,10 @@ def shrink(words: Sequence[str], terminal: Terminal) -> int:
         terminal.say(_HELP)
         return Exit.FINE
     call = read_call(words)
-    _end_on_signals()
+    end_on_signals()
     try:
         shrunk = _shrink(call, terminal)
-    except _Signalled as interruption:
+    except Signalled as interruption:
         stop_everything()
         terminal.warn("Interrupted. Nothing is left behind.")
         return 128 + interruption.number

@@ -115,9 +115,10 @@ def test_by_default_the_baseline_meets_the_run_that_started_last(accepted):
 def test_two_real_versions_of_plexcleaner(empty):
     runs = reference_data("plexcleaner/runs/samples")
     output = empty.doit("compare", str(runs / "3.20.33"), str(runs / "3.22.3"))
-    trade = """
+    assert "Audio-Dts.mkv\n      + state: ReMuxed\n      + detection: Metadata errors" in output
+    trade = """Timestamps-Deep.mkv
       + detection: Verify detected non-monotonic DTS timestamps
       - error class: DTS-NonMonotonic"""
-    gains = "\n      + state: ReMuxed\n      + detection: Metadata errors"
-    assert f"on 2 files:\n  Audio-Dts.mkv{gains}{trade}\n  Timestamps-Deep.mkv{trade}" in output
+    assert trade in output
+    assert "34 files compared: 5 changed a decision." in output
     assert len(output.splitlines()) < 40

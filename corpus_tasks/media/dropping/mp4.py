@@ -16,7 +16,7 @@ from corpus_tasks.media.file_reader import FileReader
 from corpus_tasks.media.mp4.boxes import Box, BoxLocation, top_level
 from corpus_tasks.media.mp4.sample_choice import ClipTrack
 from corpus_tasks.media.mp4.sample_tables import Mp4Track, entries, timescale_of
-from corpus_tasks.media.mp4.splice import _DAMAGED_TABLE_ERRORS, _ClipWriter, _read_moov
+from corpus_tasks.media.mp4.splice import DAMAGED_TABLE_ERRORS, ClipWriter, read_moov
 
 _NEEDED = (b"ftyp", b"moov", b"mdat")
 _PADDING = (b"free", b"skip", b"wide")
@@ -59,7 +59,7 @@ def write_without(source: Path, dropped: Set[Part], target: Path) -> None:
             for at, track in tracks.items()
             if (at,) not in keys
         ]
-        _ClipWriter(file, [each for each in places if each.start not in keys], moov, kept).write(
+        ClipWriter(file, [each for each in places if each.start not in keys], moov, kept).write(
             out
         )
 
@@ -69,8 +69,8 @@ def _opened(source: Path) -> Iterator[tuple[FileReader, list[BoxLocation], Box]]
     with source.open("rb") as opened:
         try:
             file, places = FileReader(opened), top_level(source)
-            yield file, places, _read_moov(file, places)
-        except _DAMAGED_TABLE_ERRORS as error:
+            yield file, places, read_moov(file, places)
+        except DAMAGED_TABLE_ERRORS as error:
             raise CannotCut(f"the file's sample tables are damaged ({error})") from error
 
 

@@ -28,7 +28,7 @@ from corpus_tasks.model.windows import Window, merged
 _PADDING = (b"free", b"skip")
 _LARGEST_PADDING = 1024
 # Tables that contradict each other, or hold absurd numbers, raise one of these.
-_DAMAGED_TABLE_ERRORS = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
+DAMAGED_TABLE_ERRORS = (struct.error, IndexError, OverflowError, ValueError, ZeroDivisionError)
 
 _NumberedSample = tuple[int, Mp4Sample]  # with the number of its track
 
@@ -43,7 +43,7 @@ def splice(
     with source.open("rb") as file, target.open("wb") as out:
         try:
             return _splice(FileReader(file), top_level(source), windows, out, keep_times)
-        except _DAMAGED_TABLE_ERRORS as error:
+        except DAMAGED_TABLE_ERRORS as error:
             raise CannotCut(f"the file's sample tables are damaged ({error})") from error
 
 
@@ -56,7 +56,7 @@ def _splice(
 ) -> tuple[Window, ...]:
     if any(place.kind == b"moof" for place in places):
         return splice_fragments(file, windows, out, keep_times=keep_times)
-    moov = _read_moov(file, places)
+    moov = read_moov(file, places)
     timescale = timescale_of(moov.need(b"mvhd"))
     tracks = [Mp4Track.read(box, timescale) for box in moov.children if box.kind == b"trak"]
     filled = [track for track in tracks if track.table.count]
@@ -76,11 +76,11 @@ def _splice(
             choose_samples(t, parts, is_chapters=t.is_sparse and t.id in chapters) for t in tracks
         ]
         moov = with_moved_chapters(moov, parts)
-    _ClipWriter(file, places, moov, kept).write(out)
+    ClipWriter(file, places, moov, kept).write(out)
     return merged(Window(max(p.start - origin, 0), max(p.end - origin, 0)) for p in parts)
 
 
-def _read_moov(file: FileReader, places: list[BoxLocation]) -> Box:
+def read_moov(file: FileReader, places: list[BoxLocation]) -> Box:
     kinds = [place.kind for place in places]
     if len(places) == MOST_BOXES:
         raise CannotCut(f"the file has no fragments, yet {MOST_BOXES} boxes or more")
@@ -90,7 +90,7 @@ def _read_moov(file: FileReader, places: list[BoxLocation]) -> Box:
     return Box.parse(moov.kind, read_box(file, moov)[moov.body - moov.start :])
 
 
-class _ClipWriter:
+class ClipWriter:
     def __init__(
         self, file: FileReader, places: list[BoxLocation], moov: Box, clip_tracks: list[ClipTrack]
     ) -> None:
