@@ -17,7 +17,7 @@ Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class CheckResult:
     """What one check found. It has failed if it has any faults."""
 
     summary: str  # shown only if there is no fault

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from corpus_tasks.doctor import cloning, inputs, storage, subject, tools
-from corpus_tasks.doctor.context import DoctorContext, Result, within
+from corpus_tasks.doctor.context import CheckResult, DoctorContext, within
 from corpus_tasks.errors import CorpusError, explained
 from corpus_tasks.messages import Message
 from corpus_tasks.model.verdict import Check, Outcome, Verdict
 
 
 @dataclass(frozen=True, slots=True)
-class Examination:
+class DoctorCheck:
     """One check in the table: its name, its function, and the cure if it fails."""
 
     name: str
-    run: Callable[[DoctorContext], Result]
+    run: Callable[[DoctorContext], CheckResult]
     cure: str
     needs: tuple[str, ...] = ()  # it is skipped if one of these failed, or was skipped for that
     under_deadline: bool = True  # False if it enforces its own time limits
@@ -26,62 +26,62 @@ _TOUCHING_SAMPLES = ("samples", "rules", "storage-separate", "round-trip", "stor
 _ANSWERS, _SEPARATE, _WRITABLE = ("storage-answers",), ("storage-separate",), ("storage-writable",)
 
 _TABLE = (
-    Examination("settings", inputs.settings, "Correct corpus.toml."),
-    Examination(
+    DoctorCheck("settings", inputs.settings, "Correct corpus.toml."),
+    DoctorCheck(
         "tools",
         tools.tools,
         "Install ffmpeg 5.1 or newer and MKVToolNix, and put them first on PATH.",
         under_deadline=False,
     ),
-    Examination(
+    DoctorCheck(
         "encoders",
         tools.encoders,
         "Put an ffmpeg with libx264 and libx265 first on PATH: the fixtures need both.",
         ("tools",),
         under_deadline=False,
     ),
-    Examination(
+    DoctorCheck(
         "storage-answers",
         storage.answers,
         "Check its server and its mount. If the disk is only slow to wake, raise --deadline.",
         under_deadline=False,
     ),
-    Examination("samples", inputs.samples, "Mount their disk, and make them readable.", _ANSWERS),
-    Examination("rules", inputs.rules, "Correct the rules file.", _ANSWERS),
-    Examination(
+    DoctorCheck("samples", inputs.samples, "Mount their disk, and make them readable.", _ANSWERS),
+    DoctorCheck("rules", inputs.rules, "Correct the rules file.", _ANSWERS),
+    DoctorCheck(
         "storage-separate",
         storage.separate,
         "Keep full/, reduced/, synthetic/ and scratch apart, with no link between them.",
         _ANSWERS,
     ),
-    Examination(
+    DoctorCheck(
         "storage-writable",
         storage.writable,
         "Mount it for writing, or correct its permissions. full/ may stay read-only, with "
         'catalog = "catalog.json" under [paths] in corpus.toml.',
         _SEPARATE,
     ),
-    Examination(
+    DoctorCheck(
         "storage-owned",
         storage.owned,
         "Run as that user, or hand the folder to this one with `chown -R`.",
         _WRITABLE,
     ),
-    Examination(
+    DoctorCheck(
         "storage-clock",
         storage.clock,
         "Set both clocks by NTP: a file's times tell whether it has changed.",
         _WRITABLE,
     ),
-    Examination("reflink", storage.reflink, "Check the scratch folder's disk.", _WRITABLE),
-    Examination(
+    DoctorCheck("reflink", storage.reflink, "Check the scratch folder's disk.", _WRITABLE),
+    DoctorCheck(
         "decoders",
         tools.decoders,
         "Put another ffmpeg first on PATH. 6.1.2 has this fault; 5.1 and 8.1 do not.",
         ("encoders", *_WRITABLE),
         under_deadline=False,
     ),
-    Examination(
+    DoctorCheck(
         "zfs",
         cloning.clones,
         "Name the dataset that holds full/ under [snapshots], and run as root: on Linux, "
@@ -89,19 +89,19 @@ _TABLE = (
         ("settings", *_WRITABLE),
         under_deadline=False,
     ),
-    Examination(
+    DoctorCheck(
         "engine",
         subject.engine,
         "Start Docker or Podman, and see that this user may use its socket.",
         ("settings",),
     ),
-    Examination(
+    DoctorCheck(
         "image",
         subject.image,
         "Pull or build the image. `doit promote` pins today's in place of one that is gone.",
         ("engine",),
     ),
-    Examination(
+    DoctorCheck(
         "round-trip",
         subject.round_trip,
         "Run the subject by hand, and see that it has its tools. If its output has changed, "
@@ -109,7 +109,7 @@ _TABLE = (
         ("tools", "image", *_WRITABLE),
         under_deadline=False,
     ),
-    Examination(
+    DoctorCheck(
         "storage-room",
         storage.room,
         "Free some space, or set `scratch` under [paths] in corpus.toml to a roomier folder.",
@@ -134,12 +134,12 @@ def examine(context: DoctorContext) -> Verdict:
     return Verdict.of("doctor", checks)
 
 
-def _check(examination: Examination, context: DoctorContext) -> Check:
+def _check(examination: DoctorCheck, context: DoctorContext) -> Check:
     run = partial(examination.run, context)
     try:
         result = within(context.deadline, run) if examination.under_deadline else run()
     except (CorpusError, OSError) as error:
-        result = Result.failing(explained(error))
+        result = CheckResult.failing(explained(error))
     unless_failed = Outcome.SKIPPED if result.skipped else Outcome.PASS
     # The others never touch a sample, so nothing that they say is private.
     marked = str if examination.name in _TOUCHING_SAMPLES else _wholly_public

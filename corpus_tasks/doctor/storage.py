@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from corpus_tasks.doctor.context import DoctorContext, Result, existing, within
+from corpus_tasks.doctor.context import CheckResult, DoctorContext, existing, within
 from corpus_tasks.engine.files import clone, scratch_folder
 from corpus_tasks.errors import TimedOut
 from corpus_tasks.messages import Message
@@ -21,7 +21,7 @@ MARGIN_BYTES = 100_000_000
 MAX_SKEW_SECONDS = 5
 
 
-def answers(context: DoctorContext) -> Result:
+def answers(context: DoctorContext) -> CheckResult:
     def ask(folder: Path) -> None:
         # Unlike a stat, which a network mount may serve from its cache, this reaches the server.
         os.statvfs(existing(folder))
@@ -33,32 +33,32 @@ def answers(context: DoctorContext) -> Result:
         except TimedOut as timeout:
             faults.append(f"{layout.shown(folder)}/: {timeout}")
             break  # Each further folder on that mount would take as long.
-    return Result(f"within {context.deadline:g} s", faults)
+    return CheckResult(f"within {context.deadline:g} s", faults)
 
 
-def separate(context: DoctorContext) -> Result:
+def separate(context: DoctorContext) -> CheckResult:
     workspace = context.workspace
     require_separate_folders(workspace.layout, workspace.scratch.folder)
     require_separate_files(workspace.layout, workspace.scratch.folder, workspace.file_cache.stats)
-    return Result("no write can reach a sample")
+    return CheckResult("no write can reach a sample")
 
 
-def writable(context: DoctorContext) -> Result:
+def writable(context: DoctorContext) -> CheckResult:
     faults = []
     for folder in _places(context):
         try:
             _trial_file(folder)
         except OSError as error:
             faults.append(f"{_shown(context, folder)}: {error.strerror}")
-    return Result("every folder that a run writes to", faults)
+    return CheckResult("every folder that a run writes to", faults)
 
 
-def owned(context: DoctorContext) -> Result:
+def owned(context: DoctorContext) -> CheckResult:
     faults = list(_ownership_faults(context))
-    return Result("what runs wrote belongs to this user", faults)
+    return CheckResult("what runs wrote belongs to this user", faults)
 
 
-def room(context: DoctorContext) -> Result:
+def room(context: DoctorContext) -> CheckResult:
     workspace = context.workspace
     full = workspace.file_cache.stats.tree(workspace.layout.full)
     largest = max(map(full.size, workspace.samples.names), default=0)
@@ -71,23 +71,23 @@ def room(context: DoctorContext) -> Result:
         if free[folder] < need
     ]
     summary = f"scratch has {_against(free[context.scratch], needs[context.scratch])}"
-    return Result(summary, faults)
+    return CheckResult(summary, faults)
 
 
-def reflink(context: DoctorContext) -> Result:
+def reflink(context: DoctorContext) -> CheckResult:
     """Return whether scratch can share blocks. This is only advice, as copying is just slower."""
     with scratch_folder(context.scratch) as folder:
         (folder / "original").write_bytes(bytes(4096))
         shared = clone(folder / "original", folder / "copy")
     if not shared:
         advice = "samples are copied in full. Btrfs, XFS or a ZFS `dataset` would spare that."
-        return Result("not on this file system", notes=[advice], skipped=True)
+        return CheckResult("not on this file system", notes=[advice], skipped=True)
     apart = existing(context.workspace.layout.full).stat().st_dev != context.scratch.stat().st_dev
     advice = "that helps only if full/ is on the same file system as scratch."
-    return Result("scratch can share blocks", notes=[advice] if apart else [])
+    return CheckResult("scratch can share blocks", notes=[advice] if apart else [])
 
 
-def clock(context: DoctorContext) -> Result:
+def clock(context: DoctorContext) -> CheckResult:
     skews = {}
     for folder in _places(context):
         before = time.time()
@@ -100,7 +100,7 @@ def clock(context: DoctorContext) -> Result:
         for folder, skew in skews.items()
         if abs(skew) > MAX_SKEW_SECONDS
     ]
-    return Result(f"off by {max(map(abs, skews.values())):,.1f} s at most", faults)
+    return CheckResult(f"off by {max(map(abs, skews.values())):,.1f} s at most", faults)
 
 
 def _written(context: DoctorContext) -> list[Path]:

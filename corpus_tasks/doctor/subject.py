@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from corpus_tasks.doctor.context import DoctorContext, Result
+from corpus_tasks.doctor.context import CheckResult, DoctorContext
 from corpus_tasks.engine.docker import connection
 from corpus_tasks.engine.docker.launcher import DockerLauncher
 from corpus_tasks.engine.files import scratch_folder
@@ -28,23 +28,23 @@ _RUN_SECONDS = 120
 _SMALL_CLIP_BYTES = 20_000_000
 _SAMPLES_TRIED = 5
 
-_ON_THE_HOST = Result("the subject runs on the host", skipped=True)
+_ON_THE_HOST = CheckResult("the subject runs on the host", skipped=True)
 
 
-def engine(context: DoctorContext) -> Result:
+def engine(context: DoctorContext) -> CheckResult:
     if not context.workspace.settings.subject.image_name:
         return _ON_THE_HOST
     with connection.refusal_as(Unavailable):
-        return Result(f"version {connection.engine().api.version()['Version']} answers")
+        return CheckResult(f"version {connection.engine().api.version()['Version']} answers")
 
 
-def image(context: DoctorContext) -> Result:
+def image(context: DoctorContext) -> CheckResult:
     """Check the images of both builds: the one that the tag points at, and the pinned one."""
     builds, notes = context.workspace.builds, []
     if not (named := builds.settings.image_name):
         return _ON_THE_HOST
     if not _is_here(named):
-        return Result.failing(f"there is no image {named} on this machine")
+        return CheckResult.failing(f"there is no image {named} on this machine")
     context.builds.append(current := builds.under_test(Choice(no_pull=True)))
     pinned = builds.pin.image if builds.pin and builds.reference_is_known else None
     if pinned and pinned.id != current.build.digest:
@@ -54,11 +54,13 @@ def image(context: DoctorContext) -> Result:
         elif pinned.repo_digest:
             notes.append(f"the next run pulls the reference build, {pinned.repo_digest}.")
         else:
-            return Result.failing(f"the image that corpus.lock pins, {pinned.id[:19]}, is gone")
-    return Result(current.build.described(), notes=notes)
+            return CheckResult.failing(
+                f"the image that corpus.lock pins, {pinned.id[:19]}, is gone"
+            )
+    return CheckResult(current.build.described(), notes=notes)
 
 
-def round_trip(context: DoctorContext) -> Result:
+def round_trip(context: DoctorContext) -> CheckResult:
     """Run each build on a fixture and read its output, without reading or filling any cache."""
     specs = context.builds or [context.workspace.builds.spec(None)]
     faults = []
@@ -77,7 +79,7 @@ def round_trip(context: DoctorContext) -> Result:
             label = Message(spec.build.label)
             faults += [Message("{label}: {fault}", label=label, fault=each) for each in found]
     unproven = specs[0].settings.kind == "command" and not _clip_with_findings(context)
-    return Result(
+    return CheckResult(
         f"{specs[0].build.label} ran, and its output was read",
         faults,
         [Message("there is no small clip with a finding yet, to try the patterns on.")] * unproven,

@@ -4,7 +4,7 @@ import re
 import shutil
 from functools import partial
 
-from corpus_tasks.doctor.context import DoctorContext, Result
+from corpus_tasks.doctor.context import CheckResult, DoctorContext
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.process import capture
 from corpus_tasks.errors import CorpusError, Unavailable
@@ -22,7 +22,7 @@ _OTHER_ENCODERS = ("aac", "ac3", "eac3", "flac", "libmp3lame", "libopus", "mpeg4
 _TINY = Options((64, 64), seconds=1)
 
 
-def tools(context: DoctorContext) -> Result:
+def tools(context: DoctorContext) -> CheckResult:
     faults, notes, versions = [], [], dict[str, str]()
     for name, package in PACKAGES.items():
         try:
@@ -38,20 +38,20 @@ def tools(context: DoctorContext) -> Result:
             faults.append(f"{name} is {version}, and {_OLDEST[package]} is the oldest that works.")
         elif _is_older(version, _OLDEST_TESTED.get(package)):
             notes.append(f"{name} is {version}; the oldest tested is {_OLDEST_TESTED[package]}.")
-    return Result(", ".join(map(" ".join, versions.items())), faults, notes)
+    return CheckResult(", ".join(map(" ".join, versions.items())), faults, notes)
 
 
-def encoders(context: DoctorContext) -> Result:
+def encoders(context: DoctorContext) -> CheckResult:
     listed = capture(["ffmpeg", "-hide_banner", "-encoders"], seconds=_SECONDS).stdout
     present = set(re.findall(r"(?m)^ \S{6} (\S+)", listed))
-    return Result(
+    return CheckResult(
         ", ".join(name for name in (*_VIDEO_ENCODERS, *_OTHER_ENCODERS) if name in present),
         [f"ffmpeg has no {name} encoder" for name in _VIDEO_ENCODERS if name not in present],
         [f"a few fixtures need {name}" for name in _OTHER_ENCODERS if name not in present],
     )
 
 
-def decoders(context: DoctorContext) -> Result:
+def decoders(context: DoctorContext) -> CheckResult:
     """Check that ffmpeg and ffprobe read captioned HEVC, on which 6.1.2 crashes.
 
     They are really run, since a version number does not show which patches a build has.
@@ -74,7 +74,7 @@ def decoders(context: DoctorContext) -> Result:
         for name, code in codes.items()
         if code
     ]
-    return Result("HEVC video with closed captions is decoded", faults)
+    return CheckResult("HEVC video with closed captions is decoded", faults)
 
 
 def _version_of(name: str) -> str:

@@ -20,7 +20,7 @@ from corpus_tasks.model.series import (
     paired_parts,
     shift,
 )
-from corpus_tasks.model.track_changes import Difference, presence
+from corpus_tasks.model.track_changes import FactChange, presence
 
 _BLACK = 5  # Y is 16 in a black picture.
 _STILL = 8  # No part of the picture changes by half a level.
@@ -45,14 +45,14 @@ _PITCH_TOLERANCE = 3
 _Test = Callable[[int, int], bool]
 
 
-def content_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iterator[Difference]:
+def content_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iterator[FactChange]:
     """Yield the changes in what is seen or heard. Of several for one fact, the plainest is first.
 
     `aligned` says that both tracks are meant to hold the same seconds.
     """
     if old.decodes != new.decodes:
         template = "{track} now decodes" if new.decodes else "{track} no longer decodes"
-        yield Difference("decoding", template, {})
+        yield FactChange("decoding", template, {})
         return
     yield from presence("captions", "closed captions", old.captions, new.captions)
     picture = Series.parse(old.brightness), Series.parse(new.brightness)
@@ -105,33 +105,33 @@ def _loses_plain_combing(high: int, low: int) -> bool:
 
 def _throughout(
     fact: str, state: str, old: Series, new: Series, is_fall: _Test
-) -> Iterator[Difference]:
+) -> Iterator[FactChange]:
     before, after = sorted(old.values()), sorted(new.values())
     if before and after:
         # An encoder refines its first pictures, so the highest tenth is left out.
         high, low = before[len(before) * 9 // 10], after[len(after) * 9 // 10]
         if is_fall(high, low):
-            yield Difference(fact, "{track} is now {state}", {"state": state})
+            yield FactChange(fact, "{track} is now {state}", {"state": state})
         elif is_fall(low, high):
-            yield Difference(fact, "{track} is no longer {state}", {"state": state})
+            yield FactChange(fact, "{track} is no longer {state}", {"state": state})
 
 
 def _in_places(
     fact: str, thing: str, old: Series, new: Series, is_fall: _Test
-) -> Iterator[Difference]:
+) -> Iterator[FactChange]:
     if falls_somewhere(old, new, is_fall):
-        yield Difference(fact, "{track} now has {thing} where it had none", {"thing": thing})
+        yield FactChange(fact, "{track} now has {thing} where it had none", {"thing": thing})
     elif falls_somewhere(new, old, is_fall):
-        yield Difference(fact, "{track} no longer has {thing} where it had", {"thing": thing})
+        yield FactChange(fact, "{track} no longer has {thing} where it had", {"thing": thing})
 
 
-def _shift(fact: str, old: Series, new: Series, noise: float) -> Iterator[Difference]:
+def _shift(fact: str, old: Series, new: Series, noise: float) -> Iterator[FactChange]:
     if seconds := shift(old, new, noise):
         values: dict[str, str | float] = {
             "by": abs(seconds),
             "way": "later" if seconds > 0 else "earlier",
         }
-        yield Difference(fact, "{track} plays about {by} s {way}", values)
+        yield FactChange(fact, "{track} plays about {by} s {way}", values)
 
 
 def _differs_somewhere(old: Series, new: Series, is_fall: _Test) -> bool:
@@ -140,20 +140,20 @@ def _differs_somewhere(old: Series, new: Series, is_fall: _Test) -> bool:
 
 def _picture_changes(
     old: OutputTrack, new: OutputTrack, before: Series, after: Series
-) -> Iterator[Difference]:
+) -> Iterator[FactChange]:
     yield from _in_places("picture", "a black picture", before, after, _turns_black)
     if old.saturation is not None and new.saturation is not None:
         low, high = sorted((old.saturation, new.saturation))
         if high > 1.5 * low + _GREY:
             words = "more colourful" if new.saturation == high else "paler"
             words = "grey" if new.saturation < _GREY else words
-            yield Difference("picture", "{track} is now {state}", {"state": words})
+            yield FactChange("picture", "{track} is now {state}", {"state": words})
     yield from _layout_change(known(from_text(old.layout)), known(from_text(new.layout)))
     if _differs_somewhere(before, after, _by(_BRIGHTNESS_TOLERANCE)):
-        yield Difference("picture", "{track} shows another picture in places", {})
+        yield FactChange("picture", "{track} shows another picture in places", {})
     if _is_sharper(old, new) or _is_sharper(new, old):
         words = "is now blurred" if _is_sharper(old, new) else "is no longer blurred"
-        yield Difference("picture", "{track} {words}", {"words": words})
+        yield FactChange("picture", "{track} {words}", {"words": words})
 
 
 def _is_sharper(one: OutputTrack, other: OutputTrack) -> bool:
@@ -167,7 +167,7 @@ def _is_sharper(one: OutputTrack, other: OutputTrack) -> bool:
     return one.detail > _BLUR_RATIO * other.detail and median(combing) <= _BELOW_GRAIN
 
 
-def _layout_change(old: Sequence[int], new: Sequence[int]) -> Iterator[Difference]:
+def _layout_change(old: Sequence[int], new: Sequence[int]) -> Iterator[FactChange]:
     if not old or len(old) != len(new):
         return
     # The grid's side is a power of two, so these bits of a cell's number are its column and row.
@@ -176,13 +176,13 @@ def _layout_change(old: Sequence[int], new: Sequence[int]) -> Iterator[Differenc
     for words, bits in (("mirrored", column), ("upside down", row), ("turned round", column | row)):
         turned = fmean(abs(old[cell ^ bits] - value) for cell, value in enumerate(new))
         if unturned > 3 * turned + 0.5:
-            yield Difference("picture", "{track} is now {state}", {"state": words})
+            yield FactChange("picture", "{track} is now {state}", {"state": words})
     brighter = fmean(new[: GRID * GRID]) - fmean(old[: GRID * GRID])
     if abs(brighter) > _BRIGHTNESS_TOLERANCE / 2:
         words = "brighter" if brighter > 0 else "darker"
-        yield Difference("picture", "{track} is now {state}", {"state": words})
+        yield FactChange("picture", "{track} is now {state}", {"state": words})
     if any(abs(a - b) > _BRIGHTNESS_TOLERANCE for a, b in zip(old, new, strict=True)):
-        yield Difference("picture", "{track} shows another picture", {})
+        yield FactChange("picture", "{track} shows another picture", {})
 
 
 def _is_more_combed(one: OutputTrack, other: OutputTrack) -> bool:
@@ -207,7 +207,7 @@ def _is_more_combed(one: OutputTrack, other: OutputTrack) -> bool:
 
 def _sound_changes(
     old: OutputTrack, new: OutputTrack, before: Series, after: Series
-) -> Iterator[Difference]:
+) -> Iterator[FactChange]:
     channels = both(from_text(old.channel_loudness), from_text(new.channel_loudness))
     pitches = both(from_text(old.pitch), from_text(new.pitch))
     if old.channels != new.channels:
@@ -215,12 +215,12 @@ def _sound_changes(
     yield from _later_onset(before, after)
     yield from _in_places("sound", "silence", before, after, _falls_silent)
     if _is_reordered(channels, pitches):
-        yield Difference("sound", "{track} has its channels in another order", {})
+        yield FactChange("sound", "{track} has its channels in another order", {})
     for number, (high, low) in enumerate(channels, 1):
         if _falls_silent(high, low):
-            yield Difference("sound", "channel {n} of {track} is now silent", {"n": number})
+            yield FactChange("sound", "channel {n} of {track} is now silent", {"n": number})
     if any(map(_has_another_pitch, channels, pitches)):
-        yield Difference("sound", "{track} has another sound", {})
+        yield FactChange("sound", "{track} has another sound", {})
     bins = chain.from_iterable(paired_parts(before, after))
     if audible := [b - a for a, b in bins if max(a, b) >= _AUDIBLE]:
         yield from _volume_change("{track} is now {by} dB {way}", median(audible))
@@ -229,7 +229,7 @@ def _sound_changes(
             template = "channel {n} of {track} is now {by} dB {way}"
             yield from _volume_change(template, levels[1] - levels[0], n=number)
     if _differs_somewhere(before, after, _grows_quiet):
-        yield Difference("sound", "{track} has another sound in places", {})
+        yield FactChange("sound", "{track} has another sound in places", {})
 
 
 def _has_another_pitch(levels: tuple[int, int], pitches: tuple[int, int]) -> bool:
@@ -237,7 +237,7 @@ def _has_another_pitch(levels: tuple[int, int], pitches: tuple[int, int]) -> boo
     return is_heard and abs(pitches[1] - pitches[0]) > _PITCH_TOLERANCE
 
 
-def _later_onset(old: Series, new: Series) -> Iterator[Difference]:
+def _later_onset(old: Series, new: Series) -> Iterator[FactChange]:
     """Yield a change if the track opens with more silence.
 
     That is all that shows of a delay in a steady sound.
@@ -249,7 +249,7 @@ def _later_onset(old: Series, new: Series) -> Iterator[Difference]:
     before, after = (Series((series.windows[0][:now],)) for series in (old, new))
     if falls_somewhere(before, after, _falls_silent):
         template = "{track} now opens with about {by} s more silence"
-        yield Difference("sound", template, {"by": round((now - was) * BIN_SECONDS, 1)})
+        yield FactChange("sound", template, {"by": round((now - was) * BIN_SECONDS, 1)})
 
 
 def _is_reordered(levels: Sequence[tuple[int, int]], pitches: Sequence[tuple[int, int]]) -> bool:
@@ -271,7 +271,7 @@ def _is_reordered(levels: Sequence[tuple[int, int]], pitches: Sequence[tuple[int
     )
 
 
-def _volume_change(template: str, steps: float, **values: int) -> Iterator[Difference]:
+def _volume_change(template: str, steps: float, **values: int) -> Iterator[FactChange]:
     if abs(steps) > _VOLUME_TOLERANCE:
         way, decibels = "louder" if steps > 0 else "quieter", round(abs(steps) * DECIBELS_PER_STEP)
-        yield Difference("sound", template, {"by": decibels, "way": way, **values})
+        yield FactChange("sound", template, {"by": decibels, "way": way, **values})

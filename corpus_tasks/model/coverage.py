@@ -22,7 +22,7 @@ class FileCoverage(Value):
     error: str | None = None
 
 
-class Rarity(Value):
+class RareFinding(Value):
     """A state or detection that one sample holds, or none."""
 
     finding: str
@@ -54,7 +54,7 @@ class Coverage(Value):
     shapes_covered: int
     files: tuple[FileCoverage, ...]
     skipped: tuple[Absent, ...] = ()
-    rare: tuple[Rarity, ...] = ()
+    rare: tuple[RareFinding, ...] = ()
     cheapest_subset: tuple[str, ...] = ()
     cheapest_subset_bytes: int = 0
     stand_ins: tuple[StandIn, ...] = ()

@@ -7,7 +7,7 @@ from corpus_tasks.model.content_changes import content_changes
 from corpus_tasks.model.outputs import Media, Output, Outputs, OutputTrack, by_label
 from corpus_tasks.model.track_changes import (
     TIME_TOLERANCE,
-    Difference,
+    FactChange,
     counted,
     frame_seconds,
     header_changes,
@@ -50,23 +50,23 @@ def output_changes(before: Outputs, after: Outputs) -> list[OutputChange]:
     ]
 
 
-def _one_for_each_fact(differences: Iterable[Difference]) -> Iterable[Difference]:
-    first: dict[str, Difference] = {}
+def _one_for_each_fact(differences: Iterable[FactChange]) -> Iterable[FactChange]:
+    first: dict[str, FactChange] = {}
     for difference in differences:
         first.setdefault(difference.fact, difference)
     # Two measures may see the same shift.
     return {(each.template, *each.values.items()): each for each in first.values()}.values()
 
 
-def _file_changes(old: Output | None, new: Output | None) -> Iterator[Difference]:
+def _file_changes(old: Output | None, new: Output | None) -> Iterator[FactChange]:
     if old is None or new is None:
-        yield Difference("file", "is now written" if new else "is no longer written", {})
+        yield FactChange("file", "is now written" if new else "is no longer written", {})
     elif old.state != new.state:
         emptied = new.form == "empty file"
-        yield Difference("file", "is now emptied" if emptied else _STATES[new.state], {})
+        yield FactChange("file", "is now emptied" if emptied else _STATES[new.state], {})
     elif old.form != new.form:
         forms = {"old": _with_article(old), "new": _with_article(new)}
-        yield Difference("file", "is now {new}, not {old}", forms)
+        yield FactChange("file", "is now {new}, not {old}", forms)
     else:
         yield from _series_changes(old, new)
 
@@ -77,21 +77,21 @@ def _with_article(output: Output) -> str:
     return f"{'an' if output.form[0] in 'aeiou' else 'a'} {output.form}"
 
 
-def _series_changes(old: Output, new: Output) -> Iterator[Difference]:
+def _series_changes(old: Output, new: Output) -> Iterator[FactChange]:
     is_recut = _is_cut_elsewhere(old, new)
     if old.count != new.count and not is_recut:
         template = "is 1 file, not {old}" if new.count == 1 else "is {new} files, not {old}"
-        yield Difference("count", template, {"old": old.count, "new": new.count})
+        yield FactChange("count", template, {"old": old.count, "new": new.count})
     elif old.without_content != new.without_content:
         counts = {"old": old.without_content, "new": new.without_content}
-        yield Difference("file", "has no content in {new} of its files, not {old}", counts)
+        yield FactChange("file", "has no content in {new} of its files, not {old}", counts)
     if old.measured != new.measured:
         words = "is now measured" if new.measured else "is now one of too many files to measure"
-        yield Difference("file", words, {})
+        yield FactChange("file", words, {})
     is_same_count = old.count == new.count
     if len(old.media) != len(new.media) and (is_same_count or not (old.media and new.media)):
         lost = len(new.media) < len(old.media)
-        yield Difference("file", "is no longer readable media" if lost else "is now media", {})
+        yield FactChange("file", "is no longer readable media" if lost else "is now media", {})
     pairs = list(zip(old.media, new.media, strict=False))
     aligned = is_same_count and len(old.media) == len(new.media) and not is_recut
     for pair in pairs if is_same_count else pairs[:1]:
@@ -120,33 +120,33 @@ def _end_of_segments(output: Output) -> float | None:
     return elapsed + max(lengths, default=0) if elapsed > TIME_TOLERANCE else None
 
 
-def _media_changes(old: Media, new: Media, *, aligned: bool) -> Iterator[Difference]:
+def _media_changes(old: Media, new: Media, *, aligned: bool) -> Iterator[FactChange]:
     if old.container != new.container:
         containers = {"old": old.container, "new": new.container}
-        yield Difference("container", "is in the container {new}, not {old}", containers)
+        yield FactChange("container", "is in the container {new}, not {old}", containers)
     if old.whole != new.whole:
-        yield Difference("size", "is now far smaller" if new.whole else "is now far larger", {})
+        yield FactChange("size", "is now far smaller" if new.whole else "is now far larger", {})
     if old.decode_errors != new.decode_errors:
         words = "now has decode errors" if new.decode_errors else "now decodes cleanly"
-        yield Difference("decoding", words, {})
+        yield FactChange("decoding", words, {})
     aligned = aligned and old.whole == new.whole
     yield from _about("the file", "", _file_facts(old, new, aligned=aligned))
 
     old_tracks, new_tracks = by_label(old.tracks), by_label(new.tracks)
     if list(old_tracks) != list(new_tracks) and set(old_tracks) == set(new_tracks):
         orders = {"old": ", ".join(old_tracks), "new": ", ".join(new_tracks)}
-        yield Difference("track order", "has its tracks in the order {new}, not {old}", orders)
+        yield FactChange("track order", "has its tracks in the order {new}, not {old}", orders)
     for label in old_tracks | new_tracks:
         if label not in new_tracks:
-            yield Difference(label, "{track} is gone", {"track": label})
+            yield FactChange(label, "{track} is gone", {"track": label})
         elif label not in old_tracks:
-            yield Difference(label, "{track} is new", {"track": label})
+            yield FactChange(label, "{track} is new", {"track": label})
         else:
             changes = _track_changes(old_tracks[label], new_tracks[label], aligned=aligned)
             yield from _about(label, f"{label} ", changes)
 
 
-def _file_facts(old: Media, new: Media, *, aligned: bool) -> Iterator[Difference]:
+def _file_facts(old: Media, new: Media, *, aligned: bool) -> Iterator[FactChange]:
     yield from presence("title", "a title", old.titled, new.titled)
     yield from counted("tags", "tag", old.tags, new.tags)
     yield from counted("chapters", "chapter", old.chapters, new.chapters)
@@ -162,7 +162,7 @@ def _file_facts(old: Media, new: Media, *, aligned: bool) -> Iterator[Difference
             yield from length_change(old.seconds, new.seconds, slack)
 
 
-def _track_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iterator[Difference]:
+def _track_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iterator[FactChange]:
     yield from header_changes(old, new)
     if aligned:
         yield from timing_changes(old, new)
@@ -171,6 +171,6 @@ def _track_changes(old: OutputTrack, new: OutputTrack, *, aligned: bool) -> Iter
     yield from content_changes(old, new, aligned=aligned and not has_moved)
 
 
-def _about(track: str, prefix: str, differences: Iterable[Difference]) -> Iterator[Difference]:
+def _about(track: str, prefix: str, differences: Iterable[FactChange]) -> Iterator[FactChange]:
     for fact, template, values in differences:
-        yield Difference(prefix + fact, template, {"track": track, **values})
+        yield FactChange(prefix + fact, template, {"track": track, **values})

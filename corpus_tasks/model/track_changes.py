@@ -42,7 +42,7 @@ _OWN_WORDS = {
 }
 
 
-class Difference(NamedTuple):
+class FactChange(NamedTuple):
     """A changed fact. Its template may name `{track}`, which the caller adds to the values."""
 
     fact: str
@@ -50,7 +50,7 @@ class Difference(NamedTuple):
     values: Mapping[str, str | int | float]
 
 
-def header_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
+def header_changes(old: OutputTrack, new: OutputTrack) -> Iterator[FactChange]:
     """Yield the changes that do not depend on which seconds the track holds."""
     for name, fact in _EXACT.items():
         yield from _replaced(fact, getattr(old, name), getattr(new, name))
@@ -71,7 +71,7 @@ def header_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
     yield from _copying_change(old, new)
 
 
-def timing_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
+def timing_changes(old: OutputTrack, new: OutputTrack) -> Iterator[FactChange]:
     """Yield the changes in when the track's packets come, and in how many there are."""
     frame = max(frame_seconds(old), frame_seconds(new))
     yield from start_change(old.start, new.start)
@@ -86,7 +86,7 @@ def timing_changes(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
             yield from counted("frames", "frame", old.packets, new.packets)
     if abs(old.longest_gap - new.longest_gap) > TIME_TOLERANCE + frame:
         gaps = {"old": old.longest_gap, "new": new.longest_gap}
-        yield Difference("gaps", "{track} has a longest gap of {new} s, not {old} s", gaps)
+        yield FactChange("gaps", "{track} has a longest gap of {new} s, not {old} s", gaps)
     repeats = bool(old.repeated_timestamps), bool(new.repeated_timestamps)
     yield from presence("timestamps", "repeated timestamps", *repeats)
 
@@ -96,34 +96,34 @@ def frame_seconds(track: OutputTrack) -> float:
     return 1 / track.frame_rate if track.frame_rate else 0
 
 
-def presence(fact: str, thing: str, old: bool, new: bool) -> Iterator[Difference]:
+def presence(fact: str, thing: str, old: bool, new: bool) -> Iterator[FactChange]:
     """Yield a change if a thing came or went."""
     if old != new:
         template = "{track} now has {thing}" if new else "{track} no longer has {thing}"
-        yield Difference(fact, template, {"thing": thing})
+        yield FactChange(fact, template, {"thing": thing})
 
 
-def counted(fact: str, noun: str, old: int, new: int) -> Iterator[Difference]:
+def counted(fact: str, noun: str, old: int, new: int) -> Iterator[FactChange]:
     """Yield a change if there are more or fewer of a thing."""
     if old != new:
         things = noun if new == 1 else f"{noun}s"
         template = "{track} has {new} {things}, not {old}"
         if not (old and new):
             template = "{track} now has {new} {things}" if new else "{track} no longer has {things}"
-        yield Difference(fact, template, {"old": old, "new": new, "things": things})
+        yield FactChange(fact, template, {"old": old, "new": new, "things": things})
 
 
-def start_change(old: float | None, new: float | None, slack: float = 0) -> Iterator[Difference]:
+def start_change(old: float | None, new: float | None, slack: float = 0) -> Iterator[FactChange]:
     """Yield a change if a start moved by more than an encoder's delay and `slack` seconds."""
     if old is not None and new is not None and abs(new - old) > TIME_TOLERANCE + slack:
         template = "{track} starts {by} s later" if new > old else "{track} starts {by} s earlier"
-        yield Difference("start", template, {"by": round(abs(new - old), 2)})
+        yield FactChange("start", template, {"by": round(abs(new - old), 2)})
 
 
-def length_change(old: float | None, new: float | None, slack: float = 0) -> Iterator[Difference]:
+def length_change(old: float | None, new: float | None, slack: float = 0) -> Iterator[FactChange]:
     """Yield a change if a length differs by more than an encoder's padding and `slack` seconds."""
     if old is not None and new is not None and abs(new - old) > TIME_TOLERANCE + slack:
-        yield Difference("length", "{track} lasts {new} s, not {old} s", {"old": old, "new": new})
+        yield FactChange("length", "{track} lasts {new} s, not {old} s", {"old": old, "new": new})
 
 
 def _frames_tolerated(old: int, new: int, frame: float) -> float:
@@ -136,7 +136,7 @@ def _frames_tolerated(old: int, new: int, frame: float) -> float:
     return max(2, _RATIO_TOLERANCE * old, frame and TIME_TOLERANCE / frame)
 
 
-def _replaced(fact: str, old: str | float, new: str | float) -> Iterator[Difference]:
+def _replaced(fact: str, old: str | float, new: str | float) -> Iterator[FactChange]:
     if old == new:
         return
     if old == "":
@@ -145,21 +145,21 @@ def _replaced(fact: str, old: str | float, new: str | float) -> Iterator[Differe
         template = "{track} no longer has the {what} {old}"
     else:
         template = _OWN_WORDS.get(fact, "{track} has the {what} {new}, not {old}")
-    yield Difference(fact, template, {"what": fact, "old": old, "new": new})
+    yield FactChange(fact, template, {"what": fact, "old": old, "new": new})
 
 
-def _scaled(fact: str, old: float | None, new: float | None) -> Iterator[Difference]:
+def _scaled(fact: str, old: float | None, new: float | None) -> Iterator[FactChange]:
     if old and new and abs(new - old) > _RATIO_TOLERANCE * max(old, new):
         yield from _replaced(fact, f"{old:.3g}", f"{new:.3g}")
 
 
-def _copying_change(old: OutputTrack, new: OutputTrack) -> Iterator[Difference]:
+def _copying_change(old: OutputTrack, new: OutputTrack) -> Iterator[FactChange]:
     if old.copied is None or new.copied is None:
         return
     if new.copied - old.copied > _COPIED_TOLERANCE:
-        yield Difference("copying", "{track} is now copied from the input", {})
+        yield FactChange("copying", "{track} is now copied from the input", {})
     elif old.copied - new.copied > _COPIED_TOLERANCE:
-        yield Difference("copying", "{track} is no longer copied from the input", {})
+        yield FactChange("copying", "{track} is no longer copied from the input", {})
     elif min(old.copied, new.copied) > _COPIED_TOLERANCE and old.copied_from != new.copied_from:
         sources = {"old": old.copied_from, "new": new.copied_from}
-        yield Difference("copying", "{track} is a copy of the input's {new}, not {old}", sources)
+        yield FactChange("copying", "{track} is a copy of the input's {new}, not {old}", sources)

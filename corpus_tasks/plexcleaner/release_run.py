@@ -13,7 +13,7 @@ from corpus_tasks.model.runs import PluginOutcome
 from corpus_tasks.plexcleaner.plugins import Plugin
 from corpus_tasks.plexcleaner.programs import FolderRun, PluginRun
 from corpus_tasks.plexcleaner.subject import PlexCleaner
-from corpus_tasks.regress.passes import Passes
+from corpus_tasks.regress.passes import CollectionRunner
 from corpus_tasks.regress.work_folder import WorkFolder, work_folder_with
 from corpus_tasks.stages.entries import entry_of
 from corpus_tasks.subjects.host import require_same_programs
@@ -21,7 +21,7 @@ from corpus_tasks.workspace.jobs import Job
 
 
 @dataclass
-class ReleasePasses(Passes):
+class ReleaseRunner(CollectionRunner):
     """The passes of `regress --together` and `regress --plugin`."""
 
     plugins: tuple[Plugin, ...]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from corpus_tasks.model.catalog import PASSING, Absent, ClipEntry, Entry
 from corpus_tasks.model.comparison import Kind
-from corpus_tasks.model.coverage import Coverage, FileCoverage, NameFault, Rarity, StandIn
+from corpus_tasks.model.coverage import Coverage, FileCoverage, NameFault, RareFinding, StandIn
 from corpus_tasks.model.differences import findings_in
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.gate import Difference, gate
@@ -113,7 +113,7 @@ def _file(name: str, sample: Entry | None, clip: ClipEntry | None) -> FileCovera
 
 def _rare(
     holders: Mapping[str, list[str]], known: Iterable[str], fixtures: Sequence[Entry]
-) -> Iterator[Rarity]:
+) -> Iterator[RareFinding]:
     """Yield the states and detections that one sample has, or none."""
     fixtures_with: defaultdict[str, list[str]] = defaultdict(list)
     for fixture in fixtures:
@@ -123,7 +123,9 @@ def _rare(
         samples = holders.get(finding, [])
         if len(samples) < 2 and finding.startswith(("state:", "detection:")):
             sample = samples[0] if samples else None
-            yield Rarity(finding=finding, sample=sample, fixtures=tuple(fixtures_with[finding]))
+            yield RareFinding(
+                finding=finding, sample=sample, fixtures=tuple(fixtures_with[finding])
+            )
 
 
 def _stand_ins(

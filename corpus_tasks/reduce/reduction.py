@@ -21,9 +21,10 @@ from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.stability import combined, unstable_names
 from corpus_tasks.model.windows import Site, Window
 from corpus_tasks.reduce.advice import why_whole
-from corpus_tasks.reduce.aiming import Aim, Depth, left_out
+from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.entries import clip_entry, notes_on_rule
 from corpus_tasks.reduce.gate import Difference, Grade, gate
+from corpus_tasks.reduce.keeping import left_out
 from corpus_tasks.reduce.locating import faults_of
 from corpus_tasks.reduce.prover import MUCH_SMALLER, Prover
 from corpus_tasks.reduce.runs import Runs
@@ -44,7 +45,7 @@ _OUT_OF_TIME = (
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class ExistingClip:
     """A finished file to try before any search: the existing clip, or a fixture."""
 
     file: HashedFile
@@ -65,8 +66,8 @@ class Request:
     settings: ReduceSettings
     rules_key: str
     outbox: Path  # where to leave a clip that was cut
-    offers: tuple[Offer, ...] = ()
-    to_beat: Offer | None = None  # ships if the search finds nothing better
+    offers: tuple[ExistingClip, ...] = ()
+    to_beat: ExistingClip | None = None  # ships if the search finds nothing better
     fresh: bool = False
     suspects: Mapping[str, float] = field(default_factory=dict)  # see `Runs`
     tell: Callable[[str], None] | None = None  # see `Prover`
@@ -81,7 +82,7 @@ class Reduction:
     entry: ClipEntry
     clip: HashedFile  # the file in the outbox, an offer's file, or the sample itself
     trials: tuple[TrialRecord, ...]
-    accident: str  # describes the first timeout on a candidate, if there was one
+    timeout: str  # describes the first timeout on a candidate, if there was one
     suspects: Mapping[str, float]
 
 
@@ -129,7 +130,7 @@ class _Reducer:
         reason = f"flaky: two runs on one file differed in {'; '.join(sorted(words))}"
         return self._keep_whole(reason, flaky=words)
 
-    def _judge(self, offer: Offer) -> Trial:
+    def _judge(self, offer: ExistingClip) -> Trial:
         trial = self.prover.judge_file(offer.file, offer.recipe, offer.kept)
         if not offer.replayed:  # Else it was proved before, and the scan of a film is not due.
             trial = self.prover.unless_damaged(trial, offer.file)
@@ -199,7 +200,7 @@ class _Reducer:
         lacking = left_out(search.faults, best.kept) if search.faults else []
         return self._result(best, self.prover.hashed_file(self.request.outbox), left_out=lacking)
 
-    def _ship_offer(self, offer: Offer, trial: Trial) -> Reduction:
+    def _ship_offer(self, offer: ExistingClip, trial: Trial) -> Reduction:
         if not offer.replayed or self.prover.runs.suspects:
             self._replay(offer.file)
         self.sites = offer.sites

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.rules import SampleRules
 from corpus_tasks.model.windows import Site, Topic, Window, merged
-from corpus_tasks.reduce.aiming import FAULTS, TIGHT, Aim, Depth, Framing, left_out, sites_to_keep
+from corpus_tasks.reduce.aiming import FAULTS, TIGHT, Aim, Depth, Framing
 from corpus_tasks.reduce.bisection import shrink
 from corpus_tasks.reduce.gate import Grade
+from corpus_tasks.reduce.keeping import left_out, sites_to_keep
 from corpus_tasks.reduce.trial import Cut, Judge, Located, OutOfBudget, Refusal, Trial
 
 Windows = tuple[Window, ...]

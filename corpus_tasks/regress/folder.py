@@ -24,7 +24,7 @@ _MAX_VERSION_CHARACTERS = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class DraftRunFolder:
     """A run folder that is still being filled, under a hidden name."""
 
     runs: Path
@@ -52,14 +52,14 @@ class Draft:
 
 
 @contextmanager
-def drafting(runs: Path) -> Iterator[Draft]:
+def drafting(runs: Path) -> Iterator[DraftRunFolder]:
     """Yield a new draft. The caller must hold the lock, as this clears what a killed run left."""
     drafts = runs / f"{PARTIAL_PREFIX}runs"
     remove_tree(drafts)
     try:
         with scratch_folder(drafts) as private:
             (private / "run").mkdir()
-            yield Draft(runs, private / "run")
+            yield DraftRunFolder(runs, private / "run")
     finally:
         remove_tree(drafts)
 

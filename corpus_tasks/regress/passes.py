@@ -13,7 +13,7 @@ from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError, explained
 from corpus_tasks.model.catalog import Entry
 from corpus_tasks.model.runs import PluginOutcome
-from corpus_tasks.regress.folder import Draft
+from corpus_tasks.regress.folder import DraftRunFolder
 from corpus_tasks.regress.work_folder import WorkFolder, work_folder_with
 from corpus_tasks.stages.entries import entry_of, observe_entry
 from corpus_tasks.stages.rerunning import runner_for_fresh_runs
@@ -27,12 +27,12 @@ PROCESSED = Path("processed")
 
 
 @dataclass
-class Passes:
+class CollectionRunner:
     """The runs of one build over a collection. A subject's package may add to them."""
 
     workspace: Workspace
     spec: BuildSpec
-    draft: Draft
+    draft: DraftRunFolder
     keep: bool
     fresh: bool
 

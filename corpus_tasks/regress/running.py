@@ -15,9 +15,9 @@ from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.rules import ResolvedRules
 from corpus_tasks.model.runs import Run
-from corpus_tasks.regress.folder import Draft, drafting
-from corpus_tasks.regress.passes import Passes
-from corpus_tasks.regress.watch import Watch
+from corpus_tasks.regress.folder import DraftRunFolder, drafting
+from corpus_tasks.regress.passes import CollectionRunner
+from corpus_tasks.regress.watch import WriteDetector
 from corpus_tasks.snapshots.backend import Contents
 from corpus_tasks.snapshots.gathering import collections_of
 from corpus_tasks.snapshots.manifest import Snapshot
@@ -48,7 +48,7 @@ class Regression:
     spec: BuildSpec
     snapshot: Snapshot
     corpus: Literal["full", "reduced", "synthetic"]
-    passes_for: Callable[[Draft], Passes]
+    passes_for: Callable[[DraftRunFolder], CollectionRunner]
 
     def run(self) -> Finished:
         workspace, began = self.workspace, time.monotonic()
@@ -64,7 +64,7 @@ class Regression:
             frozen = {
                 f"{self.snapshot.name}:{at}": file.path for at, file in contents.files.items()
             }
-            watch = Watch(collections_of(workspace), frozen)
+            watch = WriteDetector(collections_of(workspace), frozen)
             for name, content in _settings_files(self.spec, runner).items():
                 draft.write(name, content)
             passes = self.passes_for(draft)

@@ -11,7 +11,7 @@ from corpus_tasks.engine.hashing import settle, signature
 from corpus_tasks.engine.stat_index import Tree
 
 
-class Watch:
+class WriteDetector:
     """The signatures of some folders and files at one moment, to find later writes."""
 
     def __init__(self, folders: Mapping[str, Path], files: Mapping[str, Path]) -> None:

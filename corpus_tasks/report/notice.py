@@ -1,6 +1,6 @@
 """Sends the notice that a long run has ended, to ntfy or a webhook.
 
-It leaves the machine, so it is made from counts alone: an `Ending` has no room for a file name.
+It leaves the machine, so it is made from counts alone: an `RunSummary` has no room for a file name.
 """
 
 import json
@@ -17,7 +17,7 @@ TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Ending:
+class RunSummary:
     """The tasks, exit code and counts of a run that has ended."""
 
     tasks: tuple[str, ...]
@@ -43,7 +43,7 @@ _OUTCOMES: dict[int | None, _Outcome] = {
 }
 
 
-def send_notice(settings: NotifySettings, ending: Ending) -> str | None:
+def send_notice(settings: NotifySettings, ending: RunSummary) -> str | None:
     """Send the notice, and return why that failed, or None.
 
     Nothing is sent without a URL, or after a short run.
@@ -66,7 +66,7 @@ def send_notice(settings: NotifySettings, ending: Ending) -> str | None:
     return None if status < 300 else f"the server answered {status}"
 
 
-def _post(url: str, style: str, ending: Ending) -> int:
+def _post(url: str, style: str, ending: RunSummary) -> int:
     outcome = _OUTCOMES.get(ending.exit_code, _NOT_DONE)
     headers, body = _FORMATS[style](ending, outcome)
     with requests.post(
@@ -80,7 +80,7 @@ def _post(url: str, style: str, ending: Ending) -> int:
         return answer.status_code
 
 
-def _for_ntfy(ending: Ending, outcome: _Outcome) -> tuple[dict[str, str], str]:
+def _for_ntfy(ending: RunSummary, outcome: _Outcome) -> tuple[dict[str, str], str]:
     headers = {
         "Content-Type": "text/plain; charset=utf-8",
         "Title": f"corpus-tasks {outcome.words}",
@@ -90,7 +90,7 @@ def _for_ntfy(ending: Ending, outcome: _Outcome) -> tuple[dict[str, str], str]:
     return headers, _sentences(ending, outcome)
 
 
-def _for_a_webhook(ending: Ending, outcome: _Outcome) -> tuple[dict[str, str], str]:
+def _for_a_webhook(ending: RunSummary, outcome: _Outcome) -> tuple[dict[str, str], str]:
     words = {"schema": 1, "text": _sentences(ending, outcome), "verdict": outcome.key}
     figures = asdict(ending) | {"seconds": round(ending.seconds)}
     return {"Content-Type": "application/json"}, json.dumps(words | figures)
@@ -99,7 +99,7 @@ def _for_a_webhook(ending: Ending, outcome: _Outcome) -> tuple[dict[str, str], s
 _FORMATS = {"ntfy": _for_ntfy, "json": _for_a_webhook}
 
 
-def _sentences(ending: Ending, outcome: _Outcome) -> str:
+def _sentences(ending: RunSummary, outcome: _Outcome) -> str:
     call = " ".join(("doit", *ending.tasks))
     failed = f", {ending.files_failed:,} could not be done" if ending.files_failed else ""
     return (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from corpus_tasks.engine.hashed_file import HashedFile
-from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.snapshots.manifest import Snapshot, SnapshotFile
 
 # This picks the wanted files from the ordered names of all of a snapshot's files.
 Choose = Callable[[list[str]], list[str]]
@@ -29,17 +29,17 @@ class Contents:
 
 
 @dataclass(frozen=True, slots=True)
-class Kept:
+class StoredFiles:
     """What a back end stored: the files, and the name of the ZFS snapshot if it made one."""
 
-    files: tuple[Frozen, ...]
+    files: tuple[SnapshotFile, ...]
     zfs: str | None = None
 
 
 class Backend(Protocol):
     """A way to store the bytes of snapshots."""
 
-    def keep(self, name: str, files: Mapping[str, HashedFile]) -> Kept:
+    def keep(self, name: str, files: Mapping[str, HashedFile]) -> StoredFiles:
         """Store these files for the snapshot of this name, and return what was stored."""
 
     def mend(self, snapshot: Snapshot, files: Mapping[str, HashedFile]) -> bool:

@@ -30,7 +30,7 @@ def _is_a_time(text: str) -> str:
 RelativePath = Annotated[str, AfterValidator(_stays_inside)]
 
 
-class Frozen(Value):
+class SnapshotFile(Value):
     """One file of a snapshot."""
 
     file: RelativePath  # from the workspace, as in full/a.mkv
@@ -57,7 +57,7 @@ class Snapshot(Value):
     zfs: str | None = None  # DATASET@NAME
     seal: str
     owner: Owner | None = None  # older manifests name none
-    files: tuple[Frozen, ...] = ()
+    files: tuple[SnapshotFile, ...] = ()
     # This marks a ZFS snapshot with no manifest, such as the user's own. It lists no files.
     foreign: bool = Field(default=False, exclude=True)
 
@@ -72,7 +72,7 @@ class Snapshot(Value):
         return self
 
 
-def seal_of(files: Iterable[Frozen]) -> str:
+def seal_of(files: Iterable[SnapshotFile]) -> str:
     """Return a hash of the files' names and contents, which is equal for equal snapshots."""
     return key_of([(frozen.file, frozen.blake3) for frozen in files])
 

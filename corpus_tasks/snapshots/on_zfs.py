@@ -16,22 +16,22 @@ from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import hash_file, key_of, signature
 from corpus_tasks.engine.zfs import Mounts, destroy, marks, snapshots_of, take_snapshot
 from corpus_tasks.errors import CorpusError, Incomplete
-from corpus_tasks.snapshots.backend import Choose, Contents, Fault, Kept
+from corpus_tasks.snapshots.backend import Choose, Contents, Fault, StoredFiles
 from corpus_tasks.snapshots.foreign import foreign_contents
-from corpus_tasks.snapshots.manifest import Frozen, Snapshot, seal_of, time_after
+from corpus_tasks.snapshots.manifest import Snapshot, SnapshotFile, seal_of, time_after
 from corpus_tasks.snapshots.ownership import Ownership
-from corpus_tasks.snapshots.portable import Portable, chosen
+from corpus_tasks.snapshots.portable import PortableBackend, chosen
 from corpus_tasks.workspace.workspace import Workspace
 from corpus_tasks.workspace.zfs_copies import clones_of, paths_on, with_zfs_copy
 
 
 @dataclass(frozen=True)
-class OnZfs:
+class ZfsBackend:
     """The back end that keeps snapshots in one ZFS dataset."""
 
     workspace: Workspace
     dataset: str
-    portable: Portable
+    portable: PortableBackend
     mounts: Mounts = field(default_factory=Mounts)
 
     @property
@@ -79,7 +79,7 @@ class OnZfs:
             for each in own
         ]
 
-    def keep(self, name: str, files: Mapping[str, HashedFile]) -> Kept:
+    def keep(self, name: str, files: Mapping[str, HashedFile]) -> StoredFiles:
         if not self.holds_samples:
             raise CorpusError(
                 f"full/ is not in the ZFS dataset {self.dataset}. Mount it, or correct `dataset` "
@@ -95,10 +95,10 @@ class OnZfs:
                 destroy(whole_name)
                 raise CorpusError(f"{path} changed meanwhile. Run `doit snapshot` again.") from None
         frozen = (
-            Frozen(file=path, blake3=file.digest, bytes=file.size, in_dataset=paths.get(path))
+            SnapshotFile(file=path, blake3=file.digest, bytes=file.size, in_dataset=paths.get(path))
             for path, file in files.items()
         )
-        return Kept(tuple(frozen), whole_name)
+        return StoredFiles(tuple(frozen), whole_name)
 
     def mend(self, snapshot: Snapshot, files: Mapping[str, HashedFile]) -> bool:
         if snapshot.zfs not in marks(self.dataset):

@@ -19,9 +19,9 @@ from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.stat_index import Tree
 from corpus_tasks.engine.zfs import Mounts
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.snapshots.backend import Choose, Contents, Fault, Kept
+from corpus_tasks.snapshots.backend import Choose, Contents, Fault, StoredFiles
 from corpus_tasks.snapshots.copies import copy_exactly, require_room
-from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.snapshots.manifest import Snapshot, SnapshotFile
 from corpus_tasks.workspace.jobs import Job
 from corpus_tasks.workspace.workspace import Workspace
 
@@ -31,16 +31,18 @@ _SHARED_MARKER = "shared.txt"
 
 
 @dataclass(frozen=True, slots=True)
-class Portable:
+class PortableBackend:
     """The back end that keeps each distinct content as one object in a folder."""
 
     folder: Path
     workspace: Workspace
 
-    def keep(self, name: str, files: Mapping[str, HashedFile]) -> Kept:
+    def keep(self, name: str, files: Mapping[str, HashedFile]) -> StoredFiles:
         self.store(files)
-        frozen = (Frozen(file=path, blake3=at.digest, bytes=at.size) for path, at in files.items())
-        return Kept(tuple(frozen))
+        frozen = (
+            SnapshotFile(file=path, blake3=at.digest, bytes=at.size) for path, at in files.items()
+        )
+        return StoredFiles(tuple(frozen))
 
     def mend(self, snapshot: Snapshot, files: Mapping[str, HashedFile]) -> bool:
         if not snapshot.zfs:
@@ -74,7 +76,7 @@ class Portable:
         if self._lacking(new):
             raise CorpusError("not every file could be stored, so no snapshot was made.")
 
-    def contents(self, files: Collection[Frozen]) -> Contents:
+    def contents(self, files: Collection[SnapshotFile]) -> Contents:
         found, contents = self._examine(frozen.blake3 for frozen in files), Contents()
         for frozen in files:
             name, base_name = _name_of(frozen.blake3), frozen.file.rpartition("/")[2]
@@ -147,7 +149,7 @@ class Portable:
         self.workspace.file_cache.wrote(target, file.digest)
 
 
-def chosen(snapshot: Snapshot, choose: Choose) -> list[Frozen]:
+def chosen(snapshot: Snapshot, choose: Choose) -> list[SnapshotFile]:
     by_path = {frozen.file: frozen for frozen in snapshot.files}
     return [by_path[path] for path in choose([*by_path])]
 

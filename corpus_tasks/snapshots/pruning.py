@@ -10,7 +10,7 @@ from pathlib import Path
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.reduce.locating import scan_keys
 from corpus_tasks.snapshots.gathering import collections_of
-from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.snapshots.manifest import Snapshot, SnapshotFile
 from corpus_tasks.snapshots.snapshot_store import SnapshotStore
 from corpus_tasks.subjects.runner import raw_key, tracks_key
 from corpus_tasks.workspace.samples import sort_out
@@ -57,7 +57,7 @@ def plan_pruning(
     return plan
 
 
-def _samples_among(files: Iterable[Frozen], workspace: Workspace) -> list[Frozen]:
+def _samples_among(files: Iterable[SnapshotFile], workspace: Workspace) -> list[SnapshotFile]:
     """Return the files that are samples. Excluded ones count, as they may once have been."""
     top = f"{workspace.layout.full.name}/"
     by_name = {at.file.removeprefix(top): at for at in files if at.file.startswith(top)}

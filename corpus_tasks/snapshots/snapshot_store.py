@@ -22,16 +22,16 @@ from corpus_tasks.snapshots.backend import Backend, Choose, Contents, Fault
 from corpus_tasks.snapshots.copies import WrongBytes, require_digest, require_room
 from corpus_tasks.snapshots.gathering import collections_of, gather
 from corpus_tasks.snapshots.manifest import (
-    Frozen,
     Snapshot,
+    SnapshotFile,
     looks_like_manifest,
     read_manifest,
     seal_of,
     time_after,
 )
-from corpus_tasks.snapshots.on_zfs import OnZfs
+from corpus_tasks.snapshots.on_zfs import ZfsBackend
 from corpus_tasks.snapshots.ownership import Ownership
-from corpus_tasks.snapshots.portable import Portable
+from corpus_tasks.snapshots.portable import PortableBackend
 from corpus_tasks.snapshots.restoring import hide_from_git, still_to_write, write_new
 from corpus_tasks.workspace.jobs import Job
 from corpus_tasks.workspace.workspace import Workspace
@@ -44,7 +44,7 @@ def open_snapshot_store(workspace: Workspace) -> "SnapshotStore":
 
 
 @dataclass(frozen=True, slots=True)
-class Taken:
+class TakenSnapshot:
     """The snapshot that `take` returned, and whether it was made just now."""
 
     snapshot: Snapshot
@@ -62,13 +62,13 @@ class SnapshotStore:
     folder: Path
 
     @cached_property
-    def portable(self) -> Portable:
-        return Portable(self.folder / "objects", self.workspace)
+    def portable(self) -> PortableBackend:
+        return PortableBackend(self.folder / "objects", self.workspace)
 
     @cached_property
-    def zfs(self) -> OnZfs | None:
+    def zfs(self) -> ZfsBackend | None:
         dataset = self.workspace.settings.snapshots.dataset
-        return OnZfs(self.workspace, dataset, self.portable) if dataset else None
+        return ZfsBackend(self.workspace, dataset, self.portable) if dataset else None
 
     @cached_property
     def ownership(self) -> Ownership:
@@ -132,7 +132,7 @@ class SnapshotStore:
             )
         return own
 
-    def take(self) -> Taken:
+    def take(self) -> TakenSnapshot:
         """Take a snapshot and return it, or return the newest if that holds the same files."""
         self._require_apart(self.folder)
         keep_out_of_git(self.folder)
@@ -141,7 +141,7 @@ class SnapshotStore:
             earlier, backend = self.snapshots(), self.zfs or self.portable
             own = [at for at in earlier if not (at.foreign or self.ownership.is_anothers(at))]
             if own and _holds(own[-1], files) and backend.mend(own[-1], files):
-                return Taken(own[-1], is_new=False)
+                return TakenSnapshot(own[-1], is_new=False)
             now = datetime.now(UTC)
             name = _free_name(earlier, now)
             kept = backend.keep(name, files)
@@ -154,9 +154,9 @@ class SnapshotStore:
                 files=kept.files,
             )
             write_atomically(self._manifest(name), render(snapshot))
-        return Taken(snapshot, is_new=True)
+        return TakenSnapshot(snapshot, is_new=True)
 
-    def restorable(self, snapshot: Snapshot) -> list[Frozen] | None:
+    def restorable(self, snapshot: Snapshot) -> list[SnapshotFile] | None:
         """Return the files whose stored copy is still there, or None if ZFS does not answer."""
         try:
             is_there = self._backend_of(snapshot).has(snapshot)
@@ -223,7 +223,7 @@ class SnapshotStore:
 
     def _backend_of(self, snapshot: Snapshot) -> Backend:
         dataset = (snapshot.zfs or "").partition("@")[0]
-        return OnZfs(self.workspace, dataset, self.portable) if dataset else self.portable
+        return ZfsBackend(self.workspace, dataset, self.portable) if dataset else self.portable
 
     def _manifest(self, name: str) -> Path:
         return self.folder / f"{name}.json"

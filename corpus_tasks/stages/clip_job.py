@@ -22,7 +22,7 @@ from corpus_tasks.model.catalog import PASSING, ClipEntry, Entry, parse, render,
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.gate import Difference
-from corpus_tasks.reduce.reduction import Offer, Request, reduce_sample
+from corpus_tasks.reduce.reduction import ExistingClip, Request, reduce_sample
 from corpus_tasks.reduce.second_build import SecondBuild
 from corpus_tasks.reduce.trial import Cut, TrialRecord
 from corpus_tasks.stages.old_clips import STAGE, OldClips
@@ -107,7 +107,7 @@ class ClipJob:
         offers = [] if shrinking or not present else [present]
         if self.substitute and self.substitute.digest not in (each.file.digest for each in offers):
             fixture = replace(self.substitute, name=self.sample.name)
-            offers.insert(0, Offer(fixture, Cut(Method.SUBSTITUTE)))
+            offers.insert(0, ExistingClip(fixture, Cut(Method.SUBSTITUTE)))
         request = Request(
             self.sample,
             entry,
@@ -124,8 +124,8 @@ class ClipJob:
         )
         reduction = workspace.executor.call(reduce_sample, self.runner, request)
         self.suspects.add(reduction.entry, reduction.suspects)
-        if reduction.accident:
-            workspace.journal.problem(name, f"{reduction.accident} Another clip was proved.")
+        if reduction.timeout:
+            workspace.journal.problem(name, f"{reduction.timeout} Another clip was proved.")
         made = reduction.entry
         if previous and not self._anew and self._only_confirms(made, previous):
             history = {
@@ -143,7 +143,7 @@ class ClipJob:
         words = Message("{name}: tried {candidate}", name=self.stale.name, candidate=candidate)
         self.workspace.journal.note(words)
 
-    def _offer_present(self, previous: ClipEntry | None) -> Offer | None:
+    def _offer_present(self, previous: ClipEntry | None) -> ExistingClip | None:
         """Return the file in reduced/, unless it comes from a search that no longer applies."""
         if not (file := self.present):
             return None
@@ -156,13 +156,13 @@ class ClipJob:
             proved = previous.build == self.runner.build.id and previous.gate in PASSING
             recipe = Cut(previous.method, previous.cut)
             replayed = proved and still_ours and not validating
-            return Offer(
+            return ExistingClip(
                 file, recipe, previous.windows, previous.sites, replayed, previous.left_out
             )
         # A plain copy of the sample would pass, and save nothing.
         if file.digest == self.sample.digest or self.workspace.writer.is_ours(file.path):
             return None
-        return Offer(file, Cut(Method.EXISTING))
+        return ExistingClip(file, Cut(Method.EXISTING))
 
     def _made_for(self, previous: ClipEntry) -> bool:
         """Return whether the clip was made for this sample and these rules, by any build."""

@@ -154,12 +154,12 @@ class Performer:
     def _notify(self, notice: NotifySettings, code: int | None) -> None:
         session, journal = self.session, self.session.journal
         if notice.url:
-            from corpus_tasks.report.notice import Ending, send_notice
+            from corpus_tasks.report.notice import RunSummary, send_notice
 
             failed = {name for name, _ in journal.problems}
             tasks = tuple(dict.fromkeys(call.task.name for call in self.calls.values()))
             seconds = time.monotonic() - self._began
-            ending = Ending(tasks, code, seconds, len(journal.worked_on - failed), len(failed))
+            ending = RunSummary(tasks, code, seconds, len(journal.worked_on - failed), len(failed))
             if reason := send_notice(notice, ending):
                 session.terminal.warn(Message(f"The notice was not sent: {reason}"))
 

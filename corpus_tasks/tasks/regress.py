@@ -10,9 +10,9 @@ from corpus_tasks.engine.executor import cores
 from corpus_tasks.errors import WrongCall
 from corpus_tasks.messages import counted
 from corpus_tasks.plexcleaner.plugins import SOURCE, PluginBuilder
-from corpus_tasks.plexcleaner.release_run import ReleasePasses
-from corpus_tasks.regress.folder import Draft
-from corpus_tasks.regress.passes import PROCESSED, Passes
+from corpus_tasks.plexcleaner.release_run import ReleaseRunner
+from corpus_tasks.regress.folder import DraftRunFolder
+from corpus_tasks.regress.passes import PROCESSED, CollectionRunner
 from corpus_tasks.regress.running import Finished, Regression
 from corpus_tasks.report.words import duration
 from corpus_tasks.snapshots.gathering import collections_of
@@ -55,11 +55,11 @@ def run(session: Session, options: Options) -> None:
         options.plugin
     )
 
-    def passes_for(draft: Draft) -> Passes:
+    def passes_for(draft: DraftRunFolder) -> CollectionRunner:
         if not (options.together or plugins):
-            return Passes(workspace, spec, draft, options.keep, fresh)
+            return CollectionRunner(workspace, spec, draft, options.keep, fresh)
         threads = cores() if options.together else None
-        return ReleasePasses(workspace, spec, draft, options.keep, fresh, plugins, threads)
+        return ReleaseRunner(workspace, spec, draft, options.keep, fresh, plugins, threads)
 
     finished = Regression(workspace, spec, snapshot, options.corpus, passes_for).run()
     _tell_of_plugins(session, finished)

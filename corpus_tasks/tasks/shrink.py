@@ -10,7 +10,7 @@ from corpus_tasks.model.methods import Method
 from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.report.words import ratio, size, spans
 from corpus_tasks.shrinking.command import Shrunk, shrink_for_command
-from corpus_tasks.tasks.app import end_on_signals, Signalled
+from corpus_tasks.tasks.app import Signalled, end_on_signals
 from corpus_tasks.tasks.shrink_call import USAGE, ShrinkCall, read_call
 
 _HELP = f"""\

@@ -4,7 +4,8 @@ import random
 
 from corpus_tasks.model.observation import Findings
 from corpus_tasks.model.windows import Site, Topic, Window, merged
-from corpus_tasks.reduce.aiming import FAULTS, Aim, left_out, sites_to_keep
+from corpus_tasks.reduce.aiming import FAULTS, Aim
+from corpus_tasks.reduce.keeping import left_out, sites_to_keep
 from corpus_tasks.reduce.trial import Located
 
 BROKEN = "[h264] error while decoding MB N N"

@@ -12,7 +12,7 @@ from corpus_tasks.media.scan.changes import Change
 from corpus_tasks.media.scan.resets import ResetFinder, RunningClock
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.windows import Topic
-from corpus_tasks.reduce.aiming import left_out, sites_to_keep
+from corpus_tasks.reduce.keeping import left_out, sites_to_keep
 from corpus_tasks.reduce.locating import faults_of
 from corpus_tasks.subjects.runner import SubjectRunner
 from tests.media.changing_files import H264, encode, flv_with_new_header

@@ -13,7 +13,7 @@ from corpus_tasks.model.methods import Method
 from corpus_tasks.model.rules import NO_RULES
 from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.windows import Window
-from corpus_tasks.reduce.reduction import Offer, Request, reduce_sample
+from corpus_tasks.reduce.reduction import ExistingClip, Request, reduce_sample
 from corpus_tasks.reduce.trial import Cut
 from corpus_tasks.shrinking import runner_of
 from corpus_tasks.stages.entries import observe_entry
@@ -32,7 +32,7 @@ def film(workspace):
 def offer(film, start, end):
     path, windows = film.path.with_name(f"{start}-{end}"), (Window(start, end),)
     cut(film.path, take_inventory(film.path), Method.SPLICE, windows, path)
-    return Offer(HashedFile.of(path, film.name), Cut(Method.EXISTING))
+    return ExistingClip(HashedFile.of(path, film.name), Cut(Method.EXISTING))
 
 
 def reduced(film, function, **more):

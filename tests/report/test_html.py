@@ -9,7 +9,7 @@ import pytest
 
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.coverage import Coverage
-from corpus_tasks.report.html.evidence import Evidence, Sample, Standing
+from corpus_tasks.report.html.evidence import BaselineStatus, ReportData, Sample
 from corpus_tasks.report.html.page import render_page
 from corpus_tasks.report.html.text_filter import TextFilter
 from synthetic import FIXTURES
@@ -135,7 +135,7 @@ def test_the_policy_stops_any_other_script_and_any_request(browser, tmp_path):
 
 def evidence_of(samples):
     coverage = Coverage(shape_coverage=1, shapes=0, shapes_covered=0, files=())
-    return Evidence(None, samples, coverage if samples else None, [], [], Standing(), [], 0)
+    return ReportData(None, samples, coverage if samples else None, [], [], BaselineStatus(), [], 0)
 
 
 def test_ten_thousand_samples_are_searched_filtered_sorted_and_paged(troubled, browser, tmp_path):

@@ -9,9 +9,9 @@ import pytest
 
 from corpus_tasks.model.settings import NotifySettings
 from corpus_tasks.report import notice
-from corpus_tasks.report.notice import Ending, send_notice
+from corpus_tasks.report.notice import RunSummary, send_notice
 
-LONG = Ending(("reduce", "audit"), 2, 7560.4, files_done=1203, files_failed=2)
+LONG = RunSummary(("reduce", "audit"), 2, 7560.4, files_done=1203, files_failed=2)
 
 
 class Recorder(BaseHTTPRequestHandler):
@@ -59,7 +59,7 @@ def deaf():
     ],
 )
 def test_ntfy_gets_plain_words(server, code, words, tags, priority):
-    assert send_notice(NotifySettings(url=server.url), Ending(("check",), code, 600, 1)) is None
+    assert send_notice(NotifySettings(url=server.url), RunSummary(("check",), code, 600, 1)) is None
     [(path, headers, body)] = server.received
     assert (path, body) == ("/secret-topic", f"doit check {words} after 10 min. 1 file done.")
     assert headers["Title"] == f"corpus-tasks {words}"
@@ -79,7 +79,7 @@ def test_a_webhook_gets_json(server):
 
 
 def test_a_short_run_sends_nothing(server):
-    assert send_notice(NotifySettings(url=server.url), Ending((), 0, 299)) is None
+    assert send_notice(NotifySettings(url=server.url), RunSummary((), 0, 299)) is None
     assert send_notice(NotifySettings(), LONG) is None
     assert server.received == []
 

@@ -13,7 +13,7 @@ from corpus_tasks.model.layout import CATALOG
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.stability import ONCE
 from corpus_tasks.model.verdict import Check
-from corpus_tasks.snapshots.manifest import Frozen, Snapshot
+from corpus_tasks.snapshots.manifest import Snapshot, SnapshotFile
 from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
 
 # `check` runs often, so it restores only this much. `doit snapshots` verifies a whole snapshot.
@@ -86,7 +86,7 @@ def anchors(context: CheckContext) -> Check:
     )
 
 
-def _within_budget(snapshot: Snapshot) -> Iterator[Frozen]:
+def _within_budget(snapshot: Snapshot) -> Iterator[SnapshotFile]:
     """Yield the files to restore. They are the same each time, so that a failure is repeatable."""
     left = _RESTORED_BYTES
     shuffled = sorted(snapshot.files, key=lambda frozen: key_of(snapshot.name, frozen.file))

@@ -20,7 +20,7 @@ from corpus_tasks.engine.cluster.worker import (
     REINSTALL,
     VERSION,
     Answer,
-    Sealed,
+    Pickled,
     objection,
     perform,
     wind_up,
@@ -69,7 +69,7 @@ class Cluster:
         while losses < _MAX_LOSSES:
             # A call waits here, not on a busy worker, so it can go to one that joins later.
             with self._free_threads.take(), self._scheduler_errors():
-                answer = self._attempt(Sealed(work))
+                answer = self._attempt(Pickled(work))
             if not answer or isinstance(answer.error, Stopped):  # A worker died, or is closing.
                 losses += 1
             elif isinstance(answer.error, Unavailable):
@@ -94,7 +94,7 @@ class Cluster:
         with suppress(TimeoutError):
             self._client.close(timeout=_timeout())
 
-    def _attempt(self, work: Sealed) -> Answer | None:
+    def _attempt(self, work: Pickled) -> Answer | None:
         """Submit the call once, and return its answer, or None if all its workers died.
 
         While one of them is left, Dask itself moves the call there.
@@ -155,7 +155,7 @@ class Cluster:
         They are asked again for as long as the scheduler lists them.
         """
         answers = self._client.run(
-            objection, VERSION, Sealed(self._examine), workers=[*workers], on_error="return"
+            objection, VERSION, Pickled(self._examine), workers=[*workers], on_error="return"
         )
         for worker, answer in answers.items():
             if not answer:

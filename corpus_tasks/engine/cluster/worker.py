@@ -30,7 +30,7 @@ _POLL_SECONDS = 0.2
 _under_way: dict[Scope, str] = {}  # each call's run
 
 
-class Sealed:
+class Pickled:
     """A pickled value, which Dask can neither look into nor print."""
 
     def __init__(self, value: object) -> None:
@@ -48,7 +48,7 @@ class Answer(NamedTuple):
     error: Exception | None = None
 
 
-def objection(version: str, examine: Sealed) -> str:
+def objection(version: str, examine: Pickled) -> str:
     """Return why this worker cannot be used, or "" if it can."""
     if version != VERSION:
         return f"it has another version of corpus-tasks. {REINSTALL}"
@@ -59,17 +59,17 @@ def objection(version: str, examine: Sealed) -> str:
     return ""
 
 
-def perform(run: str, key: str, work: Sealed) -> Sealed:
+def perform(run: str, key: str, work: Pickled) -> Pickled:
     address = get_worker().address
     try:
         with _until_cancelled(run, key):
-            return Sealed(Answer(address, work.open()()))
+            return Pickled(Answer(address, work.open()()))
     except (CorpusError, OSError) as error:
-        return Sealed(Answer(address, error=error))
+        return Pickled(Answer(address, error=error))
     except Exception as error:
         bug = RuntimeError(f"{error!r} on the worker at {address}")
         bug.add_note(traceback.format_exc())
-        return Sealed(Answer(address, error=bug))
+        return Pickled(Answer(address, error=bug))
 
 
 async def wind_up(run: str) -> None:

@@ -59,9 +59,7 @@ def write_without(source: Path, dropped: Set[Part], target: Path) -> None:
             for at, track in tracks.items()
             if (at,) not in keys
         ]
-        ClipWriter(file, [each for each in places if each.start not in keys], moov, kept).write(
-            out
-        )
+        ClipWriter(file, [each for each in places if each.start not in keys], moov, kept).write(out)
 
 
 @contextmanager

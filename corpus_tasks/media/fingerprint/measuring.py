@@ -25,7 +25,7 @@ from corpus_tasks.media.fingerprint.header import (
 )
 from corpus_tasks.media.fingerprint.packets import (
     Originals,
-    Packet,
+    OutputPacket,
     continuity_facts,
     frame_rate,
     packets_by_stream,
@@ -73,7 +73,7 @@ _SNIFFED_BYTES = 4096
 _SUBTITLE_SIGNS = (b"-->", b"[Script Info]", b"Scenarist_SCC")
 _TEXT_BYTES = bytes(range(32, 256)) + b"\t\n\r\f\b\x1b"
 
-_Packets = Mapping[int, list[Packet]]
+_Packets = Mapping[int, list[OutputPacket]]
 
 
 class Measurer:
@@ -216,7 +216,9 @@ def _read_tail(
     return ends, max((found[index].time for index in indexes if index in found), default=None)
 
 
-def _timing_facts(kind: str, packets: Sequence[Packet], origin: float, end: _End | None) -> Facts:
+def _timing_facts(
+    kind: str, packets: Sequence[OutputPacket], origin: float, end: _End | None
+) -> Facts:
     if kind == "data" or not (found := span(packets)):
         return {}
     return {

@@ -18,7 +18,7 @@ _LOSSLESS = ("pcm_", "flac", "alac", "rawvideo", "png")
 _LEAST_GAP = 0.05
 
 
-class Packet(NamedTuple):
+class OutputPacket(NamedTuple):
     """One packet's time, length, size and checksum."""
 
     time: float | None
@@ -27,7 +27,7 @@ class Packet(NamedTuple):
     checksum: str
 
 
-def packets_by_stream(report: Report) -> Mapping[int, list[Packet]]:
+def packets_by_stream(report: Report) -> Mapping[int, list[OutputPacket]]:
     """Return each stream's played packets in stored order. One with none has an empty list."""
     printed = defaultdict(list)
     for packet in report.get("packets", ()):
@@ -36,10 +36,10 @@ def packets_by_stream(report: Report) -> Mapping[int, list[Packet]]:
     return defaultdict(list, {index: _packets(found) for index, found in printed.items()})
 
 
-def _packets(printed: Sequence[Report]) -> list[Packet]:
+def _packets(printed: Sequence[Report]) -> list[OutputPacket]:
     clock = "pts_time" if all("pts_time" in packet for packet in printed) else "dts_time"
     return [
-        Packet(
+        OutputPacket(
             float(packet[clock]) if clock in packet else None,
             float(packet.get("duration_time", 0)),
             int(packet["size"]),
@@ -49,13 +49,13 @@ def _packets(printed: Sequence[Report]) -> list[Packet]:
     ]
 
 
-def span(packets: Sequence[Packet]) -> tuple[float, float] | None:
+def span(packets: Sequence[OutputPacket]) -> tuple[float, float] | None:
     """Return when the first packet starts and the last one ends, or None if none has a time."""
     timed = [(p.time, p.time + p.seconds) for p in packets if p.time is not None]
     return (min(start for start, _ in timed), max(end for _, end in timed)) if timed else None
 
 
-def frame_rate(packets: Sequence[Packet]) -> float | None:
+def frame_rate(packets: Sequence[OutputPacket]) -> float | None:
     """Return the usual number of pictures in a second. Headers often claim another, or none."""
     times = sorted({packet.time for packet in packets if packet.time is not None})
     steps = [later - earlier for earlier, later in pairwise(times)]
@@ -67,7 +67,7 @@ def frame_rate(packets: Sequence[Packet]) -> float | None:
     return round(len(regular) / sum(regular), 2)
 
 
-def continuity_facts(kind: str, packets: Sequence[Packet]) -> Facts:
+def continuity_facts(kind: str, packets: Sequence[OutputPacket]) -> Facts:
     """Return the number of packets and the faults in their times. It needs the whole track."""
     facts: Facts = {} if kind in ("audio", "data") else {"packets": len(packets)}
     if kind in ("video", "audio"):
@@ -92,7 +92,9 @@ class Originals:
         self._streams = playable_streams(report)
         self._packets = packets_by_stream(report)
 
-    def copying_facts(self, container: str, stream: Report, packets: Sequence[Packet]) -> Facts:
+    def copying_facts(
+        self, container: str, stream: Report, packets: Sequence[OutputPacket]
+    ) -> Facts:
         """Return how much of a track is copied from the input, and from which of its tracks."""
         codec, kind = stream.get("codec_name", ""), kind_of(stream)
         if not packets or kind == "data" or codec.startswith(_LOSSLESS):
@@ -111,11 +113,11 @@ class Originals:
         return {"copied": round(100 * share), "copied_from": label}
 
 
-def _checksums(packets: Sequence[Packet]) -> Sequence[Hashable]:
+def _checksums(packets: Sequence[OutputPacket]) -> Sequence[Hashable]:
     return [(packet.size, packet.checksum) for packet in packets]
 
 
-def _size_patterns(packets: Sequence[Packet]) -> Sequence[Hashable]:
+def _size_patterns(packets: Sequence[OutputPacket]) -> Sequence[Hashable]:
     """Return each run of changes in size, except those so even that any encoder gives them."""
     changes = [later.size - earlier.size for earlier, later in pairwise(packets)]
     runs = (tuple(changes[at : at + _RUN]) for at in range(len(changes) - _RUN + 1))

@@ -67,7 +67,7 @@ class CutEnd:
 
 
 @dataclass(frozen=True, slots=True)
-class Cut:
+class ClusterCut:
     """The blocks that are kept for one window, given by their two edges."""
 
     opening: CutStart

@@ -8,7 +8,7 @@ from itertools import takewhile
 from corpus_tasks.media.frame_choice import append_or_merge
 from corpus_tasks.media.matroska.block_index import BlockIndex
 from corpus_tasks.media.matroska.cuts import (
-    Cut,
+    ClusterCut,
     CutEnd,
     CutStart,
     close_at,
@@ -30,26 +30,26 @@ _EXTRA_SECONDS = (0.15, 0.3, 0.5, 0.75, 1)
 class ShiftedCut:
     """A cut, with the time by which its blocks move in the clip."""
 
-    cut: Cut
+    cut: ClusterCut
     shift: int  # how much earlier its blocks are in the clip than in the source
 
 
-def choose_cuts(index: BlockIndex, windows: Iterable[Window]) -> list[Cut]:
+def choose_cuts(index: BlockIndex, windows: Iterable[Window]) -> list[ClusterCut]:
     """Return a cut for each window that holds a packet. Cuts that grow together become one."""
-    cuts: list[Cut] = []
+    cuts: list[ClusterCut] = []
     for window in windows:
         start, end = (_ticks(index, seconds) for seconds in window)
         if not has_packets(index, start, end):
             continue
         before, opening = _join(index, cuts[-1].closing if cuts else None, start)
         if before:
-            cuts[-1] = Cut(cuts[-1].opening, before)
-        cut = Cut(opening, close_at(index, end))
+            cuts[-1] = ClusterCut(cuts[-1].opening, before)
+        cut = ClusterCut(opening, close_at(index, end))
         append_or_merge(cuts, cut, lambda a, b: _touch(a.closing, b.opening), _merged)
     return cuts
 
 
-def shift_together(index: BlockIndex, cuts: Sequence[Cut]) -> list[ShiftedCut]:
+def shift_together(index: BlockIndex, cuts: Sequence[ClusterCut]) -> list[ShiftedCut]:
     """Return the cuts moved in time, so that they start with the source and leave no gaps."""
     shifted = [ShiftedCut(cuts[0], max(cuts[0].opening.earliest - index.origin, 0))]
     for cut in cuts[1:]:
@@ -87,9 +87,9 @@ def _touch(closing: CutEnd, opening: CutStart) -> bool:
     return shared or opening.time <= closing.time or opening.offset < closing.offset
 
 
-def _merged(earlier: Cut, later: Cut) -> Cut:
+def _merged(earlier: ClusterCut, later: ClusterCut) -> ClusterCut:
     opening = min(earlier.opening, later.opening, key=lambda found: (found.offset, found.time))
-    return Cut(opening, later.closing)
+    return ClusterCut(opening, later.closing)
 
 
 def _closable_gap(index: BlockIndex, closing: CutEnd, opening: CutStart) -> int:

@@ -17,7 +17,7 @@ from corpus_tasks.media.matroska.block_index import BlockIndex
 from corpus_tasks.media.matroska.cluster_copies import ClusterCopy, copy_cluster
 from corpus_tasks.media.matroska.clusters import MatroskaCluster
 from corpus_tasks.media.matroska.cues import Cues
-from corpus_tasks.media.matroska.cuts import Cut
+from corpus_tasks.media.matroska.cuts import ClusterCut
 from corpus_tasks.media.matroska.durations import clip_duration
 from corpus_tasks.media.matroska.ebml import SECTIONS, EbmlFile, Element, Id, OutputBytes, length
 from corpus_tasks.media.matroska.joins import ShiftedCut, choose_cuts, shift_together
@@ -81,7 +81,7 @@ def _first_picture(index: BlockIndex) -> Window:
     return Window(0, moment_at(max(time - index.origin, 0) / index.ticks_per_second).end)
 
 
-def _span(index: BlockIndex, cut: Cut) -> Window:
+def _span(index: BlockIndex, cut: ClusterCut) -> Window:
     """Return the time for which every track is whole."""
     keyframes = filter(index.is_video, cut.opening.first.values())
     first = max((keyframe.time for keyframe in keyframes), default=cut.opening.time)

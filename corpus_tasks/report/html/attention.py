@@ -8,8 +8,8 @@ from typing import get_args
 
 from corpus_tasks.messages import counted
 from corpus_tasks.report.coverage import percent
-from corpus_tasks.report.html.evidence import Evidence
-from corpus_tasks.report.html.groups import Group, Item, Tone
+from corpus_tasks.report.html.evidence import ReportData
+from corpus_tasks.report.html.groups import Item, RowGroup, Tone
 from corpus_tasks.report.html.samples import OUTCOMES, outcome_of, why
 from corpus_tasks.report.html.standing import Statement, failures, of_check, of_run
 from corpus_tasks.report.html.text_filter import TextFilter
@@ -47,7 +47,7 @@ class Figure:
     more: str
 
 
-def headline(evidence: Evidence, text_filter: TextFilter) -> Headline:
+def headline(evidence: ReportData, text_filter: TextFilter) -> Headline:
     """Return the top of the page. The verdict of `check` leads, unless something else is bad."""
     (tone, title), *others = _statements(evidence, text_filter)
     more = " ".join(f"{text}." for _, text in others)
@@ -56,7 +56,7 @@ def headline(evidence: Evidence, text_filter: TextFilter) -> Headline:
     return Headline(tone, title.replace("`", ""), more.strip())
 
 
-def _statements(evidence: Evidence, text_filter: TextFilter) -> list[Statement]:
+def _statements(evidence: ReportData, text_filter: TextFilter) -> list[Statement]:
     verdict = filter(None, [of_check(evidence.standing, text_filter)])
     statements = [*verdict, _of_samples(evidence), *of_run(evidence.standing)]
     if evidence.problems:
@@ -64,7 +64,7 @@ def _statements(evidence: Evidence, text_filter: TextFilter) -> list[Statement]:
     return sorted(statements, key=lambda statement: statement[0] != "bad")
 
 
-def _of_samples(evidence: Evidence) -> tuple[Tone, str]:
+def _of_samples(evidence: ReportData) -> tuple[Tone, str]:
     active = [sample for sample in evidence.samples if not sample.skipped]
     clips = [sample.clip for sample in active if sample.clip]
     total = counted(len(active), "sample")
@@ -78,7 +78,7 @@ def _of_samples(evidence: Evidence) -> tuple[Tone, str]:
     return "good", f"{total} reduced and proven" + (f", {skipped:,} skipped" if skipped else "")
 
 
-def figures(evidence: Evidence) -> list[Figure]:
+def figures(evidence: ReportData) -> list[Figure]:
     if not (coverage := evidence.coverage):
         return []
     clips = [sample.clip for sample in evidence.samples if sample.clip]
@@ -101,19 +101,19 @@ def figures(evidence: Evidence) -> list[Figure]:
     ]
 
 
-def outcome_counts(evidence: Evidence) -> list[tuple[str, int]]:
+def outcome_counts(evidence: ReportData) -> list[tuple[str, int]]:
     counts = Counter(outcome_of(sample).word for sample in evidence.samples)
     return [(word, counts[word]) for word in OUTCOMES if counts[word]]
 
 
-def attention(evidence: Evidence, text_filter: TextFilter) -> list[Group]:
+def attention(evidence: ReportData, text_filter: TextFilter) -> list[RowGroup]:
     """Return the groups of files that need attention, the worst first."""
     groups = [*_by_outcome(evidence, text_filter), *_others(evidence, text_filter)]
     tones = get_args(Tone)
     return sorted((group for group in groups if group.items), key=lambda g: tones.index(g.tone))
 
 
-def _by_outcome(evidence: Evidence, text_filter: TextFilter) -> Iterator[Group]:
+def _by_outcome(evidence: ReportData, text_filter: TextFilter) -> Iterator[RowGroup]:
     for word, (meaning, advice) in _ADVICE.items():
         samples = (sample for sample in evidence.samples if outcome_of(sample).word == word)
         items = [
@@ -121,19 +121,19 @@ def _by_outcome(evidence: Evidence, text_filter: TextFilter) -> Iterator[Group]:
             for sample in samples
         ]
         title = f"{counted(len(items), 'sample')} {meaning}"
-        yield Group(OUTCOMES[word].tone, title, items, advice)
+        yield RowGroup(OUTCOMES[word].tone, title, items, advice)
 
 
-def _others(evidence: Evidence, text_filter: TextFilter) -> Iterator[Group]:
+def _others(evidence: ReportData, text_filter: TextFilter) -> Iterator[RowGroup]:
     yield from failures(evidence.standing, text_filter)
     problems = [
         Item(text_filter.name(name), text_filter.remark(text)) for name, text in evidence.problems
     ]
-    yield Group("bad", counted(len(problems), "problem"), problems)
+    yield RowGroup("bad", counted(len(problems), "problem"), problems)
     names = [
         Item(" and ".join(map(text_filter.name, each.files)), each.fault)
         for each in (evidence.coverage.name_faults if evidence.coverage else ())
     ]
-    yield Group("plain", f"{counted(len(names), 'name')} that may trip a tool", names)
+    yield RowGroup("plain", f"{counted(len(names), 'name')} that may trip a tool", names)
     rules = [Item(text_filter.name(message)) for message in evidence.unused_rules]
-    yield Group("plain", f"{counted(len(rules), 'rule')} for no sample", rules)
+    yield RowGroup("plain", f"{counted(len(rules), 'rule')} for no sample", rules)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from corpus_tasks.messages import counted
 from corpus_tasks.model.comparison import Change, Comparison, Finding
-from corpus_tasks.report.html.evidence import Standing
-from corpus_tasks.report.html.groups import Group, Item
+from corpus_tasks.report.html.evidence import BaselineStatus
+from corpus_tasks.report.html.groups import Item, RowGroup
 from corpus_tasks.report.html.text_filter import TextFilter
 
 _FINDINGS_IN_A_TITLE = 4
@@ -23,15 +23,15 @@ class Tally:
 
 
 @dataclass(frozen=True, slots=True)
-class Changes:
+class ChangesSection:
     """One comparison with the baseline, in the words that the page shows."""
 
     between: str
-    groups: Sequence[Group]
+    groups: Sequence[RowGroup]
     counts: Sequence[Tally]  # those that moved; the most striking first
 
 
-def changes_of(standing: Standing, text_filter: TextFilter) -> list[Changes]:
+def changes_of(standing: BaselineStatus, text_filter: TextFilter) -> list[ChangesSection]:
     """Return how the newest check and the newest run depart from the baseline."""
     found = []
     if standing.check and (checked := standing.check.comparison):
@@ -42,7 +42,7 @@ def changes_of(standing: Standing, text_filter: TextFilter) -> list[Changes]:
     return found
 
 
-def _changes(what: str, comparison: Comparison, text_filter: TextFilter) -> Changes:
+def _changes(what: str, comparison: Comparison, text_filter: TextFilter) -> ChangesSection:
     baseline = text_filter.remark(comparison.before) or "the baseline"
     sentences = [
         f"{what} against {baseline}: {counted(comparison.compared, 'file')} compared.",
@@ -57,10 +57,10 @@ def _changes(what: str, comparison: Comparison, text_filter: TextFilter) -> Chan
         if count.before != count.after
     ]
     groups = [group for group in _groups(comparison, text_filter) if group.items]
-    return Changes(" ".join(sentences), groups, counts)
+    return ChangesSection(" ".join(sentences), groups, counts)
 
 
-def _groups(comparison: Comparison, text_filter: TextFilter) -> Iterator[Group]:
+def _groups(comparison: Comparison, text_filter: TextFilter) -> Iterator[RowGroup]:
     def named(names: Sequence[str]) -> list[Item]:
         return [Item(text_filter.name(name)) for name in names]
 
@@ -69,23 +69,23 @@ def _groups(comparison: Comparison, text_filter: TextFilter) -> Iterator[Group]:
         gist = "; ".join(lines[:_FINDINGS_IN_A_TITLE])
         rest = lines[_FINDINGS_IN_A_TITLE:]
         title = f"{counted(len(group.files), 'file')}: {gist}{'; …' if rest else ''}"
-        yield Group("bad", title, named(group.files), lines=rest)
+        yield RowGroup("bad", title, named(group.files), lines=rest)
     unfinished = [
         Item(text_filter.name(absent.file), text_filter.remark(absent.reason))
         for absent in comparison.incomplete
     ]
     advice = "A run that did not end says nothing of the build."
-    yield Group("warn", f"{counted(len(unfinished), 'file')} not finished", unfinished, advice)
+    yield RowGroup("warn", f"{counted(len(unfinished), 'file')} not finished", unfinished, advice)
     for what, names in (
         ("not in the baseline", comparison.added),
         ("not in the run", comparison.removed),
         ("replaced by other bytes", comparison.replaced),
         ("renamed", [new for _, new in comparison.renamed]),
     ):
-        yield Group("plain", f"{counted(len(names), 'file')} {what}", named(names))
+        yield RowGroup("plain", f"{counted(len(names), 'file')} {what}", named(names))
     for group in comparison.wording:
         title = f"{counted(len(group.files), 'file')} with other wording"
-        yield Group("plain", title, named(group.files), lines=_lines(group.change, text_filter))
+        yield RowGroup("plain", title, named(group.files), lines=_lines(group.change, text_filter))
 
 
 def _lines(change: Change, text_filter: TextFilter) -> list[str]:

@@ -51,7 +51,7 @@ class PastRun:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class BaselineStatus:
     """Where the build stands against the baseline."""
 
     has_baseline: bool = False
@@ -62,7 +62,7 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class ReportData:
     """All the facts that the page shows."""
 
     build: Build | None
@@ -70,12 +70,12 @@ class Evidence:
     coverage: Coverage | None
     problems: Sequence[Problem]  # other than a sample's trouble
     unused_rules: Sequence[str]
-    standing: Standing
+    standing: BaselineStatus
     runs: Sequence[PastRun]  # the newest first
     older_runs: int
 
 
-def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem]) -> Evidence:
+def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem]) -> ReportData:
     """Return the facts for the page. `coverage` is None if there is no sample."""
     workspace = clips.workspace
     troubles = defaultdict(list)
@@ -86,7 +86,7 @@ def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem])
     others = [each for each in problems if each[0].removeprefix("full/") not in failed]
 
     build = workspace.builds.reference.build if coverage else None
-    folders, runs, standing = list_runs(workspace.layout), [], Standing()
+    folders, runs, standing = list_runs(workspace.layout), [], BaselineStatus()
     for folder in reversed(folders[-RUNS_SHOWN:]):
         try:
             runs.append(_past_run(folder))
@@ -96,7 +96,7 @@ def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem])
         standing = _standing(workspace, build)
     except (CorpusError, OSError) as error:
         others.append(("the comparison with the baseline", explained(error)))
-    return Evidence(
+    return ReportData(
         build=build,
         samples=samples,
         coverage=coverage,
@@ -108,10 +108,10 @@ def gather(clips: Clips, coverage: Coverage | None, problems: Sequence[Problem])
     )
 
 
-def _standing(workspace: Workspace, build: Build | None) -> Standing:
+def _standing(workspace: Workspace, build: Build | None) -> BaselineStatus:
     corpus_files = CorpusFiles(workspace)
     accepted, run = corpus_files.baselines.current, latest_comparison(workspace, build)
-    return Standing(
+    return BaselineStatus(
         has_baseline=bool(accepted.clips.files or accepted.fixtures.files),
         is_accepted=bool(build and accepted.is_by(build)),
         check=last_check(corpus_files, build),

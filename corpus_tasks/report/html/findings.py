@@ -23,7 +23,7 @@ _GIST_LENGTH = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class FindingRow:
     """One finding, with the number of samples that have it."""
 
     kind: str
@@ -49,7 +49,9 @@ class FindingIndex:
         ordered = sorted(counts, key=lambda each: (kinds.index(_kind(each)), -counts[each], each))
         self._numbers = {finding: number for number, finding in enumerate(ordered)}
         self.findings = [
-            Finding(_KINDS[_kind(each)], _text(each, text_filter), counts[each], counts[each] == 1)
+            FindingRow(
+                _KINDS[_kind(each)], _text(each, text_filter), counts[each], counts[each] == 1
+            )
             for each in ordered
         ]
 

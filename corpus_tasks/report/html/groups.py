@@ -16,7 +16,7 @@ class Item:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class RowGroup:
     """A list of files under a heading, with advice on what to do."""
 
     tone: Tone

@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from corpus_tasks.messages import counted
 from corpus_tasks.report.html.attention import attention, figures, headline, outcome_counts
 from corpus_tasks.report.html.changes import changes_of
-from corpus_tasks.report.html.evidence import Evidence
+from corpus_tasks.report.html.evidence import ReportData
 from corpus_tasks.report.html.findings import FindingIndex, gaps_of
 from corpus_tasks.report.html.samples import line_of
 from corpus_tasks.report.html.text_filter import RedactingFilter, TextFilter
@@ -24,7 +24,7 @@ from corpus_tasks.report.html.text_filter import RedactingFilter, TextFilter
 LISTED = 50
 
 
-def render_page(evidence: Evidence, text_filter: TextFilter) -> bytes:
+def render_page(evidence: ReportData, text_filter: TextFilter) -> bytes:
     template, style, script = (
         files(__package__).joinpath(name).read_text("utf-8")
         for name in ("page.html", "page.css", "page.js")

@@ -14,7 +14,7 @@ from corpus_tasks.report.words import clock, ratio, size, spans
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class SampleOutcome:
     """The way in which a sample's reduction ended, with its tone and its place in the order."""
 
     word: str
@@ -31,7 +31,9 @@ _TONES: dict[str, Tone] = {
     "skipped": "plain",
     "exact": "good",
 }
-OUTCOMES = {word: Outcome(word, tone, rank) for rank, (word, tone) in enumerate(_TONES.items())}
+OUTCOMES = {
+    word: SampleOutcome(word, tone, rank) for rank, (word, tone) in enumerate(_TONES.items())
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Line:
     """Everything that the page shows of one sample."""
 
     name: str
-    outcome: Outcome
+    outcome: SampleOutcome
     gist: str
     findings: list[int]
     facts: list[Fact]
@@ -70,7 +72,7 @@ class Line:
     marks: tuple[Mark, ...] = ()
 
 
-def outcome_of(sample: Sample) -> Outcome:
+def outcome_of(sample: Sample) -> SampleOutcome:
     if sample.clip:
         return OUTCOMES[outcome(sample.clip)]
     return OUTCOMES["skipped" if sample.skipped else "failed"]

@@ -6,14 +6,14 @@ from corpus_tasks.check.last_check import LastCheck
 from corpus_tasks.messages import counted
 from corpus_tasks.model.comparison import Comparison
 from corpus_tasks.model.verdict import Outcome
-from corpus_tasks.report.html.evidence import Standing
-from corpus_tasks.report.html.groups import Group, Item, Tone
+from corpus_tasks.report.html.evidence import BaselineStatus
+from corpus_tasks.report.html.groups import Item, RowGroup, Tone
 from corpus_tasks.report.html.text_filter import TextFilter
 
 Statement = tuple[Tone, str]
 
 
-def of_check(standing: Standing, text_filter: TextFilter) -> Statement | None:
+def of_check(standing: BaselineStatus, text_filter: TextFilter) -> Statement | None:
     """Return the newest verdict in a sentence, or else that one is due."""
     if not (check := standing.check):
         if standing.is_accepted:
@@ -33,7 +33,7 @@ def of_check(standing: Standing, text_filter: TextFilter) -> Statement | None:
     return "good", f"The check passed{on}"
 
 
-def of_run(standing: Standing) -> Iterator[Statement]:
+def of_run(standing: BaselineStatus) -> Iterator[Statement]:
     """Yield what the newest run says, while it is current."""
     if not (run := standing.run):
         return
@@ -47,7 +47,7 @@ def of_run(standing: Standing) -> Iterator[Statement]:
         yield "bad", f"{counted(unfinished, 'file')} could not be compared"
 
 
-def failures(standing: Standing, text_filter: TextFilter) -> Iterator[Group]:
+def failures(standing: BaselineStatus, text_filter: TextFilter) -> Iterator[RowGroup]:
     """Yield a group for each check that did not pass, and one for the run's changed files."""
     if standing.check:
         yield from _failed_checks(standing.check, text_filter)
@@ -55,16 +55,16 @@ def failures(standing: Standing, text_filter: TextFilter) -> Iterator[Group]:
     changed = [Item(text_filter.name(name)) for group in groups for name in group.files]
     title = f"{counted(len(changed), 'file')} on which the newest run differs from the baseline"
     advice = "The changes are below. `doit accept` pins them, if meant."
-    yield Group("bad" if standing.run_regresses else "warn", title, changed, advice)
+    yield RowGroup("bad" if standing.run_regresses else "warn", title, changed, advice)
 
 
-def _failed_checks(last: LastCheck, text_filter: TextFilter) -> Iterator[Group]:
+def _failed_checks(last: LastCheck, text_filter: TextFilter) -> Iterator[RowGroup]:
     advice = f"From the check of {last.ended:%Y-%m-%d %H:%M} UTC. `doit check` judges again."
     for check in last.verdict.checks:
         if check.failed:
             how = "failed" if check.outcome is Outcome.FAIL else "could not tell"
             items = [Item(text_filter.sentence(line) or "(hidden)") for line in check.findings]
-            yield Group("bad", f"The check of {check.name} {how}", items, advice)
+            yield RowGroup("bad", f"The check of {check.name} {how}", items, advice)
 
 
 def _changed(comparison: Comparison | None) -> int:
