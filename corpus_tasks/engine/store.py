@@ -60,6 +60,12 @@ class Store:
         with self._guard:
             self._database.close()
 
+    def require_sound(self) -> None:
+        """Read the whole database, and drop it and raise `StoreDamaged` if it is damaged."""
+        with self._transaction() as database:
+            if database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError
+
     def current(self, stage: str) -> dict[str, Result]:
         """Return each name's current result in this stage."""
         return self._results("stage = ? AND current", stage)

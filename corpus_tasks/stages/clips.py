@@ -125,6 +125,10 @@ class Clips(Stage):
             require_tools("ffmpeg", "ffprobe", "mkvmerge")
             if substitutes := [*filter(None, (self._substitute(each.name) for each in chosen))]:
                 self._fixtures.build(substitutes)
+            # If the store failed in mid-run, the clips cut by then would be taken for the user's.
+            # For a single clip, reading all of it could cost more than the work.
+            if len(chosen) > 1:
+                workspace.store.require_sound()
             self.old_clips.prepare()
             self._run_until_no_new_suspect(chosen, only)
         self.old_clips.release()

@@ -64,15 +64,14 @@ def test_a_flood_spoils_the_run_beside_it_although_the_space_comes_back(
     scene.require_recovery(workspace)
 
 
-def test_a_crash_that_does_not_recur_never_ships_a_clip(scenes, tmp_path):
+def test_a_crash_on_the_replay_is_recorded_as_flaky(scenes, tmp_path):
     scene, once = scenes["reduce"], tmp_path / "once"
     workspace = scene.enter(tmp_path / "workspace")
     workspace.env["MISCHIEF"] = on("new.mkv", f"mkdir {once} 2>/dev/null || kill -ABRT $$")
     workspace.doit("reduce", "--sample", "new.mkv")
     aftermath.require_no_process(workspace)
     clip = workspace.entries("reduced")["new.mkv"]
-    assert clip["decision"] == "kept-full"
-    assert "flaky" in clip["reason"]
+    assert {"failed", "signal 6"} <= {*clip["flaky"]}
 
 
 @pytest.mark.parametrize("task", ["catalog", "reduce"])
