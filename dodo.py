@@ -26,7 +26,7 @@ def task_demo() -> dict[str, object]:
 def task_test() -> dict[str, object]:
     """Run this project's tests; any further words choose among them"""
     # Tests often wait for a disk or a container, so there are more workers than cores.
-    in_parallel = ("-n", str((os.cpu_count() or 1) * 3 // 2), "--dist", "worksteal")
+    in_parallel = ("-n", str((os.cpu_count() or 1) * 2), "--dist", "worksteal")
     return {"actions": [lambda paths: _become("pytest", *in_parallel, *paths)], "pos_arg": "paths"}
 
 
