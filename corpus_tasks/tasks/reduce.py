@@ -85,11 +85,13 @@ def _show(session: Session, options: Options) -> None:
 def _conclude_validation(session: Session) -> None:
     present, entries = session.clips.on_disk.of, session.clips.worked_on
     missing = entries.keys() - present.keys()
-    failing = {
-        name: "the subject is flaky on it" if entry.flaky else "`doit reduce` would replace it"
-        for name, entry in entries.items()
-        if name in present and present[name] != entry.clip_blake3
-    }
+    failing = {}
+    for name in entries.keys() - missing:
+        recorded = session.clips.previous(name)
+        if {*entries[name].flaky} - {*(recorded.flaky if recorded else ())}:
+            failing[name] = "the subject is flaky on it, or has changed"
+        elif present[name] != entries[name].clip_blake3:
+            failing[name] = "`doit reduce` would replace it"
     for name, why in sorted(failing.items()):
         session.note(f"reduced/{name} is not a proven clip: {why}.")
     session.verdict_failed |= bool(failing)

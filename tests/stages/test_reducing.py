@@ -18,6 +18,7 @@ from synthetic import (
     Span,
     Video,
 )
+from tests.films import add_film
 from tests.needs import other_ffmpeg
 from tests.workspaces import SETTINGS
 
@@ -282,22 +283,24 @@ def test_validation_fails_a_whole_file_whose_replay_differs(workspace, tmp_path)
     assert "0 clips proved, 2 failed" in workspace.doit("reduce", "--validate", expect=1)
 
 
-def test_cataloguing_a_clip_never_repeats_a_proof_that_no_longer_holds(marked):
-    marked.configure(SETTINGS.replace("^found", "^nothing"))
-    marked.doit()
-    marked.configure(SETTINGS)
-    marked.doit("catalog")
-    clip = marked.entries("reduced")["a.mkv"]
+def test_cataloguing_a_clip_never_repeats_a_proof_that_no_longer_holds(workspace):
+    workspace.use_tool().configure(SETTINGS.replace("^found", "^nothing"))
+    add_film(workspace, "a.mkv", "deep")
+    workspace.doit()
+    workspace.configure(SETTINGS)
+    workspace.doit("catalog")
+    clip = workspace.entries("reduced")["a.mkv"]
     assert (clip["gate"], clip["missing_detections"]) == ("failed", ["deep"])
 
 
 def test_a_whole_sample_that_was_only_catalogued_is_proved_by_reduce(workspace):
-    workspace.use_tool().add("a.mkv", bytes(2 << 20))
+    whole, few = '[ "$(wc -c < "$1")" = 2097152 ] && echo found: whole', "[reduce]\nmax_runs = 3"
+    workspace.use_tool(whole, few).add("a.mkv", bytes(2 << 20))
     workspace.doit()
     shutil.rmtree(workspace / ".corpus")
-    workspace.use_tool("# A new build.").doit("catalog")
+    workspace.use_tool(f"{whole} # A new build.", few).doit("catalog")
     workspace.doit()
-    assert "no packets" in workspace.entries("reduced")["a.mkv"]["reason"]
+    assert "no smaller clip matches" in workspace.entries("reduced")["a.mkv"]["reason"]
 
 
 def on_short_files(sample, action):
