@@ -4,7 +4,7 @@ Splicing keeps the sample's own bytes, so it goes first where it knows the conta
 repairs some defects and adds others. The remuxers differ in which, and the gate picks one.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
@@ -16,12 +16,10 @@ from corpus_tasks.media.mp4 import splice as mp4
 from corpus_tasks.media.remux.remux_input import MATROSKA, MP4
 from corpus_tasks.media.remux.remuxers import REMUXERS
 from corpus_tasks.media.sequential import avi, flac, flv, mp3, mpeg_ps, ogg, wav
-from corpus_tasks.media.timed_splicing import TIMED_SPLICERS
+from corpus_tasks.media.timed_splicing import TIMED_SPLICERS, Splicer
 from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window
-
-Splicer = Callable[[Path, Sequence[Window], Path], tuple[Window, ...]]
 
 SPLICERS: dict[str, Splicer] = {
     MATROSKA: matroska.splice,

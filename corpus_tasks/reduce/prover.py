@@ -99,11 +99,11 @@ class Prover:
             differences := take_inventory(file.path).differences(self.inventory)
         ):
             return replace(trial, refusal=Refusal.WRONG_CONTENTS, detail="; ".join(differences))
-        seen = self.runs.observe(file)
-        verdict = gate(self.runs.expected, seen, self.accept, recipe.method)
+        seen, expected = self.runs.observe(file), self.runs.expected
+        verdict = gate(expected, seen, self.accept, recipe.method)
         if verdict.grade and self.second and file.digest != self.sample.digest:
             self.runs.count += 1
-            verdict = self.second.objection(self.runs.expected, seen, file) or verdict
+            verdict = self.second.objection(expected, seen, file) or verdict
         return replace(trial, observation=seen, verdict=verdict)
 
     def unless_damaged(self, trial: Trial, file: HashedFile) -> Trial:

@@ -14,7 +14,7 @@ from corpus_tasks.model.build import Build
 from corpus_tasks.model.observation import Findings, Observation
 from corpus_tasks.reduce.gate import gate
 from corpus_tasks.shrinking.error_lines import error_lines
-from corpus_tasks.stages.control import last_line_of, write_test_pattern
+from corpus_tasks.stages.control import last_lines, write_test_pattern
 from corpus_tasks.subjects.command import Command, CommandSettings
 from corpus_tasks.subjects.runner import HANG, SubjectRunner
 
@@ -114,5 +114,5 @@ def _healthy_files(folder: Path, name: str) -> Iterator[HashedFile]:
 
 
 def _said(runner: SubjectRunner, file: HashedFile) -> str:
-    lines = last_line_of(raw) if (raw := runner.raw(file)) else []
+    lines = last_lines(raw) if (raw := runner.raw(file)) else []
     return "\n  ".join(["Its last lines were:", *lines]) if lines else "It printed nothing."

@@ -72,7 +72,7 @@ def refusal_after_trying(
         outcome = runner.observe(control, fresh=True)
     except (NoAnswer, TimedOut):  # That is not what it does on the others, whose runs ended.
         return None
-    last_words = last_line_of(raw) if (raw := runner.raw(control)) else []
+    last_words = last_lines(raw) if (raw := runner.raw(control)) else []
     if not all_fail_alike({**seen, control: outcome}):
         return None
     if not all(_end_alike(runner, file, control, last_words) for file in seen):
@@ -110,7 +110,7 @@ def _end_alike(
         return True
     one, other = (
         _without_stems(shape_of("".join(lines[-1:])), file, control)
-        for lines in (last_line_of(raw), on_control)
+        for lines in (last_lines(raw), on_control)
     )
     return one == other or bool(closeness(one, other))
 
@@ -126,7 +126,7 @@ def _forms_of(stem: str) -> set[str]:
     return {stem, shape_of(stem)}
 
 
-def last_line_of(raw: RawOutput) -> list[str]:
+def last_lines(raw: RawOutput) -> list[str]:
     """Return the last lines of a run's stderr, or of its stdout if it has none."""
     for stream in ("stderr", "stdout"):
         lines = (line for step in raw.exit_codes for line in raw.lines(f"{step}.{stream}"))
