@@ -31,6 +31,7 @@ class Entry(Observation):
     blake3: str
     size: int = Field(alias="bytes")
     imported: bool = False
+    traits: Names = absent_by_default(())  # what the file is, whatever the build does to it
 
 
 class ClipEntry(Observation):
@@ -59,6 +60,8 @@ class ClipEntry(Observation):
     shape_coverage: float
     accepted: dict[str, Names] = Field(default_factory=dict)  # what an `accept` rule waived
     flaky: Names = ()
+    twin: str | None = absent_by_default()  # its name in twins/
+    twin_reason: str | None = absent_by_default()  # why the sample has no twin
     left_out: tuple[str, ...] = absent_by_default(())  # the sample's faults and tracks
     notes: tuple[str, ...] = ()
     source_seconds: float = 0.0

@@ -40,6 +40,10 @@ class Layout:
         return self.root / "synthetic"
 
     @property
+    def twins(self) -> Path:
+        return self.root / "twins"
+
+    @property
     def written_elsewhere(self) -> tuple[Path, ...]:
         """Return the folders that tasks write into, other than the three collections."""
         for_users = (self.snapshots, self.runs, self.fixtures, self.report, self.schemas)

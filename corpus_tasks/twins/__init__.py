@@ -1,0 +1,1 @@
+"""Twins are generated files on which the subject does what it does on a sample."""
