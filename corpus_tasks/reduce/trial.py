@@ -113,6 +113,7 @@ class Located:
 
     seconds: float  # by the packets, whatever the header claims
     sites: Sequence[Site]
+    keyframes: Sequence[float] = ()  # the times at which a cut of its video can start, in order
 
 
 class Judge(Protocol):
