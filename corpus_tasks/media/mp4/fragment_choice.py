@@ -1,4 +1,4 @@
-"""This module chooses whole fragments for the windows, and moves them together in time."""
+"""This module chooses the fragments for the windows, and moves them together in time."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence

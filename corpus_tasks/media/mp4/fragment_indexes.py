@@ -79,6 +79,7 @@ class FragmentIndexes:
         skipped = kept[0].runs[track].dts - holding[0].runs[track].dts
         earlier = self._moves[kept[0]][track].shift - skipped
         shorter = sum(part.runs[track].ticks for part in holding if part not in self._moves)
+        shorter += sum(part.shortened.lost_ticks[track] for part in kept if part.shortened)
         own = self._source.tracks[track].timescale
         return earlier * timescale // own, shorter * timescale // own
 

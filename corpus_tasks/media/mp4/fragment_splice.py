@@ -1,7 +1,7 @@
-"""This splicer cuts a fragmented MP4 file, by copying whole fragments after their init segments.
+"""This splicer cuts a fragmented MP4 file, by copying fragments after their init segments.
 
 Only numbers change: times, sequence numbers, offsets and durations. Indexes lose the entries of the
-fragments that are gone.
+fragments that are gone. A long fragment may lose its end.
 """
 
 from bisect import bisect_left
@@ -10,8 +10,9 @@ from itertools import accumulate
 from typing import BinaryIO, NamedTuple
 
 from corpus_tasks.media.file_reader import FileReader
-from corpus_tasks.media.mp4.boxes import BoxLocation, read_box
+from corpus_tasks.media.mp4.boxes import BoxLocation, header, read_box
 from corpus_tasks.media.mp4.fragment_choice import Moves, choose_parts, close_gaps, held_windows
+from corpus_tasks.media.mp4.fragment_ends import shorten_ends
 from corpus_tasks.media.mp4.fragment_headers import moved_moof, sequence_field, shortened_moov
 from corpus_tasks.media.mp4.fragment_indexes import FragmentIndexes, Position
 from corpus_tasks.media.mp4.fragments import FilePart, FragmentedFile
@@ -35,6 +36,7 @@ def splice_fragments(
     """Write the fragments that hold `windows`, and return the spans that were really kept."""
     source = FragmentedFile(file)
     parts = choose_parts(source, windows)
+    shorten_ends(source, parts, windows)
     out.writelines(_Clip(source, close_gaps(source, parts, keep_times=keep_times)).chunks())
     return held_windows(source, parts)
 
@@ -58,6 +60,10 @@ class _Clip:
                 yield shortened_moov(read_box(self._file, box), *self._lengths)
             elif box == part.header:
                 yield self._moof(box, part, init)
+            elif part.shortened and box.kind == b"mdat":
+                yield header(b"mdat", sum(map(len, part.shortened.data)))
+                for span in part.shortened.data:
+                    yield from self._copy(span, part)
             else:
                 yield from self._copy(range(box.start, box.start + size), part)
 
@@ -69,11 +75,16 @@ class _Clip:
                 if (index := self._index(box, init, lambda _: 0)) is not None:
                     size = len(index) if init in self._moves else 0
                 else:
-                    size = self._size(box) if part in self._moves else 0
+                    size = self._size(box, part) if part in self._moves else 0
                 if size:
                     yield _KeptBox(box, part, init, size)
 
-    def _size(self, box: BoxLocation) -> int:
+    def _size(self, box: BoxLocation, part: FilePart) -> int:
+        if part.shortened and box == part.header:
+            return len(part.shortened.moof)
+        if part.shortened and box.kind == b"mdat":
+            size = sum(map(len, part.shortened.data))
+            return len(header(b"mdat", size)) + size
         size = min(box.end, self._file.size) - box.start
         if box.kind == b"ssix":  # This optional hint divides the references of the source's index.
             return 0
@@ -101,8 +112,8 @@ class _Clip:
             # In files that were joined end to end, it counts from its own init segment.
             return max(moved + init.span.start - self._position(init.span.start), 0)
 
-        sequence = self._sequence_numbers[part]
-        return moved_moof(read_box(self._file, box), self._moves[part], sequence, moved_base)
+        moof = part.shortened.moof if part.shortened else read_box(self._file, box)
+        return moved_moof(moof, self._moves[part], self._sequence_numbers[part], moved_base)
 
     def _copy(self, span: range, part: FilePart) -> Iterator[bytes]:
         keyframes = (

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
@@ -24,6 +25,14 @@ _MOST_BOXES = 400_000
 _RESET_SECONDS = 1.0
 
 
+class Shortened(NamedTuple):
+    """What a clip holds of a fragment whose end is cut off."""
+
+    moof: bytes
+    data: list[range]  # the content of its `mdat`, as offsets in the source
+    lost_ticks: dict[int, int]  # by track ID
+
+
 @dataclass(eq=False, slots=True)
 class FilePart:
     """An init segment or a fragment, with the boxes that lead up to it and follow it."""
@@ -32,6 +41,7 @@ class FilePart:
     boxes: list[BoxLocation] = field(default_factory=list)
     header: BoxLocation | None = None  # its `moov` or `moof`
     runs: dict[int, TrackRun] = field(default_factory=dict)  # by track ID
+    shortened: Shortened | None = None
 
     @property
     def span(self) -> range:
@@ -46,7 +56,7 @@ class FragmentedFile:
         self.parts = list(_parts(file))
         self.tracks: dict[int, Mp4Track] = {}
         self.holding: dict[int, list[FilePart]] = defaultdict(list)
-        self._defaults: dict[int, SampleDefaults] = {}
+        self.defaults: dict[int, SampleDefaults] = {}
         if not (self.parts[0].is_init and self.parts[0].header):
             raise CannotCut("the file has no moov box before its first fragment")
         for part in self.parts:
@@ -75,7 +85,7 @@ class FragmentedFile:
         if part.is_init:
             self._read_moov(part, data)
         else:
-            part.runs = read_runs(data, part.header.start, self._defaults)
+            part.runs = read_runs(data, part.header.start, self.defaults)
         for number in part.runs:
             self.holding[number].append(part)
 
@@ -89,7 +99,7 @@ class FragmentedFile:
         for trak in (box for box in moov.children if box.kind == b"trak"):
             track = Mp4Track.read(trak, timescale_of(moov.need(b"mvhd")))
             self.tracks.setdefault(track.id, track)
-            self._defaults.setdefault(track.id, defaults.get(track.id, SampleDefaults()))
+            self.defaults.setdefault(track.id, defaults.get(track.id, SampleDefaults()))
             if (count := track.table.count) and part is self.parts[0]:
                 if track.sample(count - 1).offset >= part.span.stop:
                     raise CannotCut("the file's moov box lists samples among its fragments")

@@ -1,9 +1,9 @@
 """This module reads what a `moof` box holds of each track (ISO/IEC 14496-12, 8.8)."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, repeat
 from operator import add
 from typing import NamedTuple
@@ -47,6 +47,73 @@ class TrackRun:
     end: float = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Trun:
+    """A `trun` box, with what its track fragment says of it."""
+
+    track: int
+    body: bytes
+    defaults: SampleDefaults
+    dts: int | None
+    base: int | None  # the offset from which its data is placed, if that is known
+
+    @property
+    def count(self) -> int:
+        return int.from_bytes(self.body[4:8])
+
+    @property
+    def data_offset(self) -> int | None:
+        return self._stated()[0].get(_DATA_OFFSET)
+
+    def sizes(self) -> Iterable[int]:
+        return self._column(_SIZE, self.defaults.size)
+
+    def durations(self) -> Iterable[int]:
+        return self._column(_DURATION, self.defaults.duration)
+
+    def shown(self) -> Iterator[int]:
+        """Return the ticks from its first sample being decoded to each sample being shown."""
+        return map(add, accumulate(self.durations(), initial=0), self._column(_DELAY, 0))
+
+    def first(self, count: int, data_offset: int) -> "Trun":
+        """Return this box with its first samples only, and their data at another offset."""
+        rows = self._stated()[1]
+        head = self.body[:4] + struct.pack(">Ii", count, data_offset) + self.body[12:rows]
+        return replace(self, body=head + self.body[rows:][: 4 * count * len(self._names)])
+
+    def run(self) -> TrackRun:
+        columns, defaults, (stated, _) = self._columns(), self.defaults, self._stated()
+        flags = list(columns.get(_FLAGS, [defaults.flags] * min(self.count, 2)))
+        flags[0] = stated.get(_FIRST_FLAGS, flags[0])
+        start = (self.base or 0) + stated.get(_DATA_OFFSET, 0)
+        size = columns.get(_SIZE, [defaults.size])[0]
+        ends = accumulate(columns.get(_DURATION, repeat(defaults.duration)))
+        return TrackRun(
+            stated_dts=self.dts,
+            ticks=max(sum(columns.get(_DURATION, [self.count * defaults.duration])), 0),
+            delay=columns.get(_DELAY, [0])[0],
+            shown_ticks=max(map(add, ends, columns.get(_DELAY, ())), default=0),
+            starts_on_key=not flags[0] & _NOT_KEY,
+            has_key=any(not found & _NOT_KEY for found in flags),
+            first_sample=range(0) if self.base is None else range(start, start + size),
+        )
+
+    @property
+    def _names(self) -> list[int]:
+        return [name for name in _COLUMNS if int.from_bytes(self.body[:4]) & name]
+
+    def _stated(self) -> tuple[dict[int, int], int]:
+        return _optional_fields(self.body, 8, int.from_bytes(self.body[:4]), _TRUN_FIELDS)
+
+    def _columns(self) -> dict[int, tuple[int, ...]]:
+        names = self._names
+        numbers = struct.unpack_from(f">{self.count * len(names)}i", self.body, self._stated()[1])
+        return {name: numbers[place :: len(names)] for place, name in enumerate(names)}
+
+    def _column(self, name: int, default: int) -> Iterable[int]:
+        return self._columns().get(name, repeat(default, self.count))
+
+
 def read_runs(
     moof: bytes, offset: int, defaults: Mapping[int, SampleDefaults]
 ) -> dict[int, TrackRun]:
@@ -54,22 +121,24 @@ def read_runs(
     runs: dict[int, TrackRun] = {}
     for number, traf in enumerate(find_all(moof, b"moof", b"traf")):
         with suppress(struct.error, IndexError):
-            for track, run in _runs_of(moof, traf, defaults, offset, is_first=not number):
-                if (first := runs.setdefault(track, run)) is not run:
+            for trun in truns_in(moof, traf, defaults, offset, is_first=not number):
+                run = trun.run()
+                if (first := runs.setdefault(trun.track, run)) is not run:
                     first.shown_ticks = max(first.shown_ticks, first.ticks + run.shown_ticks)
                     first.ticks += run.ticks
                     first.has_key |= run.has_key
     return runs
 
 
-def _runs_of(
+def truns_in(
     moof: bytes,
     traf: BoxLocation,
     defaults: Mapping[int, SampleDefaults],
     offset: int,
     *,
     is_first: bool,
-) -> Iterator[tuple[int, TrackRun]]:
+) -> Iterator[Trun]:
+    """Yield a track fragment's `trun` boxes that have samples."""
     tfhd = find_all(moof, b"tfhd", inside=traf)[0]
     flags, track = struct.unpack_from(">II", moof, tfhd.body)
     if track not in defaults:
@@ -79,35 +148,9 @@ def _runs_of(
     base = stated.get(HAS_BASE_OFFSET, offset if is_first or flags & _BASE_IS_MOOF else None)
     times = (moof[time_field(moof, tfdt)] for tfdt in find_all(moof, b"tfdt", inside=traf))
     dts = next(map(int.from_bytes, times), None)
-    for trun in find_all(moof, b"trun", inside=traf):
-        if run := _read_trun(moof[trun.body : trun.end], own, dts, base):
-            yield track, run
-
-
-def _read_trun(
-    body: bytes, defaults: SampleDefaults, dts: int | None, base: int | None
-) -> TrackRun | None:
-    flags, count = struct.unpack_from(">II", body)
-    if not count:
-        return None
-    stated, at = _optional_fields(body, 8, flags, _TRUN_FIELDS)
-    names = [name for name in _COLUMNS if flags & name]
-    numbers = struct.unpack_from(f">{count * len(names)}i", body, at)
-    columns = {name: numbers[place :: len(names)] for place, name in enumerate(names)}
-    sample_flags = list(columns.get(_FLAGS, [defaults.flags] * min(count, 2)))
-    sample_flags[0] = stated.get(_FIRST_FLAGS, sample_flags[0])
-    size = columns.get(_SIZE, [defaults.size])[0]
-    start = (base or 0) + stated.get(_DATA_OFFSET, 0)
-    ends = accumulate(columns.get(_DURATION, repeat(defaults.duration)))
-    return TrackRun(
-        stated_dts=dts,
-        ticks=max(sum(columns.get(_DURATION, [count * defaults.duration])), 0),
-        delay=columns.get(_DELAY, [0])[0],
-        shown_ticks=max(map(add, ends, columns.get(_DELAY, ())), default=0),
-        starts_on_key=not sample_flags[0] & _NOT_KEY,
-        has_key=any(not found & _NOT_KEY for found in sample_flags),
-        first_sample=range(0) if base is None else range(start, start + size),
-    )
+    for box in find_all(moof, b"trun", inside=traf):
+        if (trun := Trun(track, moof[box.body : box.end], own, dts, base)).count:
+            yield trun
 
 
 def _optional_fields(

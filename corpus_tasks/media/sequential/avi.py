@@ -18,7 +18,13 @@ from corpus_tasks.media.sequential import avi_index
 from corpus_tasks.media.sequential.avi_layout import MOVIE_CHUNKS, Layout, is_media, read_layout
 from corpus_tasks.media.sequential.fields import Field
 from corpus_tasks.media.sequential.riff import Chunk
-from corpus_tasks.media.sequential.runs import Choice, CutPoint, choose_runs, kept_windows
+from corpus_tasks.media.sequential.runs import (
+    Choice,
+    CutPoint,
+    StopPoint,
+    choose_runs,
+    kept_windows,
+)
 from corpus_tasks.media.sequential.walking import with_next_offsets
 from corpus_tasks.model.windows import Window, merged
 
@@ -80,9 +86,9 @@ def _timed_chunks(reader: FileReader, layout: Layout) -> Iterator[_Timed]:
 def _cut_points(
     reader: FileReader, layout: Layout, lead: int, table: PacketTable
 ) -> Iterator[CutPoint[bool]]:
-    """Yield the keyframes, each with whether it has the codec's parameters.
+    """Yield the frames, and for a keyframe whether it has the codec's parameters.
 
-    ffprobe names them, since an index may be missing or wrong.
+    ffprobe names the keyframes, since an index may be missing or wrong.
     """
     least = (
         _PLACEHOLDER_BYTES if lead in table.streams and table.streams[lead].codec == "mpeg4" else 0
@@ -102,6 +108,8 @@ def _cut_points(
             offset = chunk.offset if has_begun else len(layout.head)
             yield CutPoint(offset, seconds if has_begun else 0, has_parameters)
             has_begun = True
+        elif chunk.size > least:  # A placeholder stays with the packed frame before it.
+            yield StopPoint(chunk.offset, seconds, False)
     yield CutPoint(layout.movie_end, end, False)
 
 

@@ -1,4 +1,4 @@
-"""This splicer copies an FLV file's tags from keyframe to keyframe, and moves their times.
+"""This splicer copies an FLV file's tags from a keyframe on, and moves their times.
 
 A run begins with the latest sequence headers before it, unless the clip has them already.
 """
@@ -15,7 +15,14 @@ from corpus_tasks.media.file_reader import FileReader
 from corpus_tasks.media.sequential.clock import RunningClock
 from corpus_tasks.media.sequential.flv_metadata import Metadata
 from corpus_tasks.media.sequential.flv_tags import AUDIO, SCRIPT, TAGS, VIDEO, Role, Tag
-from corpus_tasks.media.sequential.runs import Choice, CutPoint, Run, choose_runs, kept_windows
+from corpus_tasks.media.sequential.runs import (
+    Choice,
+    CutPoint,
+    Run,
+    StopPoint,
+    choose_runs,
+    kept_windows,
+)
 from corpus_tasks.media.sequential.walking import edited
 from corpus_tasks.model.windows import Window
 
@@ -98,18 +105,22 @@ def _cut_points(reader: FileReader, body: int) -> Iterator[CutPoint[_State]]:
     clocks: dict[_Track, RunningClock] = defaultdict(RunningClock)
     headers: _Headers = {}
     pictured = 0.0 if any(tag.kind == VIDEO for tag in firsts) else -math.inf
-    delay = 0.0
+    delay = latest = 0.0
     yield CutPoint(body, 0, _State(min(tag.time for tag in firsts), headers))
     for tag in TAGS.walk(reader, body, reader.size):
         if tag.role is not Role.FRAME:
             headers = _with_header(headers, tag)
         elif (time := clocks[tag.track].read(tag.time / 1000)) is not None and not tag.number:
+            ends_run = False  # whether every picture before this one is also shown before it
             if tag.kind == VIDEO:
-                pictured = time - origin
+                pictured, shown = time - origin, time + tag.delay / 1000
+                ends_run, latest = shown > latest, shown if tag.is_key else max(shown, latest)
             if tag.is_key and abs(tag.delay) <= _SKEW:
                 delay = tag.delay / 1000
-            if tag.is_key or time - origin - pictured > _PICTURELESS_SECONDS:
-                yield CutPoint(tag.offset, time + delay - origin, _State(tag.time, headers))
+            can_start = tag.is_key or time - origin - pictured > _PICTURELESS_SECONDS
+            if can_start or ends_run:
+                point = CutPoint if can_start else StopPoint
+                yield point(tag.offset, time + delay - origin, _State(tag.time, headers))
     end = max(clock.end + (0 if kind == AUDIO else delay) for (kind, _), clock in clocks.items())
     yield CutPoint(reader.size, end - origin, _State(0, headers))
 

@@ -18,6 +18,10 @@ class CutPoint(NamedTuple, Generic[_State]):
     state: _State  # what the format's writer must know of all that comes before
 
 
+class StopPoint(CutPoint[_State]):
+    """A stop point lies between two keyframes, so a run can stop there but cannot start."""
+
+
 class Run(NamedTuple, Generic[_State]):
     """A run is all that lies between two cut points."""
 
@@ -50,12 +54,15 @@ def choose_runs(points: Iterable[CutPoint[_State]], windows: Sequence[Window]) -
     whole: Run[_State] | None = None
     waiting = list(reversed(windows))
     for start, stop in pairwise(_advancing(points)):
+        if not (whole and isinstance(start, StopPoint)):
+            opening = start
         whole = Run(whole.start if whole else start, stop)
         since, until = round(start.seconds, 3), round(stop.seconds, 3)
         while waiting and waiting[-1].start < since and waiting[-1].end <= since:
             waiting.pop()
         if waiting and waiting[-1].start < until:
-            runs.append(Run(runs.pop().start if runs and runs[-1].stop is start else start, stop))
+            touches = runs and runs[-1].stop.offset >= opening.offset
+            runs.append(Run(runs.pop().start if touches else opening, stop))
     if whole is None:
         raise CannotCut("the file has no packets")
     return Choice(runs, whole)

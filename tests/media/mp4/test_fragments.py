@@ -166,3 +166,16 @@ def test_damaged_or_cut_off_files_are_cut_or_refused(clip, tmp_path):
             assert clip.stat().st_size <= len(data)
             cut += 1
     assert cut > 75
+
+
+@pytest.mark.parametrize("options", [STREAMED, INDEXED, "-movflags frag_keyframe+empty_moov"])
+def test_a_long_fragment_ends_soon_after_its_window(options, clip, tmp_path):
+    sample = fragmented(tmp_path, options, f"{PLAIN} -g 144")
+    wanted = [Window(0.5, 1), Window(12.5, 13.3)]
+    kept = splice(sample, wanted, clip)
+
+    assert_faithful(clip, sample)
+    assert_indexes_fit(clip)
+    assert payloads_shown_in(sample, wanted) <= payloads(clip) <= payloads(sample)
+    assert (seconds := sum(window.seconds for window in kept)) < 2.8
+    assert take_inventory(clip).seconds == pytest.approx(seconds, abs=0.2)

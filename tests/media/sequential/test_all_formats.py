@@ -9,7 +9,7 @@ from corpus_tasks.media.sequential.clock import RunningClock
 from corpus_tasks.media.sequential.fields import fitted
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.windows import Window, merged
-from tests.media.cutting_helpers import TWO
+from tests.media.cutting_helpers import H264, TWO, encoded
 from tests.media.sequential.clips import SAMPLES, played, sample, spliced
 
 each_format = pytest.mark.parametrize("name", SAMPLES)
@@ -92,3 +92,19 @@ def test_time_runs_on_after_a_reset_and_ignores_one_stray_stamp():
     clock = RunningClock()
     stamps = [50, 51, 9000, 53, 0, 1, 2]
     assert [clock.read(stamp) for stamp in stamps] == [50, 51, None, 53, None, 56, 57]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codecs"),
+    [
+        (".avi", "-c:v mpeg4 -bf 2 -g 144 -c:a ac3 -b:a 64k"),
+        (".flv", f"{H264} -vf fps=25 -g 150 -c:a aac -aac_coder fast"),
+    ],
+)
+def test_a_run_stops_in_the_middle_of_a_long_gop(suffix, codecs, tmp_path):
+    sample, wanted = encoded(suffix, codecs), [Window(0.5, 1), Window(12.5, 13.3)]
+    clip, kept = spliced(suffix[1:], sample.read_bytes(), wanted, tmp_path)
+
+    assert (seconds := sum(window.seconds for window in kept)) < 2.8
+    assert all(k.start <= w.start and w.end <= k.end for k, w in zip(kept, wanted, strict=True))
+    assert played(clip) == ("", pytest.approx(seconds, abs=0.2))
