@@ -7,23 +7,26 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from corpus_tasks.model.windows import Site, Topic, Window, merged
-from corpus_tasks.reduce.aiming import FAULTS, MARGIN, SPAN_SECONDS, gap
+from corpus_tasks.reduce.aiming import FAULTS, MARGIN, SPAN_SECONDS
 from corpus_tasks.reduce.trial import Located
 
 # Any part of a span of these topics shows them, if it lasts this many seconds.
 _ENOUGH_OF = {Topic.TRACK: 0.001, Topic.CAPTIONS: 0.5, Topic.INTERLACED: 0.5}
 # An error's window is longer only where no frame comes out, and then its start shows the error.
 _FAULT_SECONDS = 4.0
-# Sites this close share a window, or at least the lead-in from a keyframe.
-_NEAR_SECONDS = 2.0
-# Of a track's thousands of subtitles, this many are compared for what else lies near them.
+# A window of its own makes a join, which may upset a decoder. So it counts as this much longer.
+_JOIN_SECONDS = 2.0
+# A track that is absent for no longer than this, at either end, has packets throughout.
+_ABSENT_SECONDS = 2.0
+# Of a track's thousands of subtitles, this many are compared for what they would cost.
 _MOST_COMPARED = 200
 
 
 def sites_to_keep(located: Located, kept: Sequence[Window] = ()) -> list[Site]:
     """Return the fewest sites that add to `kept` each kind of fault, and a packet of each track.
 
-    They lie near `kept` and each other where they can, and are trimmed to what a clip needs.
+    They add as little time as they can, counting each lead-in from a keyframe, and are trimmed to
+    what a clip needs.
     """
     wanted = _kinds_left_out(located, kept)
     if not kept:  # Any window will hold a track that has packets throughout.
@@ -34,7 +37,7 @@ def sites_to_keep(located: Located, kept: Sequence[Window] = ()) -> list[Site]:
     while wanted:
         sites, windows = wanted.pop(), merged((*kept, *(site.window for site in chosen)))
         if not any(holds(windows, site) for site in sites):
-            chosen.append(_handiest(sites, windows, wanted))
+            chosen.append(_cheapest(sites, windows, wanted, located.keyframes))
     return sorted(chosen, key=lambda site: site.window)
 
 
@@ -83,27 +86,46 @@ def _kinds_left_out(located: Located, kept: Sequence[Window]) -> list[list[Site]
 def _is_throughout(site: Site, seconds: float) -> bool:
     start, end = site.window
     absent = max(start, seconds - end)
-    return site.topic is Topic.TRACK and absent < min(_NEAR_SECONDS, seconds / 10)
+    return site.topic is Topic.TRACK and absent < min(_ABSENT_SECONDS, seconds / 10)
 
 
-def _handiest(sites: list[Site], windows: Sequence[Window], others: list[list[Site]]) -> Site:
-    """Return the site next to a window, or else the first with the most other kinds near it."""
-    beside = [(_nearest(sites, window), window) for window in windows]
-    if near := [pair for pair in beside if gap(pair[0].window, pair[1]) <= _NEAR_SECONDS]:
-        site, window = min(near, key=lambda pair: gap(pair[0].window, pair[1]))
-        return _trimmed(site, window.start)
+def _cheapest(
+    sites: list[Site],
+    windows: Sequence[Window],
+    others: list[list[Site]],
+    keyframes: Sequence[float],
+) -> Site:
+    """Return the site that adds least to the windows, or that brings other kinds along."""
 
-    def company(site: Site) -> int:
-        gaps = (gap(_nearest(kind, site.window).window, site.window) for kind in others)
-        return sum(gap <= _NEAR_SECONDS for gap in gaps)
+    def cost(site: Site, beside: Sequence[Window]) -> float:
+        """Return the seconds that a site adds: a window of its own, or a longer one of these."""
+        start, end = site.window
+        own = Window(_keyframe_before(start - MARGIN, keyframes), end + MARGIN)
+        gaps = (max(own.end - each.end, 0) + max(each.start - own.start, 0) for each in beside)
+        return min([max(own.seconds, SPAN_SECONDS) + _JOIN_SECONDS, *gaps])
 
-    middles = (_trimmed(site, sum(site.window) / 2) for site in sites[:_MOST_COMPARED])
-    return max(middles, key=company)
+    def with_company(site: Site) -> float:
+        own = Window(_keyframe_before(site.window.start - MARGIN, keyframes), site.window.end)
+        near = (_near(kind, own) for kind in others)
+        company = (min(_JOIN_SECONDS, *(cost(each, [own]) for each in kind)) for kind in near)
+        return cost(site, grown) + sum(company)
+
+    grown = [Window(_keyframe_before(start, keyframes), end) for start, end in windows]
+    spread = sites[:: len(sites) // _MOST_COMPARED + 1]
+    choices = [site for window in grown for site in _near(sites, window)]
+    choices += (_trimmed(site, sum(site.window) / 2) for site in spread)
+    return min(choices, key=with_company)
 
 
-def _nearest(sites: list[Site], window: Window) -> Site:
+def _keyframe_before(seconds: float, keyframes: Sequence[float]) -> float:
+    after = bisect_right(keyframes, seconds)
+    return keyframes[after - 1] if after else 0 if keyframes else seconds
+
+
+def _near(sites: list[Site], window: Window) -> list[Site]:
+    """Return the sites on either side of a window's start, trimmed towards it."""
     after = bisect_right(sites, window.start, key=lambda site: site.window.start)
-    return min(sites[max(after - 1, 0) : after + 1], key=lambda site: gap(site.window, window))
+    return [_trimmed(site, window.start + MARGIN) for site in sites[max(after - 1, 0) : after + 2]]
 
 
 def _trimmed(site: Site, towards: float) -> Site:

@@ -175,7 +175,7 @@ class _Reducer:
         search.run()
         self.trials += search.trials
         self.notes += search.notes
-        self.sites = tuple(search.sites)
+        self.sites = tuple(search.sites or aim.choose(faults.sites if faults else ()))
         best = search.best
         # A candidate that timed out may have been exact, so only an exact clip is accepted.
         if self._first_timeout and not (best and best.grade is Grade.EXACT):

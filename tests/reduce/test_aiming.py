@@ -80,3 +80,10 @@ def test_the_sites_to_keep_leave_nothing_out():
 def test_the_one_subtitle_of_a_short_file_is_not_throughout():
     video = Site(Topic.TRACK, Window(0, 2), "0/video")
     assert sites_to_keep(Located(2, [video, subtitle(0.5)])) == [subtitle(0.5)]
+
+
+def test_the_subtitle_that_is_kept_needs_the_shortest_lead_in():
+    cues, keyframes = [*map(subtitle, (39.9, 58, 70.4, 86))], range(0, 600, 10)
+    assert sites_to_keep(Located(600, [VIDEO, *cues], keyframes), [Window(0, 1)]) == [cues[2]]
+    # One in the lead-in of a window that is kept anyway costs nothing.
+    assert sites_to_keep(Located(600, [VIDEO, *cues], keyframes), [Window(89, 90)]) == [cues[3]]

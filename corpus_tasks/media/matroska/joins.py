@@ -23,7 +23,7 @@ from corpus_tasks.model.windows import Window
 _LATEST_TICK = float(1 << 64)
 # These limit how far the edges of a join may move for the sake of an open GOP.
 _KEYFRAMES_TRIED = 8
-_EXTRA_SECONDS = (0.15, 0.3, 0.5, 0.75, 1)
+_EXTRA_SECONDS = (0.15, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,17 +68,20 @@ def _join(index: BlockIndex, before: CutEnd | None, start: int) -> tuple[CutEnd 
     for _ in range(_KEYFRAMES_TRIED):
         if before and _touch(before, opening):
             return before, opening
-        for closing in _extended(index, before, opening) if before else [None]:
+        earlier = open_at(index, opening.time - 1)
+        # The cut before may grow by as much as an earlier keyframe would cost, or by a second.
+        most = max(opening.time - earlier.time, index.ticks_per_second)
+        for closing in _extended(index, before, opening, most) if before else [None]:
             if opens_cleanly(index, closing, opening):
                 return closing, opening
-        opening = open_at(index, opening.time - 1)
+        opening = earlier
     return before, nearest
 
 
-def _extended(index: BlockIndex, closing: CutEnd, limit: CutStart) -> Iterator[CutEnd]:
+def _extended(index: BlockIndex, closing: CutEnd, limit: CutStart, most: float) -> Iterator[CutEnd]:
     yield closing
-    ends = (closing.time + round(extra * index.ticks_per_second) for extra in _EXTRA_SECONDS)
-    closings = (close_at(index, end) for end in ends)
+    extras = (round(seconds * index.ticks_per_second) for seconds in _EXTRA_SECONDS)
+    closings = (close_at(index, closing.time + extra) for extra in extras if extra <= most)
     yield from takewhile(lambda later: not _touch(later, limit), closings)
 
 
