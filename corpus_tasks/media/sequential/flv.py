@@ -143,6 +143,9 @@ class _Writer:
     def write(self, run: Run[_State]) -> _Placed:
         firsts = _first_frames(self._reader, run.start.offset, run.stop.offset)
         shift = min((tag.time - self._earliest_time(tag) for tag in firsts), default=0)
+        # Pictures stay whole frames apart, or ffmpeg guesses another frame rate.
+        if tag := next((t for t in firsts if t.kind == VIDEO and t.track in self._steps), None):
+            shift -= (self._times[tag.track] + shift - tag.time) % self._steps[tag.track]
         start = min((tag.time for tag in firsts), default=shift) - shift
         for slot, tag in run.start.state.headers.items():
             if slot not in self._headers or self._body(self._headers[slot]) != self._body(tag):
