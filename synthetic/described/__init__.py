@@ -1,0 +1,1 @@
+"""This package describes a whole media file in numbers and listed words, and builds it."""
