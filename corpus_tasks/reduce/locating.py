@@ -1,15 +1,8 @@
-"""Finds a sample's sites, with one scan by the host's ffmpeg that every build shares.
+"""Finds a sample's sites, with one scan by the host's ffmpeg that every build shares."""
 
-Decoding a film takes long, and the first fault is often all that is needed. So a scan can be given
-an aim, and ends soon after that is met. The exact moment varies, so only the sites up to the aim's
-horizon count, which makes the result the same each time.
-"""
-
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from corpus_tasks.engine.hashed_file import HashedFile
@@ -21,51 +14,28 @@ from corpus_tasks.errors import NoSuchProgram
 from corpus_tasks.media.scan.codec_headers import HEADER_SCAN, HeaderScan
 from corpus_tasks.media.scan.combing import CHECKED_IDET
 from corpus_tasks.media.scan.joins import joins_in
-from corpus_tasks.media.scan.locators import Found, decoded_seconds, locate, seconds_in, sites_in
+from corpus_tasks.media.scan.locators import Found, seconds_in, sites_in
 from corpus_tasks.media.scan.scan import Scan
-from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
-from corpus_tasks.model.windows import Site, Topic, Window
+from corpus_tasks.media.scan.steps import DECODE, decode_step, packet_step
+from corpus_tasks.model.windows import Topic
 from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.trial import Located
 from corpus_tasks.subjects.probe.subject import Probe
 from corpus_tasks.subjects.runner import SubjectRunner, exclusively, raw_key
 
-# A track may be decoded this far behind another, and an error is dated by what follows it.
-_SETTLING_SECONDS = 3.0
-# Looking at the logs takes at most this share of the time that the decode gets.
-_LOOKING_SHARE = 0.1
 _ANY_FILE = View(Path(), Path(), Path(), "")
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
 class Scanning:
-    """A program that scans a file to some depth, and may stop once it has met an aim."""
+    """A program that scans a file to some depth."""
 
     depth: Depth
-    until: Aim | None = None
     config: Mapping[str, bytes] = field(default_factory=dict)
-    ended_early: bool = False
-    _next_look: float = 0.0
 
     def steps(self, view: View) -> list[Step]:
         decode = decode_step(view.alias, CHECKED_IDET if self.depth is Depth.COMBING else None)
-        if self.until:
-            decode = replace(decode, enough=partial(self._has_met, self.until, view))
         return [packet_step(view.alias), *([decode] if self.depth else [])]
-
-    def keys(self, owner: str) -> tuple[str, str]:
-        """Return the cache keys of a whole scan, and of one that ended early."""
-        whole, aim = _key(owner, self), self.until
-        return whole, key_of(whole, sorted(aim.topics), aim.shapes) if aim else whole
-
-    def _has_met(self, aim: Aim, view: View, logs: Path) -> bool:
-        if time.monotonic() >= self._next_look:
-            began, so_far = time.thread_time(), RawOutput(logs, view, {PACKETS: 0, DECODE: 0}, 0)
-            horizon = aim.horizon(locate(so_far, aim.in_frames, trusts_idet=True))
-            if horizon is not None:
-                self.ended_early = decoded_seconds(so_far) > horizon + _SETTLING_SECONDS
-            self._next_look = time.monotonic() + (time.thread_time() - began) / _LOOKING_SHARE
-        return self.ended_early
 
 
 def located_by_subject(runner: SubjectRunner) -> bool:
@@ -91,20 +61,16 @@ def scan_keys(file: HashedFile) -> list[str]:
 def timeline_of(
     runner: SubjectRunner, sample: HashedFile, depth: Depth, until: Aim | None = None
 ) -> Located:
-    """Return a sample's length and sites. With `until`, the decode may stop at its horizon."""
+    """Return a sample's length and sites. An image may help to find those for `until`."""
     if raw := _scanned_by_subject(runner, sample):
-        found = _located(runner, sample, raw, trusts_idet=False)
-    else:
-        # Any decode is the shared one, so that it need not be made again for `faults_of`.
-        scanning = Scanning(Depth.COMBING, until) if depth else Scanning(depth)
-        # A subject that reports combing may be misled by idet, so the checks on it do not count.
-        found = _located(runner, sample, _scanned_on_host(runner, sample, scanning))
-        if until and _needs_image(runner, until, found):
-            with suppress(NoSuchProgram):  # The image has no ffmpeg.
-                raw = _scanned_in_image(runner, sample, Scanning(depth, until))
-                found = _located(runner, sample, raw)
-    if until and (horizon := until.horizon(found.sites)) is not None:
-        return replace(found, sites=[*_up_to(horizon, found)])
+        return _located(runner, sample, raw, trusts_idet=False)
+    # Any decode is the shared one, so that it need not be made again for `faults_of`.
+    scanning = Scanning(Depth.COMBING if depth else depth)
+    # A subject that reports combing may be misled by idet, so the checks on it do not count.
+    found = _located(runner, sample, _scanned_on_host(runner, sample, scanning))
+    if until and _needs_image(runner, until, found):
+        with suppress(NoSuchProgram):  # The image has no ffmpeg.
+            return _located(runner, sample, _scanned_in_image(runner, sample, Scanning(depth)))
     return found
 
 
@@ -123,7 +89,8 @@ def _located(
     scan = Scan(raw, trusts_idet, runs_on=True)
     joins = joins_in(file.path, scan)
     changes = [*_codec_changes(runner, file, HeaderScan(scan)), *joins.changes]
-    return Located(max(seconds_in(scan), joins.seconds), sites_in(scan, more_changes=changes))
+    seconds = max(seconds_in(scan), joins.seconds)
+    return Located(seconds, sites_in(scan, more_changes=changes), scan.keyframes)
 
 
 def _codec_changes(runner: SubjectRunner, file: HashedFile, headers: HeaderScan) -> Iterator[Found]:
@@ -147,17 +114,6 @@ def _needs_image(runner: SubjectRunner, aim: Aim, on_host: Located) -> bool:
     )
 
 
-def _up_to(horizon: float, found: Located) -> Iterator[Site]:
-    for site in found.sites:
-        start, end = site.window
-        if not Depth.to_find(site.topic):
-            yield site
-        elif site.topic is Topic.CHANGE and start <= horizon:
-            yield site  # A part of its window would not reach across the change.
-        elif start <= horizon:
-            yield replace(site, window=Window(start, round(min(end, horizon), 3)))
-
-
 def _scanned_by_subject(runner: SubjectRunner, file: HashedFile) -> RawOutput | None:
     raw = runner.raw(file) if located_by_subject(runner) else None
     return raw if raw and DECODE in raw.exit_codes and not raw.has_hung else None
@@ -167,22 +123,22 @@ def _scanned_on_host(runner: SubjectRunner, file: HashedFile, scanning: Scanning
     """Return the whole scan if there is one, or else this scan, from the cache or a new run."""
     if isinstance(runner.launcher, HostLauncher) and (raw := _scanned_by_subject(runner, file)):
         return raw
-    whole, early = scanning.keys(file.digest)
-    with exclusively(whole):
-        for key in (_key(file.digest, Scanning(Depth.COMBING)), early):
-            if cached := runner.cache.get(key):
+    key = _key(file.digest, scanning)
+    with exclusively(key):
+        for known in (_key(file.digest, Scanning(Depth.COMBING)), key):
+            if cached := runner.cache.get(known):
                 return cached
         with run_on_host(runner, scanning, file) as raw:
-            return runner.cache.put(early if scanning.ended_early else whole, raw)
+            return runner.cache.put(key, raw)
 
 
 def _scanned_in_image(runner: SubjectRunner, file: HashedFile, scanning: Scanning) -> RawOutput:
-    whole, early = scanning.keys(raw_key(file, runner.build))
-    with exclusively(whole):
-        if cached := runner.cache.get(whole) or runner.cache.get(early):
+    key = _key(raw_key(file, runner.build), scanning)
+    with exclusively(key):
+        if cached := runner.cache.get(key):
             return cached
         with _untimed(runner).run(scanning, replace(file, timeout=None)) as raw:
-            return runner.cache.put(early if scanning.ended_early else whole, raw)
+            return runner.cache.put(key, raw)
 
 
 def _untimed(runner: SubjectRunner) -> SubjectRunner:

@@ -5,19 +5,15 @@ import pytest
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.launcher import HostLauncher
 from corpus_tasks.engine.raw import RawCache
-from corpus_tasks.media.scan.locators import decoded_seconds
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.windows import Topic
 from corpus_tasks.reduce.aiming import Aim, Depth
 from corpus_tasks.reduce.locating import faults_of, scan_keys, timeline_of
 from corpus_tasks.subjects.probe.subject import Probe
 from corpus_tasks.subjects.runner import SubjectRunner
-from synthetic import Audio, BrokenSlice, Damaged, Matroska, Span, Video
+from synthetic import BrokenSlice, Damaged, Matroska
 
-SECONDS = 900
-CAPTIONED = Matroska((Video(captions=Span(20, 60)), Audio()))
 SHAPES = ("[h264] error while decoding MB N N, bytestream N",)
-AIM = Aim(frozenset({Topic.CAPTIONS, Topic.DECODE_ERROR}), SHAPES)
 
 
 @pytest.fixture
@@ -27,30 +23,7 @@ def runner(tmp_path):
 
 
 def decoded(runner):
-    outputs = (runner.cache.get(at.name) for at in runner.cache.places())
-    return sorted(decoded_seconds(raw) for raw in outputs if "decode" in raw.exit_codes)
-
-
-def test_a_scan_ends_once_its_aim_is_met_and_gives_what_a_whole_one_would(runner, media, tmp_path):
-    recipe = Damaged(CAPTIONED, (BrokenSlice(at=10), BrokenSlice(at=800)))
-    sample = HashedFile.of(media(recipe, seconds=SECONDS), "a.mkv")
-    first = timeline_of(runner, sample, AIM.depth, until=AIM)
-    assert [round(site.window.start) for site in AIM.choose(first.sites)] == [10, 20]
-    assert round(first.seconds) == SECONDS
-    assert decoded(runner)[0] < SECONDS - 1
-
-    other = replace(runner, cache=RawCache(tmp_path / "other"))
-    whole = timeline_of(other, sample, AIM.depth)
-    assert 800 in {round(site.window.start) for site in whole.sites}
-    assert timeline_of(other, sample, AIM.depth, until=AIM) == first
-
-
-def test_a_scan_that_misses_its_aim_serves_as_the_whole_one(runner, media):
-    sample = HashedFile.of(media(CAPTIONED, seconds=60), "a.mkv")
-    assert timeline_of(runner, sample, AIM.depth, until=AIM) == timeline_of(
-        runner, sample, AIM.depth
-    )
-    assert len(decoded(runner)) == 1
+    return [at for at in runner.cache.places() if "decode" in runner.cache.get(at.name).exit_codes]
 
 
 def test_one_decode_serves_every_build_name_and_depth(runner, media):
@@ -62,6 +35,7 @@ def test_one_decode_serves_every_build_name_and_depth(runner, media):
     assert timeline_of(other, sample, Depth.PACKETS) == first
     assert Topic.DECODE_ERROR in {site.topic for site in first.sites}
     assert len(decoded(runner)) == 1
+    assert first.keyframes[0] < first.keyframes[1] < first.keyframes[-1] < 8
     assert {at.name for at in runner.cache.places()} == {*scan_keys(sample)}
 
 

@@ -4,14 +4,13 @@ Windows are tight: whoever cuts adds margins, and the lead-in from a keyframe.
 """
 
 import math
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain
 
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.media.scan.changes import across, changes
 from corpus_tasks.media.scan.dating import dated_errors, last_packets
-from corpus_tasks.media.scan.logs import Tick
 from corpus_tasks.media.scan.packets import Kind
 from corpus_tasks.media.scan.scan import MAX_SILENT_END, Scan
 from corpus_tasks.media.scan.spans import MAX_SITES
@@ -61,12 +60,6 @@ def seconds_in(scan: Scan) -> float:
     limit = _last_start(scan) + _MAX_OVERHANG
     ends = (each.end if each.end <= limit else each.latest for each in _main_timelines(scan))
     return round(max([0.0, *ends]), 3)
-
-
-def decoded_seconds(raw: RawOutput) -> float:
-    """Return the time in the file that the decode has reached."""
-    ticks = (event for event in Scan(raw, runs_on=True).decode_events() if isinstance(event, Tick))
-    return next((last.second for last in deque(ticks, maxlen=1)), 0.0)
 
 
 def _captions(scan: Scan) -> Iterator[Found]:

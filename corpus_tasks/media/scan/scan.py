@@ -90,6 +90,11 @@ class Scan:
         end = max((each.end for each in audios), default=0.0)
         return end if videos and audios and videos[0].end - end > MAX_SILENT_END else None
 
+    @property
+    def keyframes(self) -> list[float]:
+        """The times of the first video track's keyframes, in order."""
+        return next((sorted(video.keyframes) for video in self.timelines_of(Kind.VIDEO)), [])
+
     def timelines_of(self, kind: Kind) -> list[Timeline]:
         return [timeline for timeline in self.timelines if timeline.stream.kind == kind]
 

@@ -1,5 +1,6 @@
 """Summarises each stream's packets, in one pass and in bounded memory."""
 
+from array import array
 from collections import deque
 
 from corpus_tasks.media.scan.packets import Kind, Packet, PacketTable, Stream
@@ -55,6 +56,7 @@ class Timeline:
         self.latest = first.shown  # the time at which its latest packet begins
         self.longest: Packet | None = None  # leaving out empty subtitles, as `spans` does
         self.spans: list[list[float]] = []  # each start and end of a stretch that has packets
+        self.keyframes = array("d")  # a video's, by the times at which they are shown
         self.packets = 0
         self.with_side_data = 0  # how many packets have some, other than the first and the last
         self.clock = ResetFinder()
@@ -78,6 +80,8 @@ class Timeline:
         self.latest = max(self.latest, packet.shown)
         self.packets += 1
         self.peak.add(packet)
+        if packet.is_key and self.stream.kind == Kind.VIDEO:
+            self.keyframes.append(packet.shown)
         if packet.size > _EMPTY_BYTES.get(self.stream.codec, -1):
             self._note_presence(packet)
         if packet.has_pts:
