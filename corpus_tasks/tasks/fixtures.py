@@ -1,4 +1,4 @@
-"""`doit fixtures` exports what the media tools report of each fixture or clip."""
+"""`doit fixtures` exports what the media tools report of each fixture, twin or clip."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,7 +14,8 @@ from corpus_tasks.stages.exports.exporting import (
     files_under,
     remove_own,
 )
-from corpus_tasks.stages.exports.sources import clip_sources, fixture_sources, is_clip
+from corpus_tasks.stages.exports.rendering import Source
+from corpus_tasks.stages.exports.sources import clip_sources, fixture_sources, is_clip, twin_sources
 from corpus_tasks.stages.fixtures import Fixtures
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
@@ -26,7 +27,7 @@ _WORDS_SHOWN = 20
 @dataclass(frozen=True, slots=True)
 class Options:
     clips: bool = option("Export every clip in reduced/ too.", False)
-    only: tuple[str, ...] = option("Of the fixtures, only this; may be repeated.", (), value="NAME")
+    only: tuple[str, ...] = option("Only this fixture or twin; may be repeated.", (), value="NAME")
     diff: bool = option("List how the exports of each tool version differ from the next.", False)
 
     @property
@@ -47,19 +48,22 @@ def run(session: Session, options: Options) -> None:
         return
     workspace = session.workspace
     fixtures, exporting = Fixtures(workspace), Exports(workspace)
-    names = [fixtures.find(typed) for typed in options.only] or [*fixtures.known]
+    twins = dict(twin_sources(workspace))
+    names, chosen_twins = _chosen(options.only, fixtures, twins)
     folder = workspace.layout.shown(exporting.folder)
     clips = dict(clip_sources(workspace)) if options.clips else {}
     fixtures.build(names)
-    done = exporting.update(dict(fixture_sources(fixtures)) | clips)
+    done = exporting.update(dict(fixture_sources(fixtures)) | chosen_twins | clips)
 
-    wanted = {*fixtures.known, *(source.name for source in clips.values())}
+    wanted = {*fixtures.known, *(source.name for source in (twins | clips).values())}
     knows_clips = options.clips and not session.journal.problems
     for shown in exporting.remove(lambda n: n not in wanted and (knows_clips or not is_clip(n))):
         session.note(f"{shown}/ was of a file that is gone: removed")
     rows = [(shown, source.name) for shown, source in clips.items()]
     session.terminal.table(Table(("Clip", "Exported as"), rows))
     _tell_withheld(session, sorted(exporting.withheld))
+    if exporting.made and exporting.tools.is_too_old_for_captions:
+        session.note("ffprobe-captions.json holds null, since that probe needs ffprobe 8 or later.")
     session.summary = f"{counted(done, 'export')} in {folder}/"
     session.next_step = "commit fixtures/; `doit fixtures --diff` compares tool versions."
 
@@ -70,6 +74,19 @@ def clean(session: Session, only: Collection[str] = ()) -> list[str]:
     if not workspace.layout.fixtures.is_dir():
         return []
     return remove_own(workspace, files_under(workspace, Exports(workspace).folder))
+
+
+def _chosen(
+    only: Collection[str], fixtures: Fixtures, twins: dict[str, Source]
+) -> tuple[list[str], dict[str, Source]]:
+    """Return the fixtures and the twins that `--only` names, or all of them."""
+    if not only:
+        return [*fixtures.known], twins
+    paths = {word: path for path, at in twins.items() for word in (path, at.name, at.file.name)}
+    return (
+        [fixtures.find(typed) for typed in only if typed not in paths],
+        {paths[typed]: twins[paths[typed]] for typed in only if typed in paths},
+    )
 
 
 def _tell_withheld(session: Session, words: list[str]) -> None:

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from corpus_tasks.engine.launcher import Step, View
 
 FFPROBE, MEDIAINFO, MKVMERGE = "ffprobe", "mediainfo", "mkvmerge"
-PACKETS, IDET, VERIFY = "packets", "idet", "verify"
+PACKETS, CAPTIONS, IDET, VERIFY = "packets", "captions", "idet", "verify"
 
 _PROBING = "-analyzeduration 2G -probesize 2G"
 # -of is -output_format under the name that ffprobe 5.1 knows too.
 _FFPROBE = f"ffprobe {_PROBING} -hide_banner -loglevel error"
-_PACKET_FIELDS = "codec_type,stream_index,pts_time,dts_time,size,flags"
 _QUIET = "-hide_banner -nostats -abort_on empty_output"
 # PlexCleaner sets no -threads. With several, even the exit code on a damaged file varies by run.
 _INPUT = f"-threads 1 -fflags +genpts {_PROBING} -i FILE"
@@ -21,8 +20,10 @@ COMMANDS = {
     MEDIAINFO: "mediainfo --Output=JSON FILE",
     MKVMERGE: "mkvmerge --normalize-language-ietf extlang --identify FILE "
     "--identification-format json",
-    # PlexCleaner asks for JSON, which cannot be read a line at a time.
-    PACKETS: f"{_FFPROBE} -show_entries packet={_PACKET_FIELDS} -of compact FILE",
+    PACKETS: f"{_FFPROBE} -show_packets -of json FILE",
+    # An ffprobe before 8 refuses this. Without the option, it would deny captions that are there.
+    CAPTIONS: f"{_FFPROBE} -select_streams v:0 -analyze_frames "
+    "-show_entries stream=closed_captions -of json FILE",
     IDET: f"ffmpeg {_QUIET} {_INPUT} -an -sn -dn -vf idet -f null -",
     VERIFY: f"ffmpeg -nostdin -loglevel error {_QUIET} -xerror {_INPUT} "
     "-max_muxing_queue_size 1024 -f null -",

@@ -57,7 +57,7 @@ class Exporter:
 
 
 class Exports(Stage):
-    """What the media tools report of each fixture or clip, by the folder that holds it."""
+    """What the media tools report of each fixture, twin or clip, by the folder that holds it."""
 
     name = "export"
     verb = "export"
@@ -73,7 +73,7 @@ class Exports(Stage):
                 at.file.digest,
                 at.file.name,
                 at.secret,
-                at.is_public,
+                at.privacy.name,
                 at.private_names,
                 self._shared_key,
             )
@@ -144,7 +144,7 @@ class Exports(Stage):
         It holds this package's source, so that a mended leak is mended in every export.
         """
         spec = self.workspace.builds.reference
-        code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+        code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.*")))
         reading = (spec.key_parts, hash_bytes(code), sorted(self._words))
         return key_of(self.tools.identity, spec.build.id, reading)
 

@@ -31,7 +31,7 @@ _FFPROBE = _table(
     CONSTANT="""
         codec_name codec_long_name profile codec_type pix_fmt color_range color_space color_transfer
         color_primaries chroma_location field_order sample_fmt format_name format_long_name
-        side_data_type displaymatrix mime_codec_string dv_md_compression projection""",
+        side_data_type displaymatrix mime_codec_string dv_md_compression projection flags""",
     TECHNICAL="""
         streams format disposition side_data_list index id codec_tag codec_tag_string width height
         coded_width coded_height closed_captions film_grain has_b_frames sample_aspect_ratio
@@ -48,7 +48,8 @@ _FFPROBE = _table(
         bl_present_flag dv_bl_signal_compatibility_id red_x red_y green_x green_y blue_x blue_y
         white_point_x white_point_y min_luminance max_luminance max_content max_average
         ambient_illuminance ambient_light_x ambient_light_y crop_top crop_bottom crop_left
-        crop_right""",
+        crop_right packets programs stream_groups stream_index pts pts_time dts dts_time
+        duration_time pos skip_samples discard_padding skip_reason discard_reason""",
     FILE_NAME="filename",
     TAGS="tags",
 )

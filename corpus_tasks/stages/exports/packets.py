@@ -1,11 +1,17 @@
-"""Statistics of each stream's packets, from a listing that is read a line at a time."""
+"""Reads ffprobe's JSON of a file's packets one at a time, and sums up each stream's."""
 
+import json
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 _STREAM_TYPES = ("video", "audio", "subtitle", "data", "attachment")
+_INDENT = " " * 8  # of the braces around a packet
+
+Packet = dict[str, Any]
 
 
 @dataclass(slots=True)
@@ -21,8 +27,8 @@ class _Stream:
     previous_dts: float = -math.inf
     by_second: Counter[int] = field(default_factory=Counter)
 
-    def add(self, packet: dict[str, str]) -> None:
-        size, pts, dts = int(packet["size"]), _time(packet["pts_time"]), _time(packet["dts_time"])
+    def add(self, packet: Packet) -> None:
+        size, pts, dts = int(packet["size"]), _time(packet, "pts_time"), _time(packet, "dts_time")
         self.packets += 1
         self.bytes += size
         self.keyframes += "K" in packet["flags"]
@@ -50,17 +56,27 @@ class _Stream:
         }
 
 
-def packet_statistics(lines: Iterable[str]) -> list[dict[str, object]]:
-    """Return each stream's statistics. A line that a crash of ffprobe cut short is left out."""
-    streams: dict[int, _Stream] = {}
+def packets_in(lines: Iterable[str]) -> Iterator[Packet]:
+    """Yield each packet of a listing of any length. One that a crash cut short is left out."""
+    fields: list[str] = []
     for line in lines:
-        section, *fields = line.split("|")
-        packet = dict(each.partition("=")[::2] for each in fields)
-        if section == "packet" and "flags" in packet:  # The last field.
-            index = int(packet["stream_index"])
-            streams.setdefault(index, _Stream(packet["codec_type"])).add(packet)
+        if line == _INDENT + "{":
+            fields = []
+        elif line.startswith(_INDENT + "}"):
+            with suppress(ValueError):
+                yield json.loads("{" + "".join(fields) + "}", strict=False)
+        else:
+            fields.append(line)
+
+
+def packet_statistics(packets: Iterable[Packet]) -> list[dict[str, object]]:
+    streams: dict[int, _Stream] = {}
+    for packet in packets:
+        streams.setdefault(packet["stream_index"], _Stream(packet.get("codec_type", ""))).add(
+            packet
+        )
     return [{"index": index, **stream.summary()} for index, stream in sorted(streams.items())]
 
 
-def _time(text: str) -> float | None:
-    return None if text == "N/A" else float(text)
+def _time(packet: Packet, name: str) -> float | None:
+    return float(packet[name]) if name in packet else None

@@ -1,9 +1,11 @@
-"""The files of one export, from the tools' raw output. All of their text passes the scrubber."""
+"""The files of one export, from the tools' raw output. All of their text passes a scrubber."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,19 +15,37 @@ from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.shapes import FILE, without_addresses
-from corpus_tasks.stages.exports.commands import FFPROBE, IDET, MEDIAINFO, MKVMERGE, PACKETS, VERIFY
-from corpus_tasks.stages.exports.packets import packet_statistics
-from corpus_tasks.stages.exports.scrubbing import Scrubber
+from corpus_tasks.stages.exports.commands import (
+    CAPTIONS,
+    FFPROBE,
+    IDET,
+    MEDIAINFO,
+    MKVMERGE,
+    PACKETS,
+    VERIFY,
+)
+from corpus_tasks.stages.exports.packets import packet_statistics, packets_in
+from corpus_tasks.stages.exports.scrubbing import MachineScrubber, Scrubber
 from corpus_tasks.stages.exports.sidecar import SIDECAR_SUFFIX, sidecar
 
 _MAX_REPORT_BYTES = 16 << 20
 _MAX_LOG_LINES = 1000
+# These are about 15 MB, and ten minutes of a film.
+_MAX_PACKETS = 50_000
 # Of an address's real length and form, so that a parser of real logs takes it.
 _ADDRESS = "0x000000000000"
 _IDET_LINE = re.compile(
     r"\[Parsed_idet_0 @ 0xADDR\] (Repeated Fields|(Single|Multi) frame detection):"
     r"( (Neither|Top|Bottom|TFF|BFF|Progressive|Undetermined): *\d+)+"
 )
+
+
+class Privacy(Enum):
+    """How much of what the tools report of a file is replaced."""
+
+    PRIVATE = auto()  # all text that is not known to be harmless
+    LIBRARY = auto()  # titles, tags and the like, but no technical word
+    TWIN = auto()  # only what comes from this machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +56,7 @@ class Source:
     file: HashedFile  # under its real name, as the subject sees it
     extension: str
     secret: str  # keys its placeholders
-    is_public: bool = False
+    privacy: Privacy
     private_names: tuple[str, ...] = ()
 
     @property
@@ -65,18 +85,21 @@ def render_export(
     source: Source, setting: Setting, outputs: Mapping[str, RawOutput], seen: Observation
 ) -> Export:
     """Return the files of one export. `outputs` holds the output of each step."""
-    scrubber = Scrubber(source.secret, None if source.is_public else setting.words)
-    for name in source.private_names:
-        scrubber.hide(name)
+    scrubber = _scrubber(source, setting)
     path = f"/media/{source.neutral.name}"
     reports = {}
     for tool in (FFPROBE, MEDIAINFO, MKVMERGE):
         report = as_json(scrubber.report(tool, _report(outputs[tool], tool)))
         reports[tool] = report.replace(FILE.encode(), path.encode())
-    streams = packet_statistics(outputs[PACKETS].lines(f"{PACKETS}.stdout"))
+    listing = partial(outputs[PACKETS].lines, f"{PACKETS}.stdout")
+    packets = {"packets": [*islice(packets_in(listing()), _MAX_PACKETS)]}
+    streams = packet_statistics(packets_in(listing()))
+    captions = _report(outputs[CAPTIONS], CAPTIONS)
     exit_codes = {step: raw.exit_codes[step] for step, raw in sorted(outputs.items())}
     files = {
         **{f"{tool}.json": report for tool, report in reports.items()},
+        "ffprobe-packets.json": as_json(scrubber.report(FFPROBE, packets)),
+        "ffprobe-captions.json": as_json(scrubber.report(FFPROBE, captions)),
         "packets.json": as_json({"schema": 1, "streams": streams}),
         "idet.txt": _log(filter(_IDET_LINE.fullmatch, _stderr(outputs[IDET], IDET)), path),
         "verify.txt": _log(map(scrubber.message, _stderr(outputs[VERIFY], VERIFY)), path),
@@ -90,6 +113,15 @@ def render_export(
 
 def as_json(value: object) -> bytes:
     return json.dumps(value, indent=2).encode() + b"\n"
+
+
+def _scrubber(source: Source, setting: Setting) -> Scrubber:
+    if source.privacy is Privacy.TWIN:
+        return MachineScrubber(source.secret, None)
+    scrubber = Scrubber(source.secret, None if source.privacy is Privacy.LIBRARY else setting.words)
+    for name in source.private_names:
+        scrubber.hide(name)
+    return scrubber
 
 
 def _report(raw: RawOutput, tool: str) -> Any:
@@ -124,4 +156,7 @@ def _observation(seen: Observation, setting: Setting, scrubber: Scrubber) -> dic
         is_free_text = isinstance(value, str) and value not in setting.findings
         return scrubber.message(value) if is_free_text else value
 
-    return {"schema": 1, "subject": setting.subject, **scrubbed(seen.model_dump())}
+    fields = scrubbed(seen.model_dump(exclude={"outputs"}))
+    if seen.outputs is not None:  # Of a fingerprint, only the file's name can be private.
+        fields["outputs"] = [at.model_dump() | {"name": scrubbed(at.name)} for at in seen.outputs]
+    return {"schema": 1, "subject": setting.subject, **fields}

@@ -1,7 +1,7 @@
 """Replaces all text that is not known to be harmless.
 
-Two allow-lists decide what stays: one of fields, and one of words. So a field or a message that
-nobody foresaw loses its text, and cannot leak it.
+Allow-lists of fields, words and phrases decide what stays. So a field or a message that nobody
+foresaw loses its text, and cannot leak it.
 
 A placeholder is a hash of the text together with a secret that the export does not hold: the hash
 of the sample's content. Equal texts get equal placeholders in every tool's report and on every
@@ -9,9 +9,9 @@ machine, and nobody without the sample can test a guess.
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,12 @@ _PATH = re.compile(r"""(?<![\w<>\]:#])(?:file:|[A-Za-z]:|~|\.+)?[/\\][^\s'"/\\][
 @cache
 def built_in_words() -> frozenset[str]:
     return words_in(Path(__file__).with_name("words.txt").read_text(encoding="utf-8"))
+
+
+@cache
+def _built_in_phrases() -> list[re.Pattern[str]]:
+    lines = Path(__file__).with_name("phrases.txt").read_text(encoding="utf-8").splitlines()
+    return [re.compile(re.escape(line)) for line in lines if line and not line.startswith("# ")]
 
 
 def words_in(listing: str) -> frozenset[str]:
@@ -74,8 +80,8 @@ class Scrubber:
         text = _PATH.sub(lambda path: f"/{self.placeholder(path[0], 'path')}", text)
         for private in sorted(self._private, key=lambda each: (-len(each), each)):
             if private in text:
-                text = re.sub(self._mention(private), self.placeholder(private), text)
-        return self._known_words(text, self.withheld)
+                text = _replace_outside_phrases(self._mention(private), self.placeholder, text)
+        return _replace_outside_phrases(_WORD, partial(self._sift, self.withheld), text)
 
     def hide(self, text: str) -> str:
         """Return a placeholder for this text, and remove the text from all later messages."""
@@ -107,7 +113,7 @@ class Scrubber:
             self._constants.update(_WORD.findall(text.lower()))
             return text
         if kind is Kind.TECHNICAL:
-            return self._known_words(text, set())
+            return _WORD.sub(lambda word: self._sift(set(), word[0]), text)
         if kind is Kind.MESSAGE:
             return self.message(text)
         if kind is Kind.TITLE:
@@ -119,21 +125,22 @@ class Scrubber:
             return str(number) if text.isdecimal() else f"{number:032x}"
         if kind is Kind.BINARY:
             return "0" * len(text)
-        return _well_formed(text, kind)
+        kept = _well_formed(text, kind)
+        if kept and kind is Kind.LANGUAGE:  # A message may repeat what the report shows.
+            self._constants.update(_WORD.findall(text.lower()))
+        return kept
 
     def _file_name(self, name: str) -> str:
         _, dot, extension = name.rpartition(".")
         known = dot and _is_in(extension, built_in_words())
         return self.hide(name) + (f".{extension}" if known else "")
 
-    def _known_words(self, text: str, withheld: set[str]) -> str:
-        def sift(found: re.Match[str]) -> str:
-            if self._is_allowed(found[0]):
-                return found[0]
-            withheld.add(found[0])
-            return self.placeholder(found[0], "word")
-
-        return _WORD.sub(sift, text)
+    def _sift(self, withheld: set[str], word: str) -> str:
+        """Return the word if it may stay. Else add it to `withheld`, and return a placeholder."""
+        if self._is_allowed(word):
+            return word
+        withheld.add(word)
+        return self.placeholder(word, "word")
 
     def _is_allowed(self, word: str) -> bool:
         if self.vocabulary is None or _NUMBER.fullmatch(word):
@@ -154,6 +161,30 @@ class Scrubber:
     def _number(self, value: object) -> int:
         """Return a placeholder number that JSON holds exactly, the same for 7 as for "7"."""
         return int(key_of(self.secret, str(value))[:12], 16) + 1
+
+
+class MachineScrubber(Scrubber):
+    """Replaces only what comes from this machine: the dates of the file's copy, and paths."""
+
+    def _field(self, tool: str, key: str, value: Any, within: Kind) -> tuple[str, Any]:
+        is_of_the_copy = tool == MEDIAINFO and key.startswith(("File_Created", "File_Modified"))
+        return key, self.report(tool, value, Kind.DATE if is_of_the_copy else Kind.CONSTANT)
+
+
+def _replace_outside_phrases(
+    pattern: str | re.Pattern[str], replacement: Callable[[str], str], text: str
+) -> str:
+    """Replace each match, unless it is only a part of a phrase on the list.
+
+    To replace that part would also give away that the file has such a text.
+    """
+    spans = [found.span() for phrase in _built_in_phrases() for found in phrase.finditer(text)]
+
+    def replace(found: re.Match[str]) -> str:
+        around = (span for span in spans if span[0] <= found.start() and found.end() <= span[1])
+        return found[0] if any(span != found.span() for span in around) else replacement(found[0])
+
+    return re.sub(pattern, replace, text)
 
 
 def _is_in(word: str, vocabulary: Set[str]) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.catalog import Catalog, ClipEntry, parse
-from corpus_tasks.stages.exports.rendering import Source
+from corpus_tasks.stages.exports.rendering import Privacy, Source
 from corpus_tasks.stages.fixtures import Fixtures
+from corpus_tasks.stages.twin_folder import TwinFolder
 from corpus_tasks.workspace.samples import MEDIA_EXTENSIONS
 from corpus_tasks.workspace.workspace import Workspace
 from synthetic import FIXTURES
@@ -23,8 +24,19 @@ def is_clip(export_name: str) -> bool:
 def fixture_sources(fixtures: Fixtures) -> Iterator[tuple[str, Source]]:
     """Yield each fixture with the name that the user knows. Their own recipes may be private."""
     for name in filter(fixtures.built.__contains__, fixtures.known):
-        file, is_public = fixtures.built[name], fixtures.known[name] is FIXTURES.get(name)
-        yield name, Source(name, file, _extension(file.name), fixtures.recipe_key(name), is_public)
+        file, is_own = fixtures.built[name], fixtures.known[name] is not FIXTURES.get(name)
+        privacy = Privacy.PRIVATE if is_own else Privacy.LIBRARY
+        yield name, Source(name, file, _extension(file.name), fixtures.recipe_key(name), privacy)
+
+
+def twin_sources(workspace: Workspace) -> Iterator[tuple[str, Source]]:
+    """Yield each twin with its path. Its export has its name, without the extension."""
+    twins = TwinFolder(workspace)
+    for name, why in twins.damaged.items():
+        workspace.journal.problem(f"twins/{name}", why)
+    for name, file in twins.files.items():
+        source = Source(file.path.stem, file, _extension(name), file.digest, Privacy.TWIN)
+        yield f"twins/{name}", source
 
 
 def clip_sources(workspace: Workspace) -> Iterator[tuple[str, Source]]:
@@ -43,14 +55,15 @@ def clip_sources(workspace: Workspace) -> Iterator[tuple[str, Source]]:
     )
     for name, why in sorted(digests.unreadable.items()):
         workspace.journal.problem(f"reduced/{name}", why)
-    twins: Counter[str] = Counter()
+    copies: Counter[str] = Counter()
     for name, digest in sorted(digests.of.items()):
         file, secret = workspace.samples.file_in(reduced, name, digest), samples.get(digest, digest)
-        twins[secret] += 1
-        number = f"-{twins[secret]}" if twins[secret] > 1 else ""
+        copies[secret] += 1
+        number = f"-{copies[secret]}" if copies[secret] > 1 else ""
         export = f"clip-{key_of('export', secret)[:12]}{number}"
         private = (*name.split("/"), file.path.stem)
-        yield f"reduced/{name}", Source(export, file, _extension(name), secret, False, private)
+        source = Source(export, file, _extension(name), secret, Privacy.PRIVATE, private)
+        yield f"reduced/{name}", source
 
 
 def _samples(workspace: Workspace) -> dict[str, str]:

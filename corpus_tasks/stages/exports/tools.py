@@ -46,6 +46,10 @@ class ReportingTools:
             del versions["ffprobe"]
         return "_".join(f"{tool}-{version}" for tool, version in versions.items())
 
+    @property
+    def is_too_old_for_captions(self) -> bool:
+        return bool(re.match(r"[0-7]\.", self.versions["ffprobe"]))
+
     def program(self, *, in_image: bool) -> Reporting:
         """Return a program of the steps that run in the image."""
         return Reporting(tuple(s for s in COMMANDS if (tool_of(s) in self.in_image) == in_image))

@@ -12,6 +12,8 @@ import zlib
 
 import pytest
 
+from corpus_tasks.engine.hashing import hash_file
+from corpus_tasks.model.twin_names import twin_name
 from synthetic import FIXTURES, Audio, Matroska, Subtitles, Video
 from tests.needs import ROOT, need_tools, other_ffmpeg
 from tests.workspaces import SETTINGS, Workspace
@@ -27,6 +29,10 @@ grep -aio '{MARKER}[a-z ]*' "$1" | sed 's/^/found: /'"""
 
 def run(*argv):
     subprocess.run([*map(str, argv)], check=True, stdout=subprocess.DEVNULL)
+
+
+def reported(*argv):
+    return json.loads(subprocess.check_output(argv))
 
 
 def marked_matroska(plain, folder):
@@ -108,7 +114,7 @@ def test_a_marker_in_every_name_and_text_appears_nowhere(marked):
     files = marked.contents("fixtures")
     for sidecar in (marked / "fixtures").rglob("*.PlexCleaner"):
         files |= {f"{sidecar.name} {name}": text for name, text in unpacked(sidecar).items()}
-    assert len(files) == 4 * (9 + 3) + 1
+    assert len(files) == 4 * (11 + 3) + 1
     secrets = (MARKER[:8], MARKER.encode().hex(), NUMBER, "1987-", "/home", "/tmp", ".corpus")
     for name, content in files.items():
         text = f"{name} {content.decode()}".lower()
@@ -126,6 +132,29 @@ def test_the_structure_that_tests_need_stays(marked):
     assert len(mkvmerge["attachments"]) == len(mkvmerge["chapters"]) == 1
     assert ffprobe["format"]["filename"] == f"/media/{folder.name}.mkv"
     assert read(clip_export(marked, "ts"), "packets.json")["streams"][0]["packets"] == 24
+
+
+@pytest.mark.parametrize("extension", ["mkv", "mp4", "ts"])
+def test_the_packets_of_a_clip_are_ffprobes_own(marked, extension):
+    clip = marked / f"reduced/{MARKER}/{MARKER} {NUMBER}.{extension}"
+    listed = reported("ffprobe", "-v", "error", "-show_packets", "-of", "json", clip)
+    assert read(clip_export(marked, extension), "ffprobe-packets.json") == listed
+
+
+def test_a_twin_is_exported_as_the_tools_report_it_with_its_captions(workspace, media):
+    workspace.env["PATH"] = f"{other_ffmpeg()}:{os.environ['PATH']}"
+    built = media(FIXTURES["hdr10-cc"].recipe, seconds=1)
+    name = twin_name("captions.mkv", hash_file(built))
+    twin = workspace.use_tool().add(name, built, "twins")
+    workspace.add(f"{name}.json", "{}", "twins")
+    workspace.doit("fixtures", "--only", name)
+    folder = export_folder(workspace) / twin.stem
+    assert read(folder, "ffprobe-captions.json")["streams"][0]["closed_captions"] == 1
+    assert read(folder, "mkvmerge.json")["tracks"] == reported("mkvmerge", "-J", twin)["tracks"]
+    assert read(folder, "mediainfo.json")["media"]["track"][0]["File_Modified_Date"][:4] == "2000"
+    twin.unlink()
+    workspace.doit("fixtures", "--only", "empty")
+    assert not folder.exists()
 
 
 def test_placeholders_depend_on_the_content_and_not_on_the_name_or_the_machine(marked, workspace):
@@ -190,7 +219,7 @@ def test_exports_are_cached_restored_and_removed_with_their_clips(workspace):
 
 
 def test_two_versions_stay_side_by_side_and_can_be_compared(workspace):
-    workspace.use_tool().doit("fixtures", "--only", "not-media")
+    assert "needs ffprobe 8" in workspace.use_tool().doit("fixtures", "--only", "not-media")
     assert "nothing to compare" in workspace.doit("fixtures", "--diff", expect=2)
     workspace.env["PATH"] = f"{other_ffmpeg()}:{os.environ['PATH']}"
     workspace.doit("fixtures", "--only", "not-media")

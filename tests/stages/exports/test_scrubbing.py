@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from corpus_tasks.stages.exports import fields
 from corpus_tasks.stages.exports.fields import Kind
-from corpus_tasks.stages.exports.packets import packet_statistics
+from corpus_tasks.stages.exports.packets import packet_statistics, packets_in
 from corpus_tasks.stages.exports.scrubbing import Scrubber, built_in_words
 
 MARKER = "Zebrafinch"
@@ -89,14 +89,38 @@ def test_a_message_keeps_known_words_but_no_title_or_path_made_of_them(message, 
     assert plain(scrubbing.message(message)) == (kept or message)
 
 
+@pytest.mark.parametrize(
+    ("message", "kept"),
+    [
+        ("Tags re-detected after clearing", None),
+        ("Closed Captions re-detected after removing", None),
+        ('No audio track matching requested language : ["fr"] not in ["en"], selecting "fr"', None),
+        ("Title: Closed Captions, clearing, Selecting, matching", "Title: text, text, word, word"),
+        ("Tags re-detected after clearing the last frame", "Tags re-detected text"),
+        ("option not enabled", "text"),
+    ],
+)
+def test_plexcleaners_words_stay_in_its_phrases_and_nowhere_else(message, kept):
+    scrubbing = scrubber()
+    titles = ("Closed Captions", "clearing", "after clearing the last frame", "option not enabled")
+    scrubbing.report("mkvmerge", [{"title": text, "language_ietf": "fr"} for text in titles])
+    assert plain(scrubbing.message(message)) == (kept or message)
+
+
 def test_a_placeholder_cannot_be_made_from_the_text_alone():
     assert scrubber("one").hide("A") == scrubber("one").hide("A") != scrubber("two").hide("A")
 
 
-def test_packet_statistics_count_faults_and_skip_a_line_that_broke_off():
-    line = "packet|codec_type=audio|stream_index=1|pts_time={}|dts_time={}|size=10|flags={}".format
-    lines = [line(0.5, 0.5, "K_"), line("N/A", 0.5, "__"), line(9e9, 1, "K_"), line(2, 2, "")[:30]]
-    (stream,) = packet_statistics(lines)
+def test_packet_statistics_count_faults_and_skip_a_packet_that_broke_off():
+    audio = {"codec_type": "audio", "stream_index": 1, "size": "10", "flags": "K_"}
+    packets = [
+        audio | {"pts_time": "0.5", "dts_time": "0.5", "side_data_list": [{"id": 1}]},
+        audio | {"dts_time": "0.5", "flags": "__"},
+        audio | {"pts_time": "9e9", "dts_time": "1"},
+    ]
+    listing = json.dumps({"packets": [*packets, audio]}, indent=4)[:-30].splitlines()
+    assert [*packets_in(listing)] == packets
+    (stream,) = packet_statistics(packets)
     assert (stream["packets"], stream["keyframes"]) == (3, 2)
     assert (stream["missing_pts"], stream["non_monotonic_dts"]) == (1, 1)
     assert stream["bytes_by_second"] == {"0": 20, "9000000000": 10}
