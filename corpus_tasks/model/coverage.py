@@ -38,6 +38,13 @@ class StandIn(Value):
     saves: int  # bytes
 
 
+class Redundant(Value):
+    """A sample that has no finding and no trait that another sample lacks."""
+
+    file: str
+    covered_by: str  # never redundant itself
+
+
 class NameFault(Value):
     """A problem with the names of these files that may trip a tool."""
 
@@ -59,3 +66,13 @@ class Coverage(Value):
     cheapest_subset_bytes: int = 0
     stand_ins: tuple[StandIn, ...] = ()
     name_faults: tuple[NameFault, ...] = ()
+    identical: tuple[Names, ...] = absent_by_default(())  # groups of samples with the same bytes
+    redundant: tuple[Redundant, ...] = absent_by_default(())
+    public_findings: Names = absent_by_default(())  # those of the samples that have a twin
+    private_findings: Names = absent_by_default(())  # the others
+
+    @property
+    def public_share(self) -> float | None:
+        """The share of the samples' findings that twins hold, or None if there is no finding."""
+        total = len(self.public_findings) + len(self.private_findings)
+        return len(self.public_findings) / total if total else None

@@ -1,14 +1,22 @@
 """Works out which of the samples' findings the clips cover, from the catalogs alone."""
 
-import heapq
 import os
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
+from corpus_tasks.model.baseline import Anchor
 from corpus_tasks.model.catalog import PASSING, Absent, ClipEntry, Entry
 from corpus_tasks.model.comparison import Kind
-from corpus_tasks.model.coverage import Coverage, FileCoverage, NameFault, RareFinding, StandIn
+from corpus_tasks.model.cover import cheapest_cover
+from corpus_tasks.model.coverage import (
+    Coverage,
+    FileCoverage,
+    NameFault,
+    RareFinding,
+    Redundant,
+    StandIn,
+)
 from corpus_tasks.model.differences import findings_in
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.gate import Difference, gate
@@ -33,6 +41,7 @@ def audit(
     fixtures: Sequence[Entry] = (),
     known: Iterable[str] = (),
     skipped: Sequence[Absent] = (),
+    anchors: Sequence[Anchor] = (),
 ) -> Coverage:
     """Return the coverage report of these samples.
 
@@ -47,7 +56,10 @@ def audit(
         for finding in findings_of(entry):
             holders[finding].append(name)
     proven = {file.file: clips[file.file] for file in files if not file.error}
-    subset = cheapest_subset(proven, set(holders))
+    anchored = _anchored(samples, anchors)
+    subset = _cheapest_subset(proven, samples, holders.keys(), anchored)
+    twinned = {name for name, clip in proven.items() if clip.twin}
+    public = {finding for finding, held in holders.items() if not twinned.isdisjoint(held)}
     return Coverage(
         shapes=total,
         shapes_covered=covered,
@@ -59,36 +71,67 @@ def audit(
         cheapest_subset_bytes=sum(clips[name].clip_bytes for name in subset),
         stand_ins=tuple(_stand_ins(samples, proven, fixtures)),
         name_faults=tuple(_name_faults(names)),
+        identical=tuple(_identical(samples)),
+        redundant=tuple(sorted(_redundant(samples, anchored), key=lambda each: each.file)),
+        public_findings=tuple(public),
+        private_findings=tuple(holders.keys() - public),
     )
 
 
-def cheapest_subset(clips: Mapping[str, ClipEntry], wanted: set[str]) -> list[str]:
-    """Return the names of a small set of clips that has every wanted finding that any clip has.
+def findings_and_traits(entry: Entry) -> frozenset[str]:
+    """Return all that makes a file worth having, each with its kind in front."""
+    return frozenset(findings_of(entry) | {f"trait: {trait}" for trait in entry.traits})
 
-    It picks greedily by bytes for each new finding, then drops clips that became redundant. The
-    true optimum is NP-hard to find.
-    """
-    holds = {name: frozenset(findings_of(clip) & wanted) for name, clip in clips.items()}
+
+def _cheapest_subset(
+    clips: Mapping[str, ClipEntry],
+    samples: Mapping[str, Entry],
+    findings: Set[str],
+    anchored: Set[str],
+) -> list[str]:
+    """Return a small set of clips with every finding and trait, and those of anchored samples."""
+    holds = {
+        name: {*samples[name].traits, *(findings_of(clip) & findings)}
+        for name, clip in clips.items()
+    }
     cost = {name: clip.clip_bytes + 1 for name, clip in clips.items()}
-    queue = [(cost[name] / len(held), name) for name, held in holds.items() if held]
-    heapq.heapify(queue)
-    left, chosen = set[str]().union(*holds.values()), []
-    while left:
-        price, name = heapq.heappop(queue)
-        if not (new := holds[name] & left):
-            continue
-        # A clip's price only rises as others are chosen, so one that is still right is the lowest.
-        if (now := cost[name] / len(new)) > price:
-            heapq.heappush(queue, (now, name))
+    return sorted(cheapest_cover(holds, cost, keep=anchored))
+
+
+def _anchored(samples: Mapping[str, Entry], anchors: Sequence[Anchor]) -> set[str]:
+    """Return the samples that anchors rest on. One that was renamed is known by its bytes."""
+    by_content = {entry.blake3: name for name, entry in sorted(samples.items(), reverse=True)}
+    return {
+        anchor.file
+        if anchor.file in samples and samples[anchor.file].blake3 == anchor.sample_blake3
+        else by_content.get(anchor.sample_blake3, anchor.file)
+        for anchor in anchors
+    }
+
+
+def _identical(samples: Mapping[str, Entry]) -> list[tuple[str, ...]]:
+    by_content: defaultdict[str, list[str]] = defaultdict(list)
+    for name, entry in sorted(samples.items()):
+        by_content[entry.blake3].append(name)
+    return [tuple(names) for names in by_content.values() if len(names) > 1]
+
+
+def _redundant(samples: Mapping[str, Entry], anchored: Set[str]) -> Iterator[Redundant]:
+    """Yield samples that could all go at once. Of two that are alike, the smaller stays."""
+    holds = {name: findings_and_traits(entry) for name, entry in samples.items()}
+    staying: defaultdict[str, list[str]] = defaultdict(list)  # by what they hold
+
+    def rank(name: str) -> tuple[bool, int, int, str]:
+        return name not in anchored, -len(holds[name]), samples[name].size, name
+
+    for name in sorted(samples, key=rank):
+        others = min((staying[item] for item in holds[name]), key=len, default=[])
+        covering = next((other for other in others if holds[name] <= holds[other]), None)
+        if covering and name not in anchored:
+            yield Redundant(file=name, covered_by=covering)
         else:
-            chosen.append(name)
-            left -= new
-    holders = Counter(finding for name in chosen for finding in holds[name])
-    for name in sorted(chosen, key=lambda name: -cost[name]):
-        if all(holders[finding] > 1 for finding in holds[name]):
-            chosen.remove(name)
-            holders.subtract(holds[name])
-    return sorted(chosen)
+            for item in holds[name]:
+                staying[item].append(name)
 
 
 def _file(name: str, sample: Entry | None, clip: ClipEntry | None) -> FileCoverage:

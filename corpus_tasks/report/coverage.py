@@ -37,7 +37,16 @@ def overall(coverage: Coverage) -> str:
     )
 
 
+def public_part(coverage: Coverage) -> str:
+    """Return the sentence that says how many of the findings can be published."""
+    public, private = len(coverage.public_findings), len(coverage.private_findings)
+    held = f"twins hold {public:,} of {counted(public + private, 'finding')}"
+    return f"Public: {percent(coverage.public_share)} ({held})."
+
+
 def advice(coverage: Coverage) -> Iterator[str]:
+    if coverage.public_share is not None:
+        yield public_part(coverage)
     gaps = [rare for rare in coverage.rare if not rare.sample]
     sections = {
         "Left out of its clip, where a later build may come upon it": [
@@ -52,9 +61,12 @@ def advice(coverage: Coverage) -> Iterator[str]:
             f"{rare.finding}{_fixtures(rare.fixtures, '  <-')}" for rare in gaps if rare.fixtures
         ],
         "On no sample": _packed(rare.finding for rare in gaps if not rare.fixtures),
-        f"The cheapest clips that hold every finding ({size(coverage.cheapest_subset_bytes)})": [
-            *coverage.cheapest_subset
+        "Byte for byte the same": [" = ".join(names) for names in coverage.identical],
+        "Redundant, with no finding or trait that another sample lacks": [
+            f"{each.file}  (covered by {each.covered_by})" for each in coverage.redundant
         ],
+        "The cheapest clips that hold every finding, trait and anchor "
+        f"({size(coverage.cheapest_subset_bytes)})": [*coverage.cheapest_subset],
         "Fixtures that could stand in, with a `substitute` rule": [
             f"{each.fixture} for {each.file}, saving {size(each.saves)}"
             for each in coverage.stand_ins

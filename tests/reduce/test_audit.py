@@ -1,14 +1,16 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpus_tasks.model.baseline import Anchor
 from corpus_tasks.model.catalog import Entry
+from corpus_tasks.model.cover import cheapest_cover
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
-from corpus_tasks.reduce.audit import audit, cheapest_subset, findings_of
+from corpus_tasks.reduce.audit import audit
 from corpus_tasks.reduce.entries import clip_entry
 from corpus_tasks.reduce.gate import gate
 from corpus_tasks.reduce.trial import Cut, Trial
-from corpus_tasks.report.coverage import percent
+from corpus_tasks.report.coverage import advice, percent
 
 
 def sample(name, size=10**6, **findings):
@@ -62,25 +64,62 @@ def test_names_that_share_a_stem_are_flagged():
     assert [each.files for each in audited(samples, []).name_faults] == [("A.mkv", "a.mp4")]
 
 
+def anchor(name, digest):
+    return Anchor(file=name, sample_blake3=digest, broken="1", fixed="2")
+
+
 def test_two_small_clips_beat_one_large_one():
-    clips = {
-        name: clip(sample(name, detections=list(name)), size)
-        for name, size in {"xy": 500, "x": 100, "y": 100}.items()
-    }
-    assert cheapest_subset(clips, {"detection: x", "detection: y"}) == ["x", "y"]
+    sizes = {"xy": 500, "x": 100, "y": 100}
+    samples = [sample(name, detections=list(name)) for name in sizes]
+    clips = [clip(entry, sizes[entry.file]) for entry in samples]
+    assert audited(samples, clips).cheapest_subset == ("x", "y")
+
+
+def test_the_subset_keeps_the_only_holder_of_a_trait_and_an_anchored_sample_even_if_renamed():
+    traits = {"a": ["h264"], "b": ["h264"], "c": ["h264"], "d": ["hevc"]}
+    samples = [sample(name, detections=["x"], traits=own) for name, own in traits.items()]
+    assert audited(samples, map(clip, samples)).cheapest_subset == ("a", "d")
+    coverage = audited(samples, map(clip, samples), anchors=[anchor("c", "c"), anchor("old", "b")])
+    assert coverage.cheapest_subset == ("b", "c", "d")
+    assert [(each.file, each.covered_by) for each in coverage.redundant] == [("a", "b")]
+
+
+def test_identical_and_redundant_samples_are_named_and_one_of_each_kind_stays():
+    small = sample("small", 10, detections=["x", "y"])
+    samples = [
+        small,
+        small.model_copy(update={"file": "the copy"}),
+        sample("large", detections=["x", "y"]),
+        sample("less", 1, detections=["x"]),
+        sample("other", detections=["x"], traits=["hevc"]),
+    ]
+    coverage = audited(samples, [])
+    assert coverage.identical == (("small", "the copy"),)
+    assert {each.file: each.covered_by for each in coverage.redundant} == dict.fromkeys(
+        ["large", "less", "the copy"], "small"
+    )
+
+
+def test_a_finding_is_public_if_a_sample_with_a_twin_has_it():
+    samples = [sample("a", detections=["x", "y"]), sample("b", detections=["y", "z", "zz"])]
+    clips = [clip(samples[0]).model_copy(update={"twin": "twin.mkv"}), clip(samples[1])]
+    coverage = audited(samples, clips)
+    assert coverage.private_findings == ("detection: z", "detection: zz")
+    assert "Public: 50% (twins hold 2 of 4 findings)." in advice(coverage)
 
 
 @given(
-    st.lists(st.tuples(st.frozensets(st.sampled_from("abcdef")), st.integers(0, 99)), max_size=8)
+    st.lists(st.tuples(st.frozensets(st.sampled_from("abcdef")), st.integers(0, 99)), max_size=8),
+    st.frozensets(st.sampled_from("012")),
 )
-def test_the_subset_covers_everything_and_holds_nothing_spare(cases):
-    clips = {
-        str(n): clip(sample(str(n), detections=held), size) for n, (held, size) in enumerate(cases)
-    }
+def test_a_cover_holds_everything_and_nothing_spare(cases, keep):
+    holds = {str(n): held for n, (held, _) in enumerate(cases)}
+    cost = {str(n): size for n, (_, size) in enumerate(cases)}
 
     def covered(names):
-        return set().union(*(findings_of(clips[name]) for name in names))
+        return set().union(*(holds[name] for name in names))
 
-    subset = set(cheapest_subset(clips, covered(clips)))
-    assert covered(subset) == covered(clips)
-    assert all(covered(subset - {name}) != covered(clips) for name in subset)
+    subset = set(cheapest_cover(holds, cost, keep))
+    assert covered(subset) == covered(holds)
+    assert subset >= keep & holds.keys()
+    assert all(covered(subset - {name}) != covered(holds) for name in subset - keep)

@@ -29,11 +29,22 @@ def sizes_run(workspace):
     return {*map(int, log.read_text().split())} if log.exists() else set()
 
 
+def only_gains_fields(old, new):
+    if isinstance(old, dict):
+        return all(only_gains_fields(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(only_gains_fields, old, new))
+    return old == new
+
+
 def test_it_is_up_to_date_without_a_run(released):
     before = released.contents("full", "reduced")
     released.doit()
     assert not sizes_run(released)
-    assert released.contents("full", "reduced") == before
+    after = released.contents("full", "reduced")
+    assert after.keys() == before.keys()
+    for name in (name for name in before if after[name] != before[name]):
+        assert only_gains_fields(json.loads(before[name]), json.loads(after[name])), name
 
 
 def test_its_check_passes_and_the_next_accept_pins_the_outputs(released):
