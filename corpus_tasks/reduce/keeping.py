@@ -131,6 +131,8 @@ def _near(sites: list[Site], window: Window) -> list[Site]:
 def _trimmed(site: Site, towards: float) -> Site:
     """Return the part of a site that a clip needs: of a span, the part nearest to this time."""
     start, end = site.window
+    if site.topic is Topic.TIMESTAMPS:  # Its window may reach across a leap of the clock.
+        return site
     if site.topic not in _ENOUGH_OF:
         return replace(site, window=Window(start, min(end, round(start + _FAULT_SECONDS, 3))))
     seconds = MARGIN if site.topic is Topic.TRACK else SPAN_SECONDS
