@@ -7,8 +7,9 @@ caused it.
 """
 
 import contextlib
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -25,6 +26,7 @@ from corpus_tasks.stages.rerunning import review, runner_for_fresh_runs
 from corpus_tasks.stages.stage import Stage, Stale, Work, key_from
 from corpus_tasks.subjects.build_spec import BuildSpec
 from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.workspace.jobs import Enough
 from corpus_tasks.workspace.workspace import Workspace
 
 # This says whether a cached observation of the named file may be used without another run.
@@ -33,7 +35,10 @@ IsExpected = Callable[[str, Observation], bool]
 
 @dataclass(slots=True)
 class Observed:
-    """The results of `Observer.observe`. Each file is in either `seen` or `failed`."""
+    """The results of `Observer.observe`. Each file is in either `seen` or `failed`.
+
+    Only if a `Watch` has ended the work can a file be in neither.
+    """
 
     seen: dict[str, Observation] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)  # why, by name
@@ -43,6 +48,10 @@ class Observed:
         if self.failed:
             lines = [f"{name}: {why}" for name, why in sorted(self.failed.items())]
             raise CorpusError(joined("\n", [*lines[:10], consequence]))
+
+
+# This is told of each name once its result is final. It returns whether to end the work.
+Watch = Callable[[str, Observed], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,14 +74,24 @@ class Observer(Stage):
         self._repeats: dict[str, Repeats] = {}  # of the items on which the subject is flaky
         self._outcomes: dict[str, Observation | _Failure] = {}
         self._ran: set[str] = set()  # the items that the subject was run on in this call
+        self._observed = Observed()
+        self._watch: Watch | None = None
+        self._has_enough = False
+        self._telling = threading.Lock()
 
     def observe(
         self,
         files: Mapping[str, HashedFile],
         is_expected: IsExpected,
         repeats: Callable[[str], Repeats] = lambda _: ONCE,
+        *,
+        watch: Watch | None = None,
     ) -> Observed:
-        """Return what the build does to these files, or raise `Unavailable` if it cannot run."""
+        """Return what the build does to these files, or raise `Unavailable` if it cannot run.
+
+        With `watch`, they start in the given order.
+        """
+        self._observed, self._watch, self._has_enough = Observed(), watch, False
         self._asked, self._is_expected, self._repeats = defaultdict(dict), is_expected, {}
         for name, file in files.items():
             self._asked[item := _item_of(file)][name] = file
@@ -80,21 +99,22 @@ class Observer(Stage):
                 self._repeats[item] = repeats(name)
                 self._ran.discard(item)  # What an earlier call asked may have needed fewer runs.
         stale = self.stale(item for item in self._asked if item not in self._ran)
-        for each in stale:
-            self._outcomes[each.name] = _Failure(Message("its run did not finish."))
-        self.run(stale)
+        due = {each.name for each in stale}
+        self._outcomes |= dict.fromkeys(due, _Failure(Message("its run did not finish.")))
+        self._tell_of([item for item in self._asked if item not in due])
+        if not self._has_enough:
+            self.run(stale, in_order=bool(watch))
         ran = {self._file(each.name): self._outcomes[each.name] for each in stale}
         review(
             self.workspace, self.spec, {f: o for f, o in ran.items() if isinstance(o, Observation)}
         )
-        observed = Observed()
-        for name, file in files.items():
-            if isinstance(outcome := self._outcomes[_item_of(file)], Observation):
-                observed.seen[name] = outcome
-            else:
-                observed.failed[name] = outcome.why
-                observed.hung.update([name] * outcome.hung)
-        return observed
+        self._tell_of(self._asked)
+        seen, failed = self._observed.seen, self._observed.failed
+        return Observed(
+            {name: seen[name] for name in files if name in seen},
+            {name: failed[name] for name in files if name in failed},
+            self._observed.hung,
+        )
 
     def refusal(self, files: Mapping[str, HashedFile], observed: Observed) -> Message | None:
         """Return why these runs prove nothing, if the build fails on a healthy file alike."""
@@ -118,6 +138,26 @@ class Observer(Stage):
         return Work(
             partial(self._run, runner, stale, file), file.size, min(self._asked[stale.name])
         )
+
+    def _make(self, name: str, work: Work) -> None:
+        super()._make(name, work)
+        self._tell_of([name])
+        if self._has_enough:
+            raise Enough
+
+    def _tell_of(self, items: Iterable[str]) -> None:
+        """Add these items' results to what is returned, and tell the watch of each new one."""
+        observed = self._observed
+        with self._telling:
+            for item, name in ((each, name) for each in items for name in self._asked[each]):
+                if self._has_enough or name in observed.seen or name in observed.failed:
+                    continue
+                if isinstance(outcome := self._outcomes[item], Observation):
+                    observed.seen[name] = outcome
+                else:
+                    observed.failed[name] = outcome.why
+                    observed.hung.update([name] * outcome.hung)
+                self._has_enough = bool(self._watch and self._watch(name, observed))
 
     def _run(self, runner: SubjectRunner, stale: Stale, file: HashedFile) -> Result | None:
         try:

@@ -87,14 +87,14 @@ class Stage(ABC):
         names = keys if only is None else filter(keys.__contains__, dict.fromkeys(only))
         return [stale for name in names if (stale := self._staleness(name, keys[name]))]
 
-    def run(self, stale: Iterable[Stale]) -> None:
+    def run(self, stale: Iterable[Stale], *, in_order: bool = False) -> None:
         """Make these items side by side, and commit each as soon as it is made."""
         works = {each.name: self.work(each) for each in stale}
         jobs = [
             Job(work.label or name, work.size, partial(self._make, name, work))
             for name, work in works.items()
         ]
-        self.workspace.jobs.run(self.verb, jobs)
+        self.workspace.jobs.run(self.verb, jobs, in_order=in_order)
 
     def commit(self, name: str, result: Result) -> None:
         self.workspace.store.commit(self.name, name, result)

@@ -6,7 +6,7 @@ A runner touches no database and holds no open resource, so it can be sent to an
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from signal import SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV
@@ -18,6 +18,7 @@ from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.launcher import HostLauncher, Launcher, Step, View
 from corpus_tasks.engine.raw import RawCache, RawOutput
 from corpus_tasks.engine.sandbox import Program, run_on_copy
+from corpus_tasks.engine.scheduler import holding
 from corpus_tasks.engine.space import reserve
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import SlowPattern, Unavailable
@@ -218,10 +219,10 @@ _guard = threading.Lock()
 _key_locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
 
-def exclusively(key: str) -> threading.Semaphore:
+def exclusively(key: str) -> AbstractContextManager[None]:
     """Return the lock for this cache key.
 
     Identical files in two folders share a key, and one must not replace what the other is reading.
     """
     with _guard:
-        return _key_locks.setdefault(key, threading.Semaphore())
+        return holding(_key_locks.setdefault(key, threading.Semaphore()))

@@ -3,14 +3,13 @@
 import threading
 import time
 import traceback
-from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from corpus_tasks.engine.executor import Executor
 from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.scheduler import Scheduler
 from corpus_tasks.engine.supervision import Scope
 from corpus_tasks.errors import (
     CorpusError,
@@ -25,6 +24,10 @@ from corpus_tasks.model.layout import Layout
 
 # How long jobs get to notice an interruption, before their scratch is cleared under them.
 _GRACE_SECONDS = 10
+
+
+class Enough(Exception):
+    """A job has found what was wanted, so all the others are stopped."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,65 +87,79 @@ class JobRunner:
     layout: Layout
     threads: int | None = None  # by default, as many as the executor can keep busy
 
-    def run(self, verb: str, jobs: Sequence[Job]) -> None:
-        """Run these jobs to their ends. A failure that no other job would escape is raised."""
+    def run(self, verb: str, jobs: Sequence[Job], *, in_order: bool = False) -> None:
+        """Run these jobs to their ends. A failure that no other job would escape is raised.
+
+        With `in_order`, the first jobs are the most urgent, so their batches are small.
+        """
         if not jobs:
             return
-        # The largest first, so that none of them starts when the other threads are about to idle.
-        waiting = deque(sorted(jobs, key=lambda job: -job.size))
-        scope, fatal = Scope(), list[CorpusError]()
-        ends = [
-            threading.Event() for _ in range(min(self.threads or self.executor.threads, len(jobs)))
-        ]
-        started: list[threading.Event] = []
+        scheduler = Scheduler(
+            self.threads or self.executor.threads, len(jobs), starts_small=in_order
+        )
+        scope, fatal, ends = Scope(), list[Exception](), list[threading.Event]()
         self.journal.begin(verb, [job.size for job in jobs])
         try:
-            for end in ends:
+            # The largest first, so that none starts when the other threads are about to idle.
+            for job in jobs if in_order else sorted(jobs, key=lambda job: -job.size):
+                if not scheduler.admit():
+                    break
                 # As a daemon, a thread that hangs on a dead mount cannot keep the program alive.
-                work = partial(self._work, scope, waiting, fatal, end)
+                work = partial(self._work, job, scheduler, scope, fatal, end := threading.Event())
                 threading.Thread(target=work, daemon=True).start()
-                started.append(end)
+                ends.append(end)
             for end in ends:
                 end.wait()
         except KeyboardInterrupt:
+            scheduler.abandon()
             scope.stop()
             deadline = time.monotonic() + _GRACE_SECONDS
-            for end in started:
+            for end in ends:
                 end.wait(deadline - time.monotonic())
             raise
         finally:
             self.journal.end()
-        if fatal:
+        if fatal and not isinstance(fatal[0], Enough):
             raise fatal[0]
 
     def _work(
-        self, scope: Scope, waiting: deque[Job], fatal: list[CorpusError], end: threading.Event
+        self,
+        job: Job,
+        scheduler: Scheduler,
+        scope: Scope,
+        fatal: list[Exception],
+        end: threading.Event,
     ) -> None:
-        try:
-            with scope.entered(), suppress(IndexError):  # No job is left.
-                while not (fatal or scope.stopping):
-                    with self.executor.turn():
-                        if not (fatal or scope.stopping):
-                            self._attempt(waiting.popleft(), fatal)
-        except OSError as error:  # Even the journal, or the report of a bug, could not be written.
-            fatal.append(Unavailable(explained(error)))
-        finally:
-            end.set()
+        with scope.entered(), scheduler.job():
+            try:
+                with self.executor.turn():
+                    if not scheduler.is_abandoned:
+                        self._attempt(job, fatal)
+            except OSError as error:  # Even the journal, or a bug's report, could not be written.
+                fatal.append(Unavailable(explained(error)))
+            finally:
+                if fatal:
+                    scheduler.abandon()
+                    if isinstance(fatal[0], Enough):
+                        scope.stop()
+                end.set()
 
-    def _attempt(self, job: Job, fatal: list[CorpusError]) -> None:
+    def _attempt(self, job: Job, fatal: list[Exception]) -> None:
         self.journal.worked_on.add(job.name)
         self.journal.started(job)
         try:
             job.run()
-        except (Unavailable, SlowPattern, StoreDamaged, Stopped) as error:
+        except Stopped as error:
+            fatal.append(error)
+            return
+        except (Unavailable, SlowPattern, StoreDamaged, Enough) as error:
             fatal.append(error)
         except (CorpusError, OSError) as error:
             if not fatal:
                 self.journal.problem(job.name, explained(error))
         except Exception as error:
             self.journal.problem(job.name, self._report_bug(error))
-        finally:
-            self.journal.finished(job)
+        self.journal.finished(job)
 
     def _report_bug(self, error: Exception) -> Message:
         log = self.layout.private / "bug.txt"
