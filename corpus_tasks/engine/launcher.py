@@ -40,8 +40,12 @@ class Step:
 
     name: str
     argv: tuple[str, ...]
-    # This is polled with the folder of the logs. Once it is true, the step ends with exit code 0.
-    enough: Callable[[Path], bool] | None = None
+    # If given, this takes the place of `argv`: it writes the same logs, and returns the exit code.
+    # It gets the folder of the logs so far, and a function that runs steps side by side.
+    instead: "Callable[[Path, RunSteps], int] | None" = None
+
+
+RunSteps = Callable[[Sequence[Step]], list[int]]
 
 
 class Launcher(Protocol):

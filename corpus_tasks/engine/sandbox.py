@@ -11,16 +11,13 @@ from typing import Protocol
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.launcher import Launcher, Step, View
 from corpus_tasks.engine.raw import HUNG, RawOutput
+from corpus_tasks.engine.side_by_side import side_by_side
 from corpus_tasks.engine.space import complains_of_space, ran_out, was_short
 from corpus_tasks.engine.supervision import Limits
 from corpus_tasks.errors import Incomplete, TimedOut
 
 # A subject stuck in a printing loop must not fill the disk before its time is up.
 MAX_OUTPUT_BYTES = 16 << 30
-
-
-class _Enough(Exception):
-    """A step has printed all that was wanted of it."""
 
 
 class Program(Protocol):
@@ -80,13 +77,12 @@ def run_steps(
     """
     folder, view = on_host.out.parent, launcher.view(on_host)
     started = time.monotonic()
-    limits = replace(limits, started=started)
+    limits = replace(limits, started=started, guard=partial(_guard_disk, folder, started))
     steps = program.steps(view)
     exit_codes = {step.name: HUNG for step in steps}
     with suppress(TimedOut) if limits.may_hang else nullcontext():
         for step in steps:
-            limits.guard = partial(_guard, step, folder, started)
-            exit_codes[step.name] = _run_step(step, launcher, on_host, limits)
+            exit_codes[step.name] = _run_step(launcher, on_host, step, limits)
     _guard_disk(folder, started)
     if after:
         after(on_host)
@@ -98,20 +94,15 @@ def run_steps(
     return RawOutput(folder, view, exit_codes, round(time.monotonic() - limits.started, 3))
 
 
-def _run_step(step: Step, launcher: Launcher, on_host: View, limits: Limits) -> int:
+def _run_step(launcher: Launcher, on_host: View, step: Step, limits: Limits) -> int:
+    if step.instead:
+        run = partial(side_by_side, partial(_run_step, launcher, on_host), limits)
+        return step.instead(on_host.out.parent, run)
     with (
-        suppress(_Enough),
         (on_host.out.parent / f"{step.name}.stdout").open("wb") as stdout,
         (on_host.out.parent / f"{step.name}.stderr").open("wb") as stderr,
     ):
         return launcher.run(step.argv, on_host, stdout, stderr, limits)
-    return 0
-
-
-def _guard(step: Step, folder: Path, since: float) -> None:
-    _guard_disk(folder, since)
-    if step.enough and step.enough(folder):
-        raise _Enough
 
 
 def _guard_disk(folder: Path, since: float) -> None:

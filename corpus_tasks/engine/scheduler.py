@@ -46,9 +46,15 @@ class _Member:
 class Scheduler:
     """The turns and the batches of one list of jobs."""
 
-    def __init__(self, turns: int, jobs: int, *, starts_small: bool = False) -> None:
+    def __init__(
+        self, turns: int, jobs: int, idle: threading.Semaphore, *, starts_small: bool = False
+    ) -> None:
+        """`idle` is released once for each turn that no job will need any more."""
         self._turns = self._free = turns
-        self._unstarted = jobs
+        self._unstarted = self._unfinished = jobs
+        self._idle = idle
+        for _ in range(turns - jobs):
+            idle.release()
         self._room = turns + min(turns * _LARGEST_BATCH, _MOST_WAITING)  # for further jobs
         self._first = _FIRST_BATCH if starts_small else _LARGEST_BATCH
         self._largest = _LARGEST_BATCH
@@ -76,7 +82,9 @@ class Scheduler:
             yield
         finally:
             with self._giving_up_turn():
-                self._room += 1
+                self._room, self._unfinished = self._room + 1, self._unfinished - 1
+                if self._unfinished < self._turns:
+                    self._idle.release()
 
     def abandon(self) -> None:
         """Start no further job, and stop those that wait for a batch."""

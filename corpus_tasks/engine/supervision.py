@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from corpus_tasks.engine.executor import cores
 from corpus_tasks.errors import Incomplete, Stopped, TimedOut
 
 _POLL_SECONDS = 0.2
@@ -20,8 +21,9 @@ _POLL_SECONDS = 0.2
 class Scope:
     """A set of running processes and containers that are stopped together."""
 
-    def __init__(self) -> None:
+    def __init__(self, idle_cores: int = 0) -> None:
         self.stopping = False
+        self.idle_cores = threading.Semaphore(idle_cores)
         self._guard = threading.Lock()
         self._running: set[Callable[[], None]] = set()
 
@@ -53,7 +55,7 @@ class Scope:
             stop()
 
 
-_program = Scope()
+_program = Scope(cores() - 1)
 _scope = ContextVar("scope", default=_program)
 stop_everything = _program.stop
 
@@ -111,6 +113,11 @@ def supervised(stop: Callable[[], None], limits: Limits) -> Iterator[None]:
     if errors:
         raise errors[0]
     refuse_if_stopping()
+
+
+def idle_cores() -> threading.Semaphore:
+    """Return the cores that this thread may borrow, since no other job of its scope needs them."""
+    return _scope.get().idle_cores
 
 
 def refuse_if_stopping() -> None:

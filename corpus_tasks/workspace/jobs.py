@@ -94,10 +94,9 @@ class JobRunner:
         """
         if not jobs:
             return
-        scheduler = Scheduler(
-            self.threads or self.executor.threads, len(jobs), starts_small=in_order
-        )
         scope, fatal, ends = Scope(), list[Exception](), list[threading.Event]()
+        turns = self.threads or self.executor.threads
+        scheduler = Scheduler(turns, len(jobs), scope.idle_cores, starts_small=in_order)
         self.journal.begin(verb, [job.size for job in jobs])
         try:
             # The largest first, so that none starts when the other threads are about to idle.
