@@ -24,6 +24,7 @@ def compare(before: Side, after: Side, classes: Classes = NO_CLASSES) -> Compari
     same_corpus = before.corpus == after.corpus or not (before.corpus and after.corpus)
     decisions, wording, replacements = _Files(list), _Files(list), _Files(list)
     earlier, later = Counter[Finding](), Counter[Finding]()
+    outputs = {}
     for name in sorted(both):
         was, now = before.observations[name], after.observations[name]
         same_input = same_corpus and name not in replaced
@@ -32,6 +33,8 @@ def compare(before: Side, after: Side, classes: Classes = NO_CLASSES) -> Compari
             replacements[changes.decisions].append(name)
             continue
         decisions[changes.decisions].append(name)
+        if changes.decisions.outputs:
+            outputs[name] = was.outputs or (), now.outputs or ()
         wording[changes.wording].append(name)
         earlier.update(findings_in(was, classes))
         later.update(findings_in(now, classes))
@@ -58,6 +61,7 @@ def compare(before: Side, after: Side, classes: Classes = NO_CLASSES) -> Compari
         replaced=tuple(sorted(replaced)),
         replacements=_groups(replacements),
         renamed=tuple(moves.items()),
+        outputs=outputs,
     )
 
 

@@ -11,6 +11,7 @@ from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.output_changes import OutputChange
+from corpus_tasks.model.outputs import Outputs
 
 
 class Kind(StrEnum):
@@ -150,3 +151,5 @@ class Comparison:
     replaced: tuple[str, ...]  # the same name for other bytes, so not counted
     replacements: tuple[Group, ...] = ()  # how the findings of those other bytes differ
     renamed: tuple[tuple[str, str], ...] = ()  # old and new; all else uses the new name
+    # What each file wrote before and after, where that has changed.
+    outputs: Mapping[str, tuple[Outputs, Outputs]] = field(default_factory=dict)

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from pydantic import RootModel
@@ -11,7 +12,7 @@ from pydantic import RootModel
 from corpus_tasks.engine.files import remove_tree
 from corpus_tasks.engine.hashing import settle, signature
 from corpus_tasks.engine.launcher import View
-from corpus_tasks.engine.raw import RawOutput
+from corpus_tasks.engine.raw import RawCache, RawOutput
 from corpus_tasks.model.catalog import parse, render
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.outputs import Outputs, is_rewritten
@@ -32,9 +33,10 @@ class OutputRecorder:
     measures_out: bool = False  # whether `View.out` holds outputs, and not only logs
     kept: tuple[str, ...] = ("*",)  # globs for what stays there: media would fill the cache
 
-    def record(self, source: Path, on_host: View, copy_signature: str) -> None:
+    def record(self, source: Path, on_host: View, copy_signature: str, cache: RawCache) -> None:
         """Write the fingerprints beside the logs. `copy_signature` is from before the run."""
         from corpus_tasks.media.fingerprint import fingerprint_outputs
+        from corpus_tasks.subjects.output_frames import keep_frames
 
         outputs = fingerprint_outputs(
             source,
@@ -42,6 +44,7 @@ class OutputRecorder:
             copy_folder=on_host.media,
             out_folder=on_host.out if self.measures_out else None,
             untouched=is_untouched(on_host.file, copy_signature),
+            keep_frames=partial(keep_frames, cache),
         )
         if not self.kept:
             remove_tree(on_host.out)

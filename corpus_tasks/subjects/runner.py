@@ -161,7 +161,7 @@ class SubjectRunner:
         """Finish a run: check that the build did not change, and record what the subject wrote."""
         require_same_programs(self.programs)
         if self.recorder:
-            self.recorder.record(file.path, on_host, copy_signature)
+            self.recorder.record(file.path, on_host, copy_signature, self.cache)
             file.require_unchanged()
 
     @contextmanager

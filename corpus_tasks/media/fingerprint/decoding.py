@@ -19,6 +19,7 @@ from typing import NamedTuple
 from corpus_tasks.engine import process
 from corpus_tasks.errors import Incomplete, Unavailable
 from corpus_tasks.media.fingerprint.header import kind_of
+from corpus_tasks.media.fingerprint.jpegs import jpegs_in, series_arguments
 from corpus_tasks.media.fingerprint.probing import Report, contained_input
 from corpus_tasks.model.series import BIN_SECONDS
 
@@ -76,6 +77,7 @@ class Decoded:
     chunks: dict[int, list[Chunk]] = field(default_factory=dict)
     captioned: set[int] = field(default_factory=set)
     has_errors: bool = False
+    jpegs: list[bytes] = field(default_factory=list)  # of the first video, if it is decoded whole
 
 
 def decode(path: Path, streams: Sequence[Report], excerpt: Excerpt | None) -> Decoded:
@@ -116,12 +118,14 @@ def _run(
         *("-noautorotate", "-reinit_filter:v", "0", *source),
         *(word for stream in videos for word in _video_arguments(stream, excerpt)),
         *(_audio_arguments(audios, excerpt) if audios else ()),
+        *(series_arguments(videos[0]["index"]) if videos and not excerpt else ()),
     ]
     with tempfile.TemporaryDirectory() as folder:
         done = process.capture(argv, cwd=Path(folder))
         _refuse_outside_failure(done, Path(folder))
         frames = {stream["index"]: _frames(Path(folder), stream["index"]) for stream in videos}
         decoded.captioned |= {index for index in frames if _read(Path(folder), f"{index}.captions")}
+        decoded.jpegs = decoded.jpegs or jpegs_in(Path(folder))
     chunks = _chunks(done.stdout)
     decoded.frames |= frames
     decoded.chunks |= chunks

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus_tasks.media.fingerprint.measuring import Measurer, may_be_media
+from corpus_tasks.media.fingerprint.measuring import KeepFrames, Measurer, may_be_media
 from corpus_tasks.media.fingerprint.names import copy_name, in_counting_order, output_name
 from corpus_tasks.model.outputs import SHORT_SERIES, Form, Output, Outputs, State
 
@@ -14,14 +14,20 @@ _PIECE = 1 << 20
 
 
 def fingerprint_outputs(
-    source: Path, name: str, *, copy_folder: Path, out_folder: Path | None, untouched: bool
+    source: Path,
+    name: str,
+    *,
+    copy_folder: Path,
+    out_folder: Path | None,
+    untouched: bool,
+    keep_frames: KeepFrames | None = None,
 ) -> Outputs:
     """Return the fingerprints of what a subject left: its copy first, then the rest by name.
 
     `source` is the pristine input, and `name` is what the subject's copy of it was called.
     `untouched` says that the copy is known to be as it was, so it is not read.
     """
-    measurer = Measurer(source)
+    measurer = Measurer(source, keep_frames)
     copy = copy_folder / name
     state: State = "unchanged" if untouched else "gone"
     series = defaultdict(list)

@@ -6,7 +6,7 @@ made of it is measured alike.
 """
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -74,13 +74,16 @@ _SUBTITLE_SIGNS = (b"-->", b"[Script Info]", b"Scenarist_SCC")
 _TEXT_BYTES = bytes(range(32, 256)) + b"\t\n\r\f\b\x1b"
 
 _Packets = Mapping[int, list[OutputPacket]]
+# This takes a file's fingerprint with a few of its frames, as JPEG.
+KeepFrames = Callable[[Media, Sequence[bytes]], None]
 
 
 class Measurer:
     """A measurer of one run's outputs. It reads the input once, and only if an output is media."""
 
-    def __init__(self, source: Path) -> None:
+    def __init__(self, source: Path, keep_frames: KeepFrames | None = None) -> None:
         self._source = source
+        self._keep_frames = keep_frames
         self._files_left = _MOST_FILES
 
     def admits(self, count: int) -> bool:
@@ -141,7 +144,10 @@ class Measurer:
             tracks.append(facts | (continuity_facts(kind, own) if whole else {}))
         # After a seek a decoder complains of the pictures that it has missed.
         more = {"whole": whole, "start": round(origin, 2), "decode_errors": decodes[0].has_errors}
-        return Media.model_validate(file_facts(report) | more | {"tracks": tracks})
+        media = Media.model_validate(file_facts(report) | more | {"tracks": tracks})
+        if self._keep_frames and decodes[0].jpegs:
+            self._keep_frames(media, decodes[0].jpegs)
+        return media
 
 
 @contextmanager
