@@ -47,7 +47,7 @@ class Layout:
     def written_elsewhere(self) -> tuple[Path, ...]:
         """Return the folders that tasks write into, other than the three collections."""
         for_users = (self.snapshots, self.runs, self.fixtures, self.report, self.schemas)
-        return (self.set_aside, *for_users, self.private)
+        return (self.set_aside, self.twins, *for_users, self.private)
 
     @property
     def snapshots(self) -> Path:

@@ -11,7 +11,8 @@ from corpus_tasks.workspace.workspace import Workspace
 
 def collections_of(workspace: Workspace) -> dict[str, Path]:
     layout = workspace.layout
-    return {folder.name: folder for folder in (layout.full, layout.reduced, layout.synthetic)}
+    folders = (layout.full, layout.reduced, layout.synthetic, layout.twins)
+    return {folder.name: folder for folder in folders}
 
 
 def companions_of(workspace: Workspace) -> dict[str, Path]:

@@ -30,10 +30,10 @@ def still_to_write(files: Mapping[str, HashedFile], to: Path) -> dict[str, Hashe
 
 def hide_from_git(names: Iterable[str], to: Path, layout: Layout) -> None:
     """Keep these files out of git, except those that the workspace means to be committed."""
-    whole = (layout.full.name, layout.reduced.name, layout.synthetic.name)
+    whole = (layout.full.name, layout.reduced.name, layout.synthetic.name, layout.twins.name)
     places = {top if (top := name.partition("/")[0]) in whole else name for name in names}
     if to.resolve() == layout.root.resolve():
-        places -= {layout.settings.name, layout.pin.name, layout.synthetic.name}
+        places -= {layout.settings.name, layout.pin.name, layout.synthetic.name, layout.twins.name}
     for place in sorted(places):
         keep_out_of_git(to / place)
 

@@ -50,7 +50,7 @@ class ClipEntries(Stage):
         proved = {n: last for n, last in clips.current().items() if last.output == present.get(n)}
         self.run(each for each in self.stale() if each.fresh or each.name not in proved)
         results = self.current() | {n: last for n, last in proved.items() if n not in self.made}
-        clips.publish({name: result.value for name, result in results.items()})
+        clips.publish(results)
 
 
 def _observed(clips: Clips, runner: SubjectRunner, due: Stale) -> ClipEntry:

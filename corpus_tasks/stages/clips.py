@@ -18,6 +18,7 @@ from corpus_tasks.stages.missed_changes import MissedChanges
 from corpus_tasks.stages.old_clips import STAGE, OldClips
 from corpus_tasks.stages.stage import Stage, Stale, Work, key_from, publish_catalog
 from corpus_tasks.stages.suspects import Suspects
+from corpus_tasks.stages.twin_records import TwinRecords
 from corpus_tasks.subjects.build_spec import KEY_REASONS
 from corpus_tasks.subjects.reading_code import source_key
 
@@ -60,9 +61,17 @@ class Clips(Stage):
     def old_clips(self) -> OldClips:
         return OldClips(self.workspace)
 
+    @cached_property
+    def suspects(self) -> Suspects:
+        return Suspects(self.workspace)
+
+    @cached_property
+    def twins(self) -> TwinRecords:
+        return TwinRecords(self)
+
     def keys(self) -> dict[str, str]:
         shared = key_from(*self.workspace.builds.reference.key_parts, source_key(*_GATE_CODE))
-        flaky = [key_of(sorted(self._suspects.shares))] if self._suspects.shares else []
+        flaky = [key_of(sorted(self.suspects.shares))] if self.suspects.shares else []
         keys = {}
         for name, entry in self.catalog.current().items():
             doubts = (*flaky, *self._missed.key_parts(name))
@@ -92,7 +101,7 @@ class Clips(Stage):
             else None,
             substitute=self._fixtures.built.get(fixture) if fixture else None,
             old_clips=self.old_clips,
-            suspects=self._suspects,
+            suspects=self.suspects,
             second=self._missed.second_build(name),
         )
         return Work(partial(self._make_clip, job), job.sample.size)
@@ -132,10 +141,10 @@ class Clips(Stage):
             self.old_clips.prepare()
             self._run_until_no_new_suspect(chosen, only)
         self.old_clips.release()
-        self.publish({name: result.value for name, result in self.results.items()})
+        self.publish(self.results)
 
-    def publish(self, entries: Mapping[str, bytes]) -> None:
-        """Write the catalog, with these rendered entries for the clips that are there."""
+    def publish(self, results: Mapping[str, Result]) -> None:
+        """Write the catalog, with the entries of these results for the clips that are there."""
         workspace = self.workspace
         skipped = {absent.file for absent in workspace.samples.skipped}
         still_there = workspace.file_cache.stats.tree(workspace.layout.reduced).files
@@ -143,7 +152,7 @@ class Clips(Stage):
             *workspace.samples.names,
             *filter(still_there.__contains__, self.orphans()),
         } - skipped
-        texts = {name: entries[name] for name in names if name in entries}
+        texts = {name: results[name].value for name in names if name in results}
         # Without the store, the last catalog is all that is known of clips not worked on.
         for name in names - texts.keys():
             last = self.last_catalog.get(name)
@@ -152,7 +161,7 @@ class Clips(Stage):
         unfinished = {
             name: "not reduced yet" for name in workspace.samples.names if name not in texts
         }
-        ordered = [texts[name] for name in sorted(texts)]
+        ordered = [self.twins.added_to_text(texts[name]) for name in sorted(texts)]
         publish_catalog(workspace, workspace.reduced_catalog, "reduced", ordered, unfinished)
 
     def clean(self, only: Collection[str] = ()) -> list[str]:
@@ -174,6 +183,10 @@ class Clips(Stage):
         rules = self.workspace.samples.rules.of(name)
         return self._plain_key if rules is NO_RULES else self._key_for(rules, name)
 
+    def entry(self, name: str) -> ClipEntry:
+        """Return a sample's last stored entry, with its current twin."""
+        return self.twins.added_to(parse(ClipEntry, self.results[name].value, name))
+
     def previous(self, name: str) -> ClipEntry | None:
         if last := self.results.get(name):
             return parse(ClipEntry, last.value, name)
@@ -191,18 +204,14 @@ class Clips(Stage):
             return {}
 
     @cached_property
-    def _suspects(self) -> Suspects:
-        return Suspects(self.workspace)
-
-    @cached_property
     def _missed(self) -> MissedChanges:
         return MissedChanges(self.workspace)
 
     def _run_until_no_new_suspect(self, chosen: list[Stale], only: Collection[str]) -> None:
         for _ in range(_MOST_ROUNDS):
-            known = self._suspects.shares
+            known = self.suspects.shares
             self.run(chosen)
-            if self._suspects.shares == known or self.workspace.dry:
+            if self.suspects.shares == known or self.workspace.dry:
                 return
             del self.on_disk
             chosen = self.stale(only or None)
