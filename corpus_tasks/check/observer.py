@@ -195,4 +195,4 @@ def observe_patiently(runner: SubjectRunner, file: HashedFile) -> Observation:
 
 def _item_of(file: HashedFile) -> str:
     """Return a key for all that a subject sees of a file."""
-    return key_of(file.digest, file.name)
+    return key_of(file.content_key, file.name)

@@ -3,11 +3,11 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Self
 
 from corpus_tasks.engine.files import clone
-from corpus_tasks.engine.hashing import hash_file, require_unchanged, signature
+from corpus_tasks.engine.hashing import hash_file, key_of, require_unchanged, signature
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,8 @@ class HashedFile:
     signature: str  # as it was when `digest` was taken
     timeout: float | None = None
     zfs_copy: ZfsCopy | None = None
+    # The subject gets these beside it. Each is named by what follows the stem, as in ".en.srt".
+    sidecars: tuple["HashedFile", ...] = ()
 
     @classmethod
     def of(cls, path: Path, name: str, timeout: float | None = None) -> Self:
@@ -39,8 +41,30 @@ class HashedFile:
     def size(self) -> int:
         return int(self.signature.partition(":")[0])
 
+    @property
+    def sidecar_keys(self) -> tuple[str, ...]:
+        """Return a part for any key that depends on its sidecars, or no part if it has none."""
+        return (key_of([(at.name, at.digest) for at in self.sidecars]),) if self.sidecars else ()
+
+    @property
+    def content_key(self) -> str:
+        """Return a key for its bytes and its sidecars. Without any, that is its hash."""
+        return key_of(self.digest, self.sidecar_keys) if self.sidecars else self.digest
+
+    @property
+    def named_sidecars(self) -> dict[str, "HashedFile"]:
+        """Return its sidecars by the base names under which the subject sees them."""
+        return {stem_of(self.name) + sidecar.name: sidecar for sidecar in self.sidecars}
+
     def require_unchanged(self) -> None:
-        require_unchanged(self.path, self.signature)
+        for file in (self, *self.sidecars):
+            require_unchanged(file.path, file.signature)
+
+    def copy_sidecars(self, folder: Path) -> None:
+        """Put copies of its sidecars into the folder, unless another file has brought them."""
+        for name, sidecar in self.named_sidecars.items():
+            if not (folder / name).exists():
+                sidecar.copy_to(folder / name)
 
     def copy_to(self, target: Path) -> None:
         clone(self.path, target)
@@ -71,3 +95,8 @@ class HashedFile:
                 zfs_copy.path.rename(target)
                 return
         self.copy_to(target)
+
+
+def stem_of(name: str) -> str:
+    """Return a name or a relative path without its extension."""
+    return name.removesuffix(PurePosixPath(name).suffix)

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
 )
@@ -16,6 +17,12 @@ def _phrases(given: Any) -> Any:
     if isinstance(phrases, list) and not (phrases and all(str(each).strip() for each in phrases)):
         raise ValueError('a class needs phrases that are not empty, as in ["mmco", "bad slice"]')
     return phrases
+
+
+def _no_bare_extension(glob: str) -> str:
+    if glob.removeprefix(".").isalnum():
+        raise ValueError(f'it takes globs, so write "*.{glob.removeprefix(".")}"')
+    return glob
 
 
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
@@ -60,6 +67,9 @@ class SampleSettings(Handwritten):
         default=(), description="Globs for files to take that are skipped."
     )
     exclude: tuple[str, ...] = Field(default=(), description="Globs for files to skip.")
+    sidecars: tuple[Annotated[str, AfterValidator(_no_bare_extension)], ...] = Field(
+        default=(), description='Globs for files that go with a sample, such as "*.srt".'
+    )
 
 
 class PathSettings(Handwritten):

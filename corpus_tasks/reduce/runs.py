@@ -8,7 +8,7 @@ candidate that lacks nothing but suspects gets further tries.
 import math
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.model.comparison import Kind
@@ -53,11 +53,17 @@ class Runs:
         """Return all that this file has shown so far."""
         return self._with_steady_codes(combined(self._of[file.digest]))
 
+    def with_sidecars(self, file: HashedFile) -> HashedFile:
+        """Return a candidate with its sample's sidecars, which are never cut."""
+        return replace(file, sidecars=self.sample.sidecars)
+
     def observe(self, file: HashedFile) -> Observation:
         """Run the subject on a candidate, unless it has run on these bytes, and return `seen`."""
         if file.digest not in self._of:
             self.count += 1
-            self._of[file.digest] = [self.runner.observe(file, fresh=self.fresh)]
+            self._of[file.digest] = [
+                self.runner.observe(self.with_sidecars(file), fresh=self.fresh)
+            ]
         if self.suspects:
             self._run_until_shown(file, _names_in(self.expected), _MISS_ON_CANDIDATE)
         return self.seen(file)
@@ -106,7 +112,7 @@ class Runs:
 
     def _run_again(self, file: HashedFile) -> Observation:
         self.count += 1
-        self._of[file.digest].append(run := self.runner.replay(file))
+        self._of[file.digest].append(run := self.runner.replay(self.with_sidecars(file)))
         return run
 
     def _with_steady_codes(self, seen: Observation) -> Observation:

@@ -43,10 +43,11 @@ class DraftRunFolder:
             target.parent.mkdir(parents=True, exist_ok=True)
             clone(path, target)
 
-    def publish(self, run: Run, image: ImageRecord | None) -> Path:
+    def publish(self, run: Run, image: ImageRecord | None, *, is_part: bool) -> Path:
+        """Give the folder its name. That of a part never passes for its version's whole run."""
         self.write(BUILD_INFO_NAME, _build_info(run, image))
         self.write(OBSERVATIONS, render(run))
-        names = (_name_of(run) + (f"-{n}" if n > 1 else "") for n in count(1))
+        names = (_name_of(run, is_part) + (f"-{n}" if n > 1 else "") for n in count(1))
         target = next(self.runs / name for name in names if not (self.runs / name).exists())
         return self.folder.rename(target)
 
@@ -64,11 +65,18 @@ def drafting(runs: Path) -> Iterator[DraftRunFolder]:
         remove_tree(drafts)
 
 
-def _name_of(run: Run) -> str:
+def _name_of(run: Run, is_part: bool) -> str:
     build = run.build
     version = re.sub(r"[^A-Za-z0-9._]+", "-", build.version)[:_MAX_VERSION_CHARACTERS].strip("-.")
     name = version or build.kind.rpartition(":")[2]  # Some file systems refuse a colon.
-    parts = (name, run.corpus, build.mode, "together" * run.together, build.id[:8])
+    parts = (
+        name,
+        "part" * is_part,
+        run.corpus,
+        build.mode,
+        "together" * run.together,
+        build.id[:8],
+    )
     return "-".join(filter(None, parts))
 
 

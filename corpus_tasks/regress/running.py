@@ -3,14 +3,14 @@
 import json
 import re
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from corpus_tasks.engine.hashed_file import HashedFile
-from corpus_tasks.errors import CorpusError
+from corpus_tasks.errors import CorpusError, WrongCall
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.rules import ResolvedRules
@@ -26,7 +26,8 @@ from corpus_tasks.stages.control import refusal_of
 from corpus_tasks.stages.rerunning import review
 from corpus_tasks.subjects.build_spec import BuildSpec
 from corpus_tasks.subjects.runner import SubjectRunner
-from corpus_tasks.workspace.samples import skip_notice, sort_out
+from corpus_tasks.workspace.samples import sidecar_names, skip_notice, sort_out
+from corpus_tasks.workspace.sidecars import SidecarNames
 from corpus_tasks.workspace.workspace import Workspace
 
 
@@ -49,6 +50,11 @@ class Regression:
     snapshot: Snapshot
     corpus: Literal["full", "reduced", "synthetic"]
     passes_for: Callable[[DraftRunFolder], CollectionRunner]
+    only: Sequence[str] = ()  # the files that the user named, if not all are meant
+
+    _names: list[str] = field(default_factory=list, init=False)  # of the chosen media
+    _rules: ResolvedRules = field(init=False)
+    _sidecars: SidecarNames = field(init=False)
 
     def run(self) -> Finished:
         workspace, began = self.workspace, time.monotonic()
@@ -69,7 +75,7 @@ class Regression:
                 draft.write(name, content)
             passes = self.passes_for(draft)
             damaged = self._report_faults(contents)
-            files = self._hashed_files(contents)
+            files = self._hashed_files(contents, damaged)
             passes.run(files)
             seen = {files[name]: entry for name, entry in passes.entries.items()}
             if not passes.together:  # Files that share a run may be treated otherwise than alone.
@@ -92,34 +98,42 @@ class Regression:
                 plugins=passes.plugin_outcomes(),
                 collection_writes=len(written),
             )
-            return Finished(run, draft.publish(run, self.spec.image), watch.count, written)
+            folder = draft.publish(run, self.spec.image, is_part=bool(self.only))
+            return Finished(run, folder, watch.count, written)
 
     def _choose(self, paths: list[str]) -> list[str]:
-        """Return the paths of the collection's media, chosen by today's settings and rules."""
-        prefix = f"{self.corpus}/"
+        """Return the paths of the media and their sidecars, by today's settings and rules."""
+        prefix, samples = f"{self.corpus}/", self.workspace.samples
         inside = [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
-        names = sort_out(inside, self.workspace.settings.samples)[0]
-        rules = self._rules(names)
+        names = sort_out(inside, samples.settings)[0]
+        self._rules = self._rules_of(names)
+        if self.only:
+            names = sorted({samples.find(typed.removeprefix(prefix), names) for typed in self.only})
         for name in names:
-            if skip := rules.of(name).skip:
+            if skip := self._rules.of(name).skip:
+                if self.only:
+                    raise WrongCall(f"a rule skips {name}. Remove the rule to run it.")
                 self.workspace.journal.remind(skip_notice(name, skip.reason))
-        if not (chosen := [prefix + name for name in names if not rules.of(name).skip]):
+        self._names = [name for name in names if not self._rules.of(name).skip]
+        if not self._names:
             maker = "doit synth snapshot" if self.corpus == "synthetic" else "doit snapshot"
             raise CorpusError(
                 f"the snapshot {self.snapshot.name} has no media in {prefix}. Run `{maker}` first."
             )
-        return chosen
+        self._sidecars = sidecar_names(inside, samples.settings)
+        return [prefix + name for name in (*self._names, *self._sidecars.of_all(self._names))]
 
-    def _hashed_files(self, contents: Contents) -> dict[str, HashedFile]:
-        files = {path.partition("/")[2]: file for path, file in sorted(contents.files.items())}
-        rules = self._rules([*files])
-        return files | {
-            name: replace(files[name], timeout=own.timeout.seconds)
-            for name, own in rules.by_sample.items()
-            if own.timeout
-        }
+    def _hashed_files(self, contents: Contents, damaged: Collection[str]) -> dict[str, HashedFile]:
+        stored = {path.partition("/")[2]: file for path, file in contents.files.items()}
+        files = {}
+        for name in self._names:
+            if name not in damaged:
+                rule = self._rules.of(name).timeout
+                file = replace(stored[name], timeout=rule.seconds if rule else None)
+                files[name] = self._sidecars.attached(file, name, stored)
+        return files
 
-    def _rules(self, names: list[str]) -> ResolvedRules:
+    def _rules_of(self, names: list[str]) -> ResolvedRules:
         workspace = self.workspace
         shown = workspace.layout.shown(workspace.rules_file)
         # Rules are about samples: a fixture that has a sample's name is not meant.
@@ -127,9 +141,14 @@ class Regression:
         return workspace.samples.written_rules.resolve(subjects, shown)
 
     def _report_faults(self, contents: Contents) -> dict[str, str]:
+        """Report the media that cannot be run as they were stored, and return why, by name."""
+        faults = {fault.file.partition("/")[2]: fault.reason for fault in contents.faults}
         reasons = {
-            fault.file.partition("/")[2]: f"{fault.reason}. Run `doit snapshot`, which mends that."
-            for fault in contents.faults
+            name: f"{f'its sidecar {at}: ' * (at != name)}{faults[at]}. "
+            "Run `doit snapshot`, which mends that."
+            for name in self._names
+            for at in (*self._sidecars.of(name), name)
+            if at in faults
         }
         for name, reason in reasons.items():
             self.workspace.journal.problem(name, reason)

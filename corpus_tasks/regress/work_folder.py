@@ -56,15 +56,28 @@ class WorkFolder:
         }
         owners = {str(PurePosixPath(place).with_suffix("")): place for place in self.files}
         left = defaultdict(list)
+        sidecars = {
+            (self.media / place).with_name(name)
+            for place, file in self.files.items()
+            for name in file.named_sidecars
+        }
         for path in self.media.rglob("*"):
             name = str(path.relative_to(self.media))
             stems = (name[:end] for end in reversed(range(len(name))) if name[end] == ".")
-            if path.is_file() and (stem := next(filter(owners.__contains__, stems), None)):
+            if (
+                path.is_file()
+                and path not in sidecars
+                and (stem := next(filter(owners.__contains__, stems), None))
+            ):
                 left[owners[stem]].append(path)
         found = {}
         for place, file in self.files.items():
             with scratch_folder(self.folder) as alone:
-                for path in left[place]:
+                beside = (self.media / place).parent
+                for path in {
+                    *left[place],
+                    *filter(Path.is_file, map(beside.joinpath, file.named_sidecars)),
+                }:
                     (alone / path.name).hardlink_to(path)
                 found[place] = fingerprint_outputs(
                     file.path,
@@ -72,6 +85,7 @@ class WorkFolder:
                     copy_folder=alone,
                     out_folder=None,
                     untouched=place in untouched,
+                    sidecars={name: at.path for name, at in file.named_sidecars.items()},
                 )
         return found
 
@@ -109,5 +123,6 @@ def work_folder_with(
         for name, file in files.items():
             (work_folder.media / name).parent.mkdir(parents=True, exist_ok=True)
             file.hand_over(work_folder.media / name)
+            file.copy_sidecars((work_folder.media / name).parent)
             work_folder.signatures[name] = signature_before_run(work_folder.media / name)
         yield work_folder

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import RootModel
 
 from corpus_tasks.engine.files import remove_tree
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import settle, signature
 from corpus_tasks.engine.launcher import View
 from corpus_tasks.engine.raw import RawCache, RawOutput
@@ -33,18 +34,21 @@ class OutputRecorder:
     measures_out: bool = False  # whether `View.out` holds outputs, and not only logs
     kept: tuple[str, ...] = ("*",)  # globs for what stays there: media would fill the cache
 
-    def record(self, source: Path, on_host: View, copy_signature: str, cache: RawCache) -> None:
+    def record(
+        self, source: HashedFile, on_host: View, copy_signature: str, cache: RawCache
+    ) -> None:
         """Write the fingerprints beside the logs. `copy_signature` is from before the run."""
         from corpus_tasks.media.fingerprint import fingerprint_outputs
         from corpus_tasks.subjects.output_frames import keep_frames
 
         outputs = fingerprint_outputs(
-            source,
+            source.path,
             on_host.name,
             copy_folder=on_host.media,
             out_folder=on_host.out if self.measures_out else None,
             untouched=is_untouched(on_host.file, copy_signature),
             keep_frames=partial(keep_frames, cache),
+            sidecars={name: file.path for name, file in source.named_sidecars.items()},
         )
         if not self.kept:
             remove_tree(on_host.out)

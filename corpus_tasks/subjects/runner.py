@@ -161,7 +161,7 @@ class SubjectRunner:
         """Finish a run: check that the build did not change, and record what the subject wrote."""
         require_same_programs(self.programs)
         if self.recorder:
-            self.recorder.record(file.path, on_host, copy_signature, self.cache)
+            self.recorder.record(file, on_host, copy_signature, self.cache)
             file.require_unchanged()
 
     @contextmanager
@@ -171,6 +171,7 @@ class SubjectRunner:
         def provide(copy: Path) -> None:
             nonlocal copy_signature
             file.hand_over(copy)
+            file.copy_sidecars(copy.parent)
             copy_signature = signature_before_run(copy) if self.recorder else ""
 
         with (
@@ -208,7 +209,7 @@ class SubjectRunner:
 
 
 def raw_key(file: HashedFile, build: Build) -> str:
-    return key_of(file.digest, file.name, build.id, *filter(None, [build.generation]))
+    return key_of(file.content_key, file.name, build.id, *filter(None, [build.generation]))
 
 
 def tracks_key(file: HashedFile) -> str:

@@ -30,6 +30,7 @@ class Options(BuildOptions):
     )
     mode: str | None = option("PlexCleaner's mode, for this call.", choices=("quick", "full"))
     snapshot: str | None = option("Use this snapshot, not the newest.", value="NAME")
+    sample: tuple[str, ...] = option("Run only this file. May be repeated.", (), value="PATH")
     fresh: bool = option("Run every file, even where an image's run is cached.", False)
     together: bool = option("Give PlexCleaner all the files in one run, on every core.", False)
     plugin: tuple[Path, ...] = option(
@@ -61,7 +62,9 @@ def run(session: Session, options: Options) -> None:
         threads = cores() if options.together else None
         return ReleaseRunner(workspace, spec, draft, options.keep, fresh, plugins, threads)
 
-    finished = Regression(workspace, spec, snapshot, options.corpus, passes_for).run()
+    finished = Regression(
+        workspace, spec, snapshot, options.corpus, passes_for, options.sample
+    ).run()
     _tell_of_plugins(session, finished)
     _tell_of_writes(session, finished)
     _tell_of_missed(session, missed_by_clips(workspace, spec, finished.run))

@@ -184,7 +184,8 @@ def seen_here(file: HashedFile) -> HashedFile:
         settle(stat)
         if _digest(file.path, own) != file.digest:
             raise Incomplete(f"{file.path} differs between the machines. Check their mounts.")
-    return replace(file, signature=own, zfs_copy=None)
+    sidecars = tuple(map(seen_here, file.sidecars))
+    return replace(file, signature=own, zfs_copy=None, sidecars=sidecars)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from corpus_tasks.engine.file_cache import Digests, FileCache
 from corpus_tasks.engine.files import PARTIAL_PREFIX
 from corpus_tasks.engine.hashed_file import HashedFile
-from corpus_tasks.errors import WrongCall, did_you_mean
+from corpus_tasks.errors import CorpusError, WrongCall, did_you_mean
 from corpus_tasks.messages import Message, PrivateText
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.layout import ACCEPTED, BASELINE, CATALOG, COVERAGE, RULES, Layout
@@ -18,6 +18,7 @@ from corpus_tasks.model.reading import read_json
 from corpus_tasks.model.rules import NameFinder, ResolvedRules, Rules
 from corpus_tasks.model.settings import SampleSettings
 from corpus_tasks.workspace.jobs import Journal
+from corpus_tasks.workspace.sidecars import SidecarNames
 
 _VIDEO = """
     264 265 3g2 3gp asf av1 avc avi divx dv dvr-ms evo f4v flv h264 h265 hevc ivf m1v m2p m2t m2ts
@@ -35,6 +36,19 @@ OUR_FILES = frozenset({CATALOG, COVERAGE, RULES, BASELINE})
 _HIDDEN = re.compile(r"/(?:\.[^.]|(?:@eaDir|#recycle|\$RECYCLE\.BIN|__MACOSX)/)")
 
 
+@dataclass(frozen=True, slots=True)
+class Sidecars:
+    """The files of one collection that fit the `sidecars` setting."""
+
+    names: SidecarNames
+    files: dict[str, HashedFile]  # those that could be read
+
+    def fault_of(self, name: str) -> str | None:
+        """Return why this file's sidecars cannot be used, if they cannot."""
+        lacking = next((at for at in self.names.of(name) if at not in self.files), None)
+        return lacking and Message("its sidecar {at} cannot be read. Make it readable.", at=lacking)
+
+
 @dataclass(frozen=True)
 class Samples:
     """The files in full/. Each part is read when it is first needed, on the main thread."""
@@ -44,6 +58,7 @@ class Samples:
     rules_file: Path
     file_cache: FileCache
     journal: Journal
+    _sidecars: dict[Path, Sidecars] = field(default_factory=dict)
 
     @property
     def all_names(self) -> list[str]:
@@ -68,7 +83,14 @@ class Samples:
 
     @cached_property
     def digests(self) -> Digests:
-        return self.file_cache.digests(self.file_cache.stats.tree(self.layout.full), self.names)
+        """The samples' hashes. One whose sidecar cannot be read counts as unreadable."""
+        found = self.file_cache.digests(self.file_cache.stats.tree(self.layout.full), self.names)
+        sidecars = self.sidecars_in(self.layout.full)
+        for name in [*found.of] if sidecars.names.fitting else ():
+            if fault := sidecars.fault_of(name):
+                found.unreadable[name] = fault
+                del found.of[name]
+        return found
 
     @cached_property
     def written_rules(self) -> Rules:
@@ -98,12 +120,43 @@ class Samples:
     def file_in(self, collection: Path, name: str, digest: str) -> HashedFile:
         """Return a file of a collection, as a subject is to see it."""
         signature = self.file_cache.stats.tree(collection).files[name]
-        return self.as_sample(HashedFile(collection / name, "", digest, signature), name)
+        return self.as_sample(
+            HashedFile(collection / name, "", digest, signature), name, collection
+        )
 
-    def as_sample(self, file: HashedFile, name: str) -> HashedFile:
-        """Return the file with this sample's base name and timeout."""
-        rule = self.rules.of(name).timeout
-        return replace(file, name=name.rpartition("/")[2], timeout=rule.seconds if rule else None)
+    def as_sample(self, file: HashedFile, name: str, collection: Path | None = None) -> HashedFile:
+        """Return the file with this sample's base name, timeout and sidecars.
+
+        The sidecars are those in `collection`, or by default those beside the sample's clip.
+        """
+        rule, sidecars = (
+            self.rules.of(name).timeout,
+            self.sidecars_in(collection or self.layout.reduced),
+        )
+        if fault := sidecars.fault_of(name):
+            raise CorpusError(Message("{name}: {fault}", name=name, fault=fault))
+        file = replace(file, name=name.rpartition("/")[2], timeout=rule.seconds if rule else None)
+        return sidecars.names.attached(file, name, sidecars.files)
+
+    def sidecar_keys(self, name: str) -> tuple[str, ...]:
+        """Return `HashedFile.sidecar_keys` of a sample, at no cost if it has no sidecars."""
+        has_any = self.settings.sidecars and name in self.digests.of
+        return self.file(name).sidecar_keys if has_any else ()
+
+    def sidecars_in(self, collection: Path) -> Sidecars:
+        if not self.settings.sidecars:
+            return Sidecars(SidecarNames(()), {})
+        if collection not in self._sidecars:
+            tree = self.file_cache.stats.tree(collection)
+            names = sidecar_names([*tree.files], self.settings)
+            digests = self.file_cache.digests(tree, names.fitting).of.items()
+            files = {at: HashedFile(collection / at, "", it, tree.files[at]) for at, it in digests}
+            self._sidecars[collection] = Sidecars(names, files)
+        return self._sidecars[collection]
+
+    def forget_sidecars(self, collection: Path) -> None:
+        """Have a collection's sidecars looked for anew, after this run has changed them."""
+        self._sidecars.pop(collection, None)
 
     def find(self, typed: str, among: list[str] | None = None) -> str:
         """Return the name of the sample that a user means by a path or a base name."""
@@ -135,12 +188,24 @@ def skip_notice(name: str, reason: str) -> Message:
 
 
 def sort_out(names: Iterable[str], settings: SampleSettings) -> tuple[list[str], int]:
-    """Return the media among these relative paths, in order, and how many others there are."""
+    """Return the media among these relative paths, in order, and how many others there are.
+
+    Sidecars count as neither.
+    """
     theirs = [name for name in names if not is_bookkeeping(name)]
     media = [name for name in theirs if looks_like_media(name) or _matches(name, settings.include)]
     if settings.exclude:
         media = [name for name in media if not _matches(name, settings.exclude)]
-    return sorted(media), len(theirs) - len(media)
+    if sidecars := sidecar_names(theirs, settings).of_all(media):
+        media = [name for name in media if name not in sidecars]
+    return sorted(media), len(theirs) - len(media) - len(sidecars)
+
+
+def sidecar_names(names: Iterable[str], settings: SampleSettings) -> SidecarNames:
+    """Return those of these relative paths that may be sidecars."""
+    globs = settings.sidecars
+    fitting = (name for name in names if _matches(name, globs) and not is_bookkeeping(name))
+    return SidecarNames(fitting if globs else ())
 
 
 def is_bookkeeping(name: str) -> bool:

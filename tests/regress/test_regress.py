@@ -109,3 +109,11 @@ def test_two_images_with_one_version_get_a_folder_each(frozen, images):
         "next": images.id_of(new),
     }
     assert not (frozen / "corpus.lock").exists()
+
+
+def test_a_run_of_chosen_files_is_named_as_a_part(frozen):
+    assert frozen.runs("regress", "--sample", "full/deep/b.mkv") == {"b.mkv": 1}
+    folder, run = newest_run(frozen)
+    assert folder.name.startswith("tool.sh-part-full-")
+    assert detections(run) == {"deep/b.mkv": ["two"]}
+    assert "there is no sample 'c.mkv'" in frozen.doit("regress", "--sample", "c.mkv", expect=3)

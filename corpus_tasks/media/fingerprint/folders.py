@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from corpus_tasks.media.fingerprint.measuring import KeepFrames, Measurer, may_be_media
@@ -21,17 +21,23 @@ def fingerprint_outputs(
     out_folder: Path | None,
     untouched: bool,
     keep_frames: KeepFrames | None = None,
+    sidecars: Mapping[str, Path] | None = None,
 ) -> Outputs:
     """Return the fingerprints of what a subject left: its copy first, then the rest by name.
 
     `source` is the pristine input, and `name` is what the subject's copy of it was called.
     `untouched` says that the copy is known to be as it was, so it is not read.
+    `sidecars` has the originals of the files beside the copy, which count only if they changed.
     """
     measurer = Measurer(source, keep_frames)
     copy = copy_folder / name
     state: State = "unchanged" if untouched else "gone"
     series = defaultdict(list)
+    given = {copy_folder / at: original for at, original in (sidecars or {}).items()}
+    changed = [at for at in given if not _has_same_bytes(at, given[at])]
     for path in _files_below(copy_folder, skipped=out_folder):
+        if path in given and path not in changed:
+            continue
         if path != copy:
             series[output_name(path.relative_to(copy_folder), name)].append(path)
         elif not untouched:
@@ -46,6 +52,10 @@ def fingerprint_outputs(
     # The measurer opens only so many files, and a tool's clutter tends to lie in subfolders.
     by_depth = sorted(series, key=lambda key: (key.removeprefix(_OUT).count("/"), key))
     others = {key: _fingerprint(Output(name=key), series[key], measurer) for key in by_depth}
+    for path in changed:
+        key = output_name(path.relative_to(copy_folder), name)
+        left = others.get(key, Output(name=key))
+        others[key] = left.model_copy(update={"state": "rewritten" if key in series else "gone"})
     return (of_copy, *(others[key] for key in sorted(others)))
 
 
