@@ -1,6 +1,5 @@
 """Chooses the windows that should keep a sample's findings, given the sites located in it."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -40,8 +39,6 @@ _SILENT_FAULTS = frozenset({Topic.CHANGE, Topic.LONG_PACKET})
 MARGIN = 0.25
 # Of a long span, this much is kept at first: enough frames for a detector to be sure.
 SPAN_SECONDS = 1.0
-# A span this long has room for a clip with its lead-in, in several places.
-_ROOMY_SECONDS = 8.0
 # A partly affected file stays so when the clip has this many times more unaffected time.
 _SURROUNDINGS = 2.5
 
@@ -102,24 +99,6 @@ class Aim:
     def in_frames(self) -> frozenset[Topic]:
         """The topics that only a decode can find."""
         return frozenset(filter(Depth.to_find, self.topics))
-
-    def horizon(self, sites: Collection[Site]) -> float | None:
-        """Return the time by which a decode has met every wanted topic, or None to decode all."""
-        met = []
-        for topic in self.in_frames:
-            own = [site for site in sites if site.topic is topic]
-            if topic is Topic.DECODE_ERROR:
-                times = [site.window.end for site in own if self._quotes(site)]
-            elif topic is Topic.CHANGE:
-                # Its words may be those of a decoder's error, which is then what is wanted.
-                is_doubtful = Topic.DECODE_ERROR in self.topics
-                times = [0.0] if is_doubtful else [site.window.end for site in own]
-            else:
-                roomy = (site.window for site in own if site.window.seconds >= _ROOMY_SECONDS)
-                times = [window.start + _ROOMY_SECONDS for window in roomy]
-            met.append(min(times, default=math.inf))
-        # A partly affected file needs the true edge of its span, so all of it is decoded.
-        return None if self.minority or not met or math.inf in met else max(met)
 
     def choose(self, sites: Iterable[Site]) -> list[Site]:
         """Return one site for each topic and label, preferring sites that lie close together."""

@@ -40,8 +40,6 @@ def test_a_change_is_tried_for_an_error_that_no_decode_error_explains():
 
 def test_words_about_a_change_lead_to_it_without_hiding_a_decode_error():
     assert aim_of(detection="Resolution changed").choose([error(20), CHANGE]) == [CHANGE]
-    shape = "[aac] invalid sample rate index N"
-    assert aim_of(shape).horizon([error(20, shape)]) == 20.3
 
 
 def test_the_sites_to_keep_are_few_and_near_each_other():
