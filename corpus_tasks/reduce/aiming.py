@@ -1,8 +1,9 @@
 """Chooses the windows that should keep a sample's findings, given the sites located in it."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -111,9 +112,18 @@ class Aim:
             chosen.append(_best(topic, near or alike))
         return sorted(chosen, key=lambda site: site.window)
 
-    def windows(self, sites: Iterable[Site], framing: Framing = TIGHT) -> tuple[Window, ...]:
-        cores, margin = (self._core(site, framing) for site in sites), framing.margin
-        return merged(Window(max(start - margin, 0), end + margin) for start, end in cores)
+    def windows(
+        self, sites: Iterable[Site], framing: Framing = TIGHT, keyframes: Sequence[float] = ()
+    ) -> tuple[Window, ...]:
+        cores = {site: self._core(site, framing, keyframes) for site in sites}
+        if framing == TIGHT and not self.minority:
+            # A long span needs no window of its own where another site's lies inside it.
+            for span in [*filter(_is_long_span, cores)]:
+                others = (core for site, core in cores.items() if site is not span)
+                if any(span.window.start <= a and b <= span.window.end for a, b in others):
+                    del cores[span]
+        margin = framing.margin
+        return merged(Window(max(a - margin, 0), b + margin) for a, b in cores.values())
 
     def _relevant(self, sites: Collection[Site]) -> list[Site]:
         """Return the sites of the wanted topics. If the subject quotes errors, only those count.
@@ -140,7 +150,7 @@ class Aim:
     def _quotes(self, site: Site) -> bool:
         return any(site.label in shape for shape in self.shapes)
 
-    def _core(self, site: Site, framing: Framing) -> Window:
+    def _core(self, site: Site, framing: Framing, keyframes: Sequence[float]) -> Window:
         """Return the part of a site to keep, before the margin is added."""
         start, end = site.window
         if site.topic is Topic.INTERLACED and self.minority:
@@ -148,16 +158,28 @@ class Aim:
             if start >= inside * _SURROUNDINGS:
                 return Window(start - inside * _SURROUNDINGS, start + inside)
             return Window(end - inside, end + inside * (_SURROUNDINGS + 2))
-        if site.topic in (Topic.INTERLACED, Topic.CAPTIONS) and end - start > SPAN_SECONDS:
+        if _is_long_span(site):
             # Cut from well inside, so that the lead-in from the last keyframe is in the span too.
             middle = start + (end - start) * framing.position
+            if keyframes and start <= (keyframe := keyframe_before(middle, keyframes)):
+                middle = min(middle, keyframe + 2 * MARGIN)
             return Window(middle - MARGIN, middle + MARGIN)
         return site.window
 
 
-def gap(one: Window, other: Window) -> float:
+def _gap(one: Window, other: Window) -> float:
     """Return the seconds between two windows, which are negative if they overlap."""
     return max(one.start, other.start) - min(one.end, other.end)
+
+
+def keyframe_before(seconds: float, keyframes: Sequence[float]) -> float:
+    """Return where a cut from this time really starts. Without keyframes, that is anywhere."""
+    after = bisect_right(keyframes, seconds)
+    return keyframes[after - 1] if after else 0 if keyframes else seconds
+
+
+def _is_long_span(site: Site) -> bool:
+    return site.topic in (Topic.INTERLACED, Topic.CAPTIONS) and site.window.seconds > SPAN_SECONDS
 
 
 def _best(topic: Topic, sites: list[Site]) -> Site:
@@ -168,4 +190,4 @@ def _best(topic: Topic, sites: list[Site]) -> Site:
 
 
 def _touch(one: Site, other: Site) -> bool:
-    return gap(one.window, other.window) <= 1
+    return _gap(one.window, other.window) <= 1

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from corpus_tasks.model.windows import Site, Topic, Window, merged
-from corpus_tasks.reduce.aiming import FAULTS, MARGIN, SPAN_SECONDS
+from corpus_tasks.reduce.aiming import FAULTS, MARGIN, SPAN_SECONDS, keyframe_before
 from corpus_tasks.reduce.trial import Located
 
 # Any part of a span of these topics shows them, if it lasts this many seconds.
@@ -100,26 +100,21 @@ def _cheapest(
     def cost(site: Site, beside: Sequence[Window]) -> float:
         """Return the seconds that a site adds: a window of its own, or a longer one of these."""
         start, end = site.window
-        own = Window(_keyframe_before(start - MARGIN, keyframes), end + MARGIN)
+        own = Window(keyframe_before(start - MARGIN, keyframes), end + MARGIN)
         gaps = (max(own.end - each.end, 0) + max(each.start - own.start, 0) for each in beside)
         return min([max(own.seconds, SPAN_SECONDS) + _JOIN_SECONDS, *gaps])
 
     def with_company(site: Site) -> float:
-        own = Window(_keyframe_before(site.window.start - MARGIN, keyframes), site.window.end)
+        own = Window(keyframe_before(site.window.start - MARGIN, keyframes), site.window.end)
         near = (_near(kind, own) for kind in others)
         company = (min(_JOIN_SECONDS, *(cost(each, [own]) for each in kind)) for kind in near)
         return cost(site, grown) + sum(company)
 
-    grown = [Window(_keyframe_before(start, keyframes), end) for start, end in windows]
+    grown = [Window(keyframe_before(start, keyframes), end) for start, end in windows]
     spread = sites[:: len(sites) // _MOST_COMPARED + 1]
     choices = [site for window in grown for site in _near(sites, window)]
     choices += (_trimmed(site, sum(site.window) / 2) for site in spread)
     return min(choices, key=with_company)
-
-
-def _keyframe_before(seconds: float, keyframes: Sequence[float]) -> float:
-    after = bisect_right(keyframes, seconds)
-    return keyframes[after - 1] if after else 0 if keyframes else seconds
 
 
 def _near(sites: list[Site], window: Window) -> list[Site]:

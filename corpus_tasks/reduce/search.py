@@ -201,7 +201,7 @@ class Search:
             return
         self.sites = sites
         for framing in _FRAMINGS[::2] if guessing else _FRAMINGS:
-            windows = aim.windows(sites, framing)
+            windows = aim.windows(sites, framing, timeline.keyframes)
             self._first_try(windows)
             trial = self._attempt(windows)
             if trial.refusal is Refusal.TOO_BIG:

@@ -85,3 +85,10 @@ def test_the_subtitle_that_is_kept_needs_the_shortest_lead_in():
     assert sites_to_keep(Located(600, [VIDEO, *cues], keyframes), [Window(0, 1)]) == [cues[2]]
     # One in the lead-in of a window that is kept anyway costs nothing.
     assert sites_to_keep(Located(600, [VIDEO, *cues], keyframes), [Window(89, 90)]) == [cues[3]]
+
+
+def test_a_long_span_is_cut_from_a_keyframe_or_kept_by_a_site_inside_it():
+    aim, captions = Aim(frozenset()), Site(Topic.CAPTIONS, Window(10, 508))
+    assert aim.windows([captions], keyframes=range(0, 600, 10)) == (Window(250, 251),)
+    assert aim.windows([captions, error(20)]) == aim.windows([error(20)])
+    assert len(aim.windows([captions, error(550)])) == 2
