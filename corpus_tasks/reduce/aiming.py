@@ -120,10 +120,28 @@ class Aim:
             # A long span needs no window of its own where another site's lies inside it.
             for span in [*filter(_is_long_span, cores)]:
                 others = (core for site, core in cores.items() if site is not span)
-                if any(span.window.start <= a and b <= span.window.end for a, b in others):
+                if any(_lies_in(core, span.window) for core in others):
                     del cores[span]
         margin = framing.margin
         return merged(Window(max(a - margin, 0), b + margin) for a, b in cores.values())
+
+    def extended(
+        self,
+        windows: Sequence[Window],
+        sites: Iterable[Site],
+        added: Sequence[Window],
+        keyframes: Sequence[float],
+    ) -> tuple[Window, ...]:
+        """Return the windows for these sites, with others added.
+
+        A file is called interlaced if most of it is. So a window in such a span grows by as much
+        as is added outside it.
+        """
+        spans = [s.window for s in sites if s.topic is Topic.INTERLACED and not self.minority]
+        outside = (each for each in added if not all(_lies_in(each, span) for span in spans))
+        more = sum(end - keyframe_before(start, keyframes) for start, end in outside)
+        inside = (each for each in windows if any(_lies_in(each, span) for span in spans))
+        return merged((*windows, *added, *(Window(start, end + more) for start, end in inside)))
 
     def _relevant(self, sites: Collection[Site]) -> list[Site]:
         """Return the sites of the wanted topics. If the subject quotes errors, only those count.
@@ -176,6 +194,10 @@ def keyframe_before(seconds: float, keyframes: Sequence[float]) -> float:
     """Return where a cut from this time really starts. Without keyframes, that is anywhere."""
     after = bisect_right(keyframes, seconds)
     return keyframes[after - 1] if after else 0 if keyframes else seconds
+
+
+def _lies_in(window: Window, span: Window) -> bool:
+    return span.start <= window.start and window.end <= span.end
 
 
 def _is_long_span(site: Site) -> bool:

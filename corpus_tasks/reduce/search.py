@@ -138,7 +138,7 @@ class Search:
         for sites in (missing, *([site] for site in missing if len(missing) > 1)):
             if not sites or not left_out(self.faults, best.kept):
                 return
-            windows = merged((*best.recipe.windows, *self.aim.windows(sites)))
+            windows = self._with_sites(best.recipe.windows, sites)
             trial = self._nudged(self._cut(best.recipe.method, windows), any_size=False)
             if trial.grade >= best.grade and not trial.refusal:
                 self._completed = best = trial
@@ -148,8 +148,12 @@ class Search:
     def _first_try(self, windows: Windows) -> None:
         """Try the first candidate with the file's faults in it, which mostly saves a run."""
         if self.faults and not self.trials and (sites := sites_to_keep(self.faults, windows)):
-            self._attempt(merged((*windows, *self.aim.windows(sites))))
+            self._attempt(self._with_sites(windows, sites))
             self._finish_if_exact()
+
+    def _with_sites(self, windows: Windows, sites: Sequence[Site]) -> Windows:
+        keyframes = self.faults.keyframes if self.faults else ()
+        return self.aim.extended(windows, self.sites, self.aim.windows(sites), keyframes)
 
     def _is_exact(self, windows: Windows) -> bool:
         return self._attempt(windows, any_size=True).grade is Grade.EXACT

@@ -92,3 +92,9 @@ def test_a_long_span_is_cut_from_a_keyframe_or_kept_by_a_site_inside_it():
     assert aim.windows([captions], keyframes=range(0, 600, 10)) == (Window(250, 251),)
     assert aim.windows([captions, error(20)]) == aim.windows([error(20)])
     assert len(aim.windows([captions, error(550)])) == 2
+
+
+def test_an_interlaced_clip_stays_mostly_so_when_a_fault_is_added():
+    combed, aim = Site(Topic.INTERLACED, Window(100, 500)), aim_of(detection="Interlaced")
+    windows = aim.extended([Window(300, 301)], [combed], [Window(23, 24)], range(0, 600, 10))
+    assert windows == (Window(23, 24), Window(300, 305))
