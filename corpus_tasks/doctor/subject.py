@@ -1,5 +1,6 @@
 """Checks the engine and the image, and that a real run of the subject can still be read."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -110,7 +111,9 @@ def _refusal(context: DoctorContext, spec: BuildSpec, runner: SubjectRunner) -> 
         return None
     seen: dict[HashedFile, Observation] = {}
     for name in sorted(small, key=full.size)[:_SAMPLES_TRIED]:
-        file = HashedFile.of(full.folder / name, Path(name).name, runner.timeout or _RUN_SECONDS)
+        file = HashedFile.of(full.folder / name, name)
+        file = workspace.samples.as_sample(file, name, full.folder)
+        file = replace(file, timeout=runner.timeout or _RUN_SECONDS)
         seen[file] = runner.observe(file)
         if not all_fail_alike(seen):
             return None

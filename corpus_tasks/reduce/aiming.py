@@ -96,11 +96,6 @@ class Aim:
     def depth(self) -> Depth:
         return max(map(Depth.to_find, self.topics), default=Depth.PACKETS)
 
-    @property
-    def in_frames(self) -> frozenset[Topic]:
-        """The topics that only a decode can find."""
-        return frozenset(filter(Depth.to_find, self.topics))
-
     def choose(self, sites: Iterable[Site]) -> list[Site]:
         """Return one site for each topic and label, preferring sites that lie close together."""
         kinds: defaultdict[tuple[Topic, str], list[Site]] = defaultdict(list)

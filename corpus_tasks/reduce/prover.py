@@ -78,10 +78,10 @@ class Prover:
             self._timelines[depth] = timeline_of(self.runner, self.sample, depth)
         return self._timelines[depth]
 
-    def first_sites(self, aim: Aim) -> Located:
-        if located_by_subject(self.runner) or not aim.in_frames:
+    def timeline_for(self, aim: Aim) -> Located:
+        if located_by_subject(self.runner) or aim.depth is Depth.PACKETS:
             return self.timeline(aim.depth)
-        return timeline_of(self.runner, self.sample, aim.depth, until=aim)
+        return timeline_of(self.runner, self.sample, aim.depth, aim)
 
     def trial(self, recipe: Cut, *, any_size: bool = False) -> Trial:
         if (recipe, any_size) not in self._trials:
@@ -103,6 +103,7 @@ class Prover:
         verdict = gate(expected, seen, self.accept, recipe.method)
         if verdict.grade and self.second and file.digest != self.sample.digest:
             self.runs.count += 1
+            file = self.runs.with_sidecars(file)
             verdict = self.second.objection(expected, seen, file) or verdict
         return replace(trial, observation=seen, verdict=verdict)
 

@@ -180,9 +180,8 @@ class Search:
         if not (aim.topics and (self.faults or self.judge.scans_cheaply)):
             self._head()
         if aim.topics:
-            self._located(aim, self.judge.first_sites(aim))
+            self._located(aim, self.judge.timeline_for(aim))
             self._head()
-            self._located(aim, self.judge.timeline(aim.depth))
         if aim.topics and not self.sites:
             # A fault that is nowhere in the file is one that the subject makes as it goes along.
             self._attempt((Window(0, self.shortest * _SHORT_ENOUGH),))

@@ -125,8 +125,8 @@ class Judge(Protocol):
 
     def timeline(self, depth: Depth) -> Located: ...
 
-    def first_sites(self, aim: Aim) -> Located:
-        """Return the timeline as far as it takes to meet the aim, or all of it if that is cheap."""
+    def timeline_for(self, aim: Aim) -> Located:
+        """Return the timeline in which to look for this aim's sites."""
 
     def trial(self, recipe: Cut, *, any_size: bool = False) -> Trial:
         """Cut and judge a candidate, or raise `OutOfBudget`."""

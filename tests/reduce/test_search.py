@@ -35,7 +35,7 @@ class Imagined:
     def timeline(self, depth):
         return Located(SECONDS, self.sites)
 
-    def first_sites(self, aim):
+    def timeline_for(self, aim):
         return self.timeline(aim.depth)
 
     def trial(self, recipe, *, any_size=False):
