@@ -17,7 +17,7 @@ from synthetic.options import MIDDLE, Options, Share, Time
 from synthetic.tools import Tools
 
 _BLOCK_HEADER = 4  # A one-byte track number, a two-byte timestamp, and flags.
-_EARLIEST_IN_CLUSTER = -(1 << 15)
+_IN_CLUSTER = range(-(1 << 15), 1 << 15)
 _NAL_LENGTH = 4
 _HEADER_REACH = 64 * 1024
 _LAST_TENTH = Share(0.9)
@@ -192,12 +192,16 @@ def _share_timestamp(file: Path, blocks: list[_Block], count: int) -> None:
         raise BadRecipe(f"from 2 to {len(blocks)} packets can share a timestamp here, not {count}")
     first, *followers = blocks[:count]
     for block in followers:
-        # The stored timestamp counts from the block's own cluster, so shift it rather than copy.
-        stored = int.from_bytes(_swap(file, block.offset + 1, bytes(2)), signed=True)
-        shifted = stored - (block.timestamp - first.timestamp)
-        if shifted < _EARLIEST_IN_CLUSTER:
-            raise BadRecipe(f"{count} packets are too far apart to share a timestamp: give fewer")
-        _swap(file, block.offset + 1, shifted.to_bytes(2, signed=True))
+        stored = _swap(file, block.offset + 1, bytes(2))
+        _swap(file, block.offset + 1, shifted_block_time(stored, first.timestamp - block.timestamp))
+
+
+def shifted_block_time(stored: bytes | bytearray, ticks: int) -> bytes:
+    """Return a Matroska block's timestamp, moved. It counts from the block's own cluster."""
+    shifted = int.from_bytes(stored, signed=True) + ticks
+    if shifted not in _IN_CLUSTER:
+        raise BadRecipe("the packets are too far apart: give fewer, or move them less")
+    return shifted.to_bytes(2, signed=True)
 
 
 def _swap(file: Path, offset: int, new: bytes) -> bytes:

@@ -1,9 +1,10 @@
 """This module calls ffmpeg, ffprobe and mkvmerge so that one version always gives one result."""
 
+import json
 import os
 import re
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -42,11 +43,12 @@ class Tools:
         """Return a text that changes when a tool does."""
         return self._call("ffmpeg", "-version")[0] + self._call("mkvmerge", "--version")[0]
 
-    def ffmpeg(self, target: Path, *arguments: object) -> None:
+    def ffmpeg(self, target: Path, *arguments: object, last: Sequence[object] = ()) -> None:
+        """Write `target`. A stream's own flags go in `last`, or the fixed ones replace them."""
         try:
-            _, stderr = self._call(*_FFMPEG, "-y", *arguments, *_REPEATABLE, target)
+            _, stderr = self._call(*_FFMPEG, "-y", *arguments, *_REPEATABLE, *last, target)
         except ToolFailed:
-            self._blame_missing_encoder(arguments)
+            self._blame_missing_encoder((*arguments, *last))
             raise
         if left_unfinished(stderr):
             raise ToolFailed(f"ffmpeg could not finish its output: {stderr.strip()[-1000:]}")
@@ -61,6 +63,10 @@ class Tools:
     def mkvmerge(self, target: Path, *arguments: object) -> None:
         fixed = ("--quiet", "--deterministic", "synthetic", "--output", target)
         self._call("mkvmerge", *fixed, *KEEP_TRACK_ORDER, *arguments, tolerated=MKVMERGE_WARNED)
+
+    def count_tracks(self, file: Path) -> int:
+        """Return how many tracks mkvmerge finds in a file."""
+        return len(json.loads(self._call("mkvmerge", "-J", file)[0])["tracks"])
 
     def _blame_missing_encoder(self, arguments: tuple[object, ...]) -> None:
         """Raise `MissingEncoder` if one is missing. ffmpeg may name only one of its options."""

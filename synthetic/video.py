@@ -15,6 +15,7 @@ from synthetic.bitstream.hdr10plus import hdr10plus
 from synthetic.bitstream.inject import inject
 from synthetic.bitstream.sei import Messages, padding
 from synthetic.builder import Builder, Recipe
+from synthetic.encoders import COARSE_CRF, LIGHT_LEVEL, MASTERING, Settings, for_stream, nal_encoder
 from synthetic.errors import BadRecipe
 from synthetic.options import FRAME_RATE, SMALL, Options, Span
 
@@ -27,10 +28,7 @@ _COLORS: dict[Color, tuple[str, str, str, str]] = {
     "hlg": ("yuv420p10le", "bt2020", "arib-std-b67", "bt2020nc"),
     "hdr10": ("yuv420p10le", "bt2020", "smpte2084", "bt2020nc"),
 }
-# SMPTE ST 2086: a P3 display with a D65 white, from 0.0001 to 1000 cd/m2.
-_MASTERING = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
 _PEAK_BITS_PER_SECOND = 120_000_000
-_COARSE_CRF = 30  # At any more, the encoder smooths the combing of a tiny picture away.
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +101,7 @@ class CoarseVideo(Video):
     """This recipe is a `Video` that is compressed hard, so that a long one stays small."""
 
     def _second(self, combed: bool) -> "_Second":
-        return replace(Video._second(self, combed), crf=_COARSE_CRF)
+        return replace(Video._second(self, combed), crf=COARSE_CRF)
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,36 +152,37 @@ class _Second(Recipe):
         # One rate for every look keeps their parameter sets equal. Where those change, mkvmerge
         # swaps the timestamps of two pictures.
         timing = ("-r", FRAME_RATE, "-frames:v", FRAME_RATE)
-        encoder = self._x264() if self.codec == "h264" else self._x265()
+        encoder = for_stream("v", self._settings())
         quality = ("-crf", self.crf) if self.crf else ()
         builder.tools.ffmpeg(target, *source, *timing, *encoder, *quality, "-f", self.codec)
 
     def _picture(self, options: Options) -> str:
-        rate = FRAME_RATE * 2 if self.combed else FRAME_RATE
-        filters = [
-            f"testsrc2=size={SMALL[0]}x{SMALL[1]}:rate={rate}",
-            "gblur=sigma=1.5",  # ffmpeg's idet takes the sharp pattern for interlaced.
-            f"scale={options.size[0]}:{options.size[1]},setsar=1",
-        ]
-        if self.combed:
-            filters += ["scroll=horizontal=0.01", "tinterlace=interleave_top"]
-        filters.append("setfield=tff" if self.interlaced_flag else "setfield=prog")
-        return ",".join([*filters, f"format={_COLORS[self.color][0]}"])
+        drawn = pattern(options.size, "top" if self.combed else None)
+        fields = "tff" if self.interlaced_flag else "prog"
+        return f"{drawn},setfield={fields},format={_COLORS[self.color][0]}"
 
-    def _settings(self) -> str:
+    def _settings(self) -> Settings:
         _, primaries, transfer, matrix = _COLORS[self.color]
-        return (
-            f"keyint={FRAME_RATE}:scenecut=0:bframes={self.b_frames}:b-adapt=0"
-            f":slices={self.slices}:colorprim={primaries}:transfer={transfer}:colormatrix={matrix}"
-        )
-
-    def _x264(self) -> list[str]:
-        settings = self._settings() + (":tff=1:weightp=0" if self.interlaced_flag else "")
-        return ["-c:v", "libx264", "-preset", "veryfast", "-x264-params", settings]
-
-    def _x265(self) -> list[str]:
-        # x265's output depends on its thread counts, which by default follow the machine.
-        settings = f"{self._settings()}:frame-threads=1:pools=2:info=0:log-level=error"
+        more: dict[str, object] = {
+            "colorprim": primaries,
+            "transfer": transfer,
+            "colormatrix": matrix,
+        }
+        if self.interlaced_flag:
+            more |= {"tff": 1, "weightp": 0}
         if self.color == "hdr10":
-            settings += f":hdr10=1:master-display={_MASTERING}:max-cll=1000,400"
-        return ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", settings]
+            more |= {"hdr10": 1, "master-display": MASTERING, "max-cll": LIGHT_LEVEL}
+        return nal_encoder(self.codec, FRAME_RATE, self.b_frames, self.slices, more)
+
+
+def pattern(size: tuple[int, int], weave: str | None) -> str:
+    """Return the filters that draw the test pattern. `weave` names a combed one's first field."""
+    rate = FRAME_RATE * 2 if weave else FRAME_RATE
+    filters = [
+        f"testsrc2=size={SMALL[0]}x{SMALL[1]}:rate={rate}",
+        "gblur=sigma=1.5",  # ffmpeg's idet takes the sharp pattern for interlaced.
+        f"scale={size[0]}:{size[1]},setsar=1",
+    ]
+    if weave:
+        filters += ["scroll=horizontal=0.01", f"tinterlace=interleave_{weave}"]
+    return ",".join(filters)

@@ -4,8 +4,7 @@ The values describe no real picture. They are in range and consistent with each 
 ramp, so that a tool which drops, repeats or reorders them is found out.
 """
 
-import bitstruct
-
+from synthetic.bitstream.bits import Field, packed
 from synthetic.bitstream.sei import REGISTERED_USER_DATA, Message
 
 # United States, Samsung, provider-oriented code 1, application 4, version 1.
@@ -15,8 +14,6 @@ _RAMP_PICTURES = 900
 _PERCENTAGES = (1, 5, 10, 25, 50, 75, 90, 95, 99)
 _BEZIER_ANCHORS = (102, 205, 307, 410, 512, 614, 717, 819, 922)
 
-_Field = tuple[int, int]  # Width in bits, and value.
-
 
 def peak(picture: int) -> int:
     """Return a picture's peak in tenths of cd/m2. It rises from 100 cd/m2 by 1 each picture."""
@@ -25,7 +22,7 @@ def peak(picture: int) -> int:
 
 def hdr10plus(picture: int) -> Message:
     brightest = peak(picture)
-    fields: list[_Field] = [
+    fields: list[Field] = [
         (2, 1),  # num_windows
         (27, _TARGET_NITS),  # targeted_system_display_maximum_luminance
         (1, 0),  # targeted_system_display_actual_peak_luminance_flag
@@ -41,12 +38,10 @@ def hdr10plus(picture: int) -> Message:
         *[(10, anchor) for anchor in _BEZIER_ANCHORS],
         (1, 0),  # color_saturation_mapping_flag
     ]
-    layout = "".join(f"u{width}" for width, _ in fields)
-    packed: bytes = bitstruct.pack(layout, *(value for _, value in fields))
-    return Message(REGISTERED_USER_DATA, _HEADER + packed)
+    return Message(REGISTERED_USER_DATA, _HEADER + packed(fields))
 
 
-def _distribution(brightest: int) -> list[_Field]:
+def _distribution(brightest: int) -> list[Field]:
     values = {percentage: brightest * percentage // 100 for percentage in _PERCENTAGES}
     values |= {5: 0, 10: 255}  # Version 1 reserves these two slots, and fixes their values.
     fields = [(4, len(values))]

@@ -5,10 +5,14 @@ is one in the undamaged file, so no fault moves another.
 """
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, cast
 
+from synthetic.damage import Damage
 from synthetic.described.closed import Between, ByKind, Closed
-from synthetic.described.words import LONGEST, MOST_TRACKS, Portion, Seed
+from synthetic.described.words import LONGEST, MOST_TRACKS, PacketNumber, Portion, Seed
+from synthetic.options import Options
+from synthetic.tools import Tools
 
 Fill = Literal["random", "zeros", "ones", "flips", "escapes"]
 """`flips` turns one bit in every 16 bytes, and `escapes` repeats FF 00 00 03."""
@@ -17,11 +21,21 @@ _Size = Annotated[int, Between(1, 1 << 24)]
 
 
 @dataclass(frozen=True, repr=False)
-class PacketFault(Closed):
+class BaseFault(Closed, Damage):
+    """A fault is also a `Damage`, so that `Damaged` can apply it to the file of any recipe."""
+
+    def apply(self, file: Path, tools: Tools, options: Options) -> None:
+        from synthetic.described.damaging import damage_file  # It imports this module.
+
+        damage_file(file, [cast(Fault, self)], tools)
+
+
+@dataclass(frozen=True, repr=False)
+class PacketFault(BaseFault):
     """This is damage that begins in one packet of one track."""
 
     track: Annotated[int, Between(0, MOST_TRACKS - 1)] = 0
-    packet: Annotated[int, Between(0, 1 << 24)] = 1
+    packet: PacketNumber = 1
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -50,7 +64,7 @@ class WrongLength(PacketFault):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Retimed(PacketFault):
-    """This fault moves `count` packets in time, in Matroska, TS, FLV, or MP4 with no fragments."""
+    """This fault moves `count` packets in time, in Matroska, TS, PS, FLV, or unfragmented MP4."""
 
     kind: Literal["retimed"] = "retimed"
     count: Annotated[int, Between(1, 1 << 24)] = 1
@@ -77,7 +91,7 @@ class CutOff(PacketFault):
 
 
 @dataclass(frozen=True, repr=False)
-class BadBytes(Closed):
+class BadBytes(BaseFault):
     """This fault overwrites or removes bytes whatever they hold, the container's own too."""
 
     start: Portion = 0.5

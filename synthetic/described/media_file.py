@@ -15,6 +15,7 @@ from synthetic.options import Options
 MATROSKA = ("mkv", "webm")
 MP4 = ("mp4", "mov", "m4a", "3gp")
 TRANSPORT = ("ts", "m2ts")
+_TRANSPORT_DATA = ("scte_35", "timed_id3", "klv", "bin_data", "dvb_teletext", "unknown")
 CONTAINERS_WITH = {
     "muxer": MATROSKA,
     "lacing": MATROSKA,
@@ -24,7 +25,7 @@ CONTAINERS_WITH = {
     "fragmented": MP4,
     "edit_list": MP4,
     "hidden": MP4,
-    "chapters": (*MATROSKA, *MP4, "asf", "ogg", "mp3"),
+    "chapters": (*MATROSKA, *MP4, "asf", "wmv", "ogg", "mp3"),
     "attachments": ("mkv", *MP4, "mp3", "flac"),
 }
 """These fields of a `MediaFile` can be set only with these containers."""
@@ -71,20 +72,57 @@ class MediaFile(Closed, Recipe):
         suffix = self.suffix or self.container
         return suffix.upper() if self.upper_case_suffix else suffix
 
+    @property
+    def is_by_mkvmerge(self) -> bool:
+        return self.container in MATROSKA and self.muxer == "mkvmerge"
+
     def key(self, options: Options = DEFAULTS) -> str:
         return Recipe.key(self)
 
     def write(self, target: Path, builder: Builder, options: Options) -> None:
-        raise NotImplementedError
+        from synthetic.described.building import write_file  # It imports this module.
+
+        write_file(self, target, builder)
 
     def check(self) -> None:
         for name in self.stated():
             if self.container not in (able := CONTAINERS_WITH.get(name, (self.container,))):
                 raise BadRecipe(f"{name} needs one of the containers {', '.join(able)}")
-        if any(isinstance(f, PacketFault) and f.track >= len(self.tracks) for f in self.faults):
-            raise BadRecipe("a fault names a track that the file lacks: tracks count from 0")
-        if sum(_work(track, track.seconds or self.seconds) for track in self.tracks) > _MOST_WORK:
-            raise BadRecipe("the file is too much to build: make it shorter, smaller or slower")
+        if broken := next((rule for rule, holds in self._rules().items() if not holds), None):
+            raise BadRecipe(broken)
+
+    def _rules(self) -> dict[str, bool]:
+        container, tracks = self.container, self.tracks
+        data = {track.codec for track in tracks if track.kind == "data"}
+        in_transport = {codec in _TRANSPORT_DATA for codec in data}
+        turned = any(isinstance(track, VideoTrack) and track.rotation for track in tracks)
+        is_dolby = any(isinstance(track, VideoTrack) and track.dolby_vision for track in tracks)
+        damaged = [fault.track for fault in self.faults if isinstance(fault, PacketFault)]
+        work = sum(_work(track, track.seconds or self.seconds) for track in tracks)
+        return {
+            "lacing and statistics tags need mkvmerge": (
+                self.is_by_mkvmerge or not (self.lacing or self.statistics_tags)
+            ),
+            "an index at the front needs the MP4 family, or ffmpeg's Matroska": (
+                self.index != "front" or not (self.is_by_mkvmerge or container == "avi")
+            ),
+            "the MP4 family always has an index": self.index != "none" or container not in MP4,
+            "only an edit list can hide the start": self.edit_list or not self.hidden,
+            "rotation needs the MP4 family, or mkvmerge": (
+                not turned or self.is_by_mkvmerge or container in MP4
+            ),
+            "Dolby Vision with fragments needs mp4": (
+                not (self.fragmented and is_dolby) or container == "mp4"
+            ),
+            "this container cannot hold such a data track": all(
+                container in (TRANSPORT if is_for_ts else MP4) for is_for_ts in in_transport
+            ),
+            "only Matroska can have attachments that are not pictures": (
+                container == "mkv" or {*self.attachments} <= {"jpeg", "png"}
+            ),
+            "a fault names a track that the file lacks": max(damaged, default=-1) < len(tracks),
+            "the file is too much to build: make it shorter or smaller": work <= _MOST_WORK,
+        }
 
 
 def _work(track: AnyTrack, seconds: float) -> float:

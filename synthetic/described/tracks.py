@@ -1,13 +1,15 @@
 """These closed values describe tracks. A field that is `None` is left to the encoder."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from fractions import Fraction
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self, cast
 
+from synthetic.builder import Builder
 from synthetic.described import words
 from synthetic.described.closed import Between, ByKind, Closed
 from synthetic.described.words import Kilobits, Length, Second
 from synthetic.errors import BadRecipe
+from synthetic.options import Options
 
 _Side = Annotated[int, Between(2, 8192)]
 _Term = Annotated[int, Between(1, 1_000_000)]
@@ -82,6 +84,16 @@ class Labels(Closed):
     compressed: bool = False
     """With this mkvmerge compresses each packet with zlib."""
 
+    @property
+    def name(self) -> str:
+        """Return the title as it is written."""
+        return " ".join(map(str, filter(None, (*self.title, self.title_number))))
+
+    def unlabelled(self) -> Self:
+        """Return this with the default labels, so that tracks can share an encode."""
+        defaults: dict[str, Any] = {field.name: field.default for field in fields(Labels)}
+        return replace(self, **defaults)
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class BaseTrack(Labels):
@@ -89,10 +101,16 @@ class BaseTrack(Labels):
 
     seconds: Length | None = None
     """The track's length is by default the file's."""
-    dropped: _Periods = ()
-    """The packets of these periods are left out. `Period(0, 0.001)` is the first keyframe."""
+    dropped: Annotated[tuple[words.PacketNumber, ...], Between(0, 50)] = ()
+    """The packets with these numbers are left out. 0 is the first keyframe."""
     empty: bool = False
     """With this the track is declared, and has no packets."""
+
+    def arguments(self, builder: Builder, options: Options) -> list[object]:
+        """Return mkvmerge's arguments, so that a `Matroska` can hold this among its tracks."""
+        from synthetic.described.by_mkvmerge import track_arguments  # It imports this module.
+
+        return track_arguments(cast(AnyTrack, self), options.seconds, builder)
 
 
 @dataclass(frozen=True, repr=False)
@@ -146,6 +164,10 @@ class VideoTrack(BaseTrack):
     @property
     def frame_rate(self) -> Fraction:
         return Fraction(self.rate, self.rate_divisor)
+
+    @property
+    def is_interlaced(self) -> bool:
+        return self.field_order != "progressive"
 
     def check(self) -> None:
         for name in self.stated():

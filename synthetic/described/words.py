@@ -6,18 +6,14 @@ Recipes in users' repositories use these words, so add to the lists, and never t
 from typing import Annotated, Literal
 
 from media_common.languages import LANGUAGE_CODES
+from synthetic import mux
 from synthetic.described.closed import Between, OneOf
 
 # fmt: off
-Container = Literal[
-    "mkv", "webm", "mp4", "mov", "m4a", "3gp", "ts", "m2ts", "mpg", "vob", "avi", "flv", "asf",
-    "ogg", "mxf", "dv", "ivf", "flac", "mp3", "wav", "aiff", "caf",
-    "h264", "hevc", "m2v", "aac", "ac3", "eac3", "dts",  # These are bare streams.
-    "empty", "html", "noise", "zeros",  # These are no media.
-]
+Container = Literal[mux.Container, "empty", "html", "noise", "zeros"]  # These four are no media.
 Suffix = Literal[
     Container, "mka", "mks", "mk3d", "m4v", "m4b", "qt", "3g2", "f4v", "mts", "m2t", "tp", "trp",
-    "mpeg", "m2p", "ps", "mod", "divx", "wmv", "wma", "ogv", "oga", "ogm", "opus", "bin",
+    "mpeg", "m2p", "ps", "mod", "divx", "wma", "ogv", "oga", "ogm", "opus", "bin",
 ]
 VideoCodec = Literal[
     "h264", "hevc", "av1", "vp8", "vp9", "mpeg1video", "mpeg2video", "mpeg4", "msmpeg4v2",
@@ -85,6 +81,10 @@ INVALID_LANGUAGE = "en_GB"
 LANGUAGES = LANGUAGE_CODES | {"qaa", UNKNOWN_LANGUAGE, INVALID_LANGUAGE}
 Language = Annotated[str, OneOf(LANGUAGES)]
 
+CUE, CAPTION, CHAPTER, TAG_VALUE = "Subtitle", "Hi", "Chapter", "Synthetic"
+WRITTEN = (CUE, CAPTION, CHAPTER, TAG_VALUE, "cover", "font", "notes", "DataHandler", "html")
+"""Beside the listed words and what the tools write of their own, a file holds only these."""
+
 Title = Annotated[tuple[TitleWord, ...], Between(0, 6)]
 Tags = Annotated[tuple[TagKey, ...], Between(0, 20)]
 
@@ -92,6 +92,7 @@ LONGEST = 4 * 3600
 MOST_TRACKS = 64
 Second = Annotated[float, Between(0, LONGEST)]
 Length = Annotated[float, Between(0.01, LONGEST)]
+PacketNumber = Annotated[int, Between(0, 1 << 24)]
 Seed = Annotated[int, Between(0, 1 << 32)]
 Portion = Annotated[float, Between(0, 1)]
 Kilobits = Annotated[int, Between(1, 1_000_000)]

@@ -2,12 +2,10 @@
 
 from synthetic.fixture import Fixture
 from synthetic.library.shorthand import CLEAN, plexcleaner, probe, probe_errors, with_tracks
-from synthetic.mux import Attachment, Matroska, Remux
+from synthetic.mux import FONT, Attachment, Matroska, Remux
 from synthetic.options import FRAME_RATE
 from synthetic.streams import Audio, Picture, Subtitles, Verbatim
 
-# A TrueType header that lists no tables. Media tools go by the type, and never open it.
-_FONT = Attachment(Verbatim(b"\0\1\0\0" + bytes(8)), "font.ttf", "font/ttf")
 # Matroska rounds times to milliseconds. Left so in a transport stream, they make mkvmerge guess
 # a wrong frame rate, which would be a second defect.
 _EXACT_MP4 = Remux(CLEAN, "mp4", arguments=("-video_track_timescale", str(FRAME_RATE)))
@@ -135,7 +133,7 @@ FIXTURES = (
     Fixture(
         "font",
         "an attached font",
-        Matroska(attachments=(_FONT,)),
+        Matroska(attachments=(FONT,)),
         probe("Attachments"),
         plexcleaner("Verified RemovedAttachments", "Attachments"),
     ),

@@ -1,0 +1,111 @@
+"""This module has mkvmerge mux a `MediaFile`, from a cached stream for each track."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from synthetic.builder import DEFAULTS, Builder, Recipe
+from synthetic.damage import HeaderEdit
+from synthetic.described.extras import ATTACHED, chapter_times, tag_values
+from synthetic.described.inputs import finished_video
+from synthetic.described.media_file import MediaFile
+from synthetic.described.tracks import AnyTrack, VideoTrack
+from synthetic.described.video_steps import frame_timing
+from synthetic.described.words import CHAPTER, INVALID_LANGUAGE, LONGEST, UNKNOWN_LANGUAGE
+from synthetic.errors import BadRecipe
+from synthetic.mux import flag_options, habit_options
+from synthetic.streams import Verbatim, clock
+
+# mkvmerge writes neither of these, so it writes the tag of a Falkland or Pitcairn Islander.
+_STAND_INS = {UNKNOWN_LANGUAGE: "en-FK", INVALID_LANGUAGE: "en-PN"}
+_FIELD_ORDERS = {"tt": 1, "bb": 6, "tb": 9, "bt": 14}
+
+
+def mux_by_mkvmerge(file: MediaFile, target: Path, builder: Builder) -> None:
+    arguments = habit_options(
+        statistics_tags=file.statistics_tags,
+        cues=file.index != "none",
+        ietf_languages=file.ietf_languages,
+        lacing=file.lacing,
+        title=" ".join(file.title),
+    )
+    arguments += ["--webm"] * (file.container == "webm")
+    if file.tags:
+        arguments += ["--global-tags", builder.build(_tags(file.tags))]
+    if file.chapters:
+        arguments += ["--chapters", builder.build(_chapters(file))]
+    for kind in file.attachments:
+        arguments += ATTACHED[kind].arguments(builder, DEFAULTS)
+    for track in file.tracks:
+        writable = track if track.language not in _STAND_INS else replace(track, language="und")
+        arguments += track_arguments(writable, file.seconds, builder, file.start)
+        if track.language in _STAND_INS and file.ietf_languages:
+            arguments[-1:-1] = ["--language", f"0:{_STAND_INS[track.language]}"]
+    builder.tools.mkvmerge(target, *arguments)
+    if builder.tools.count_tracks(target) != len(file.tracks):
+        raise BadRecipe('mkvmerge left a track out: try muxer="ffmpeg"')
+    for track in file.tracks:
+        if file.ietf_languages and (written := _STAND_INS.get(track.language)):
+            wanted = track.language.encode().ljust(len(written), b"\0")
+            HeaderEdit(written.encode(), wanted).apply(target, builder.tools, DEFAULTS)
+
+
+def track_arguments(
+    track: AnyTrack, seconds: float, builder: Builder, start: float = 0
+) -> list[object]:
+    """Return mkvmerge's arguments for one track. The last is its stream's path."""
+    arguments: list[object] = ["--no-track-tags", "--no-global-tags"]
+    arguments += ["--language", "0:" + "-".join(filter(None, (track.language, track.region)))]
+    arguments += ["--track-name", f"0:{track.name}", *flag_options(track.flags)]
+    arguments += ["--compression", "0:zlib" if track.compressed else "0:none"]
+    if track.empty and track.kind == "audio":
+        # mkvmerge needs a packet to know the track by, and drops those before time 0.
+        track, start = replace(track, empty=False, delay=0), -2 * LONGEST
+    if delay := round((start + track.delay) * 1000):
+        arguments += ["--sync", f"0:{delay}"]
+    if track.tags:
+        arguments += ["--tags", f"0:{builder.build(_tags(track.tags))}"]
+    if isinstance(track, VideoTrack):
+        arguments += _video_options(track)
+    else:
+        arguments.append("--no-video")
+    return [*arguments, builder.build(_stream(track, track.seconds or seconds))]
+
+
+def _video_options(track: VideoTrack) -> Iterator[str]:
+    if not track.dropped:  # With a rate, mkvmerge would close the gaps.
+        yield from frame_timing(track)
+    if track.field_order in _FIELD_ORDERS:
+        yield from ("--field-order", f"0:{_FIELD_ORDERS[track.field_order]}")
+    if track.rotation:
+        yield from ("--projection-pose-roll", f"0:{180 - (180 - track.rotation) % 360}")
+
+
+def _stream(track: AnyTrack, seconds: float) -> Recipe:
+    # Only ffmpeg drops packets, and only from its file does mkvmerge take the interlaced flag.
+    is_direct = track.kind == "video" and not (track.dropped or track.empty or track.is_interlaced)
+    if track.kind == "video" and is_direct and (video := finished_video(track, seconds)):
+        return video
+    bare = track.unlabelled()
+    if bare.kind == "video":
+        bare = replace(bare, rotation=0)
+    if bare.codec == "dvb_subtitle":
+        # Only a TS names their pages, and mkvmerge takes one for a TS only if it is long enough.
+        return MediaFile("ts", (bare, VideoTrack("mpeg2video", seconds=1)), seconds=seconds)
+    return MediaFile("mkv", (bare,), seconds=seconds, muxer="ffmpeg")
+
+
+def _tags(keys: Iterable[str]) -> Verbatim:
+    tags = "".join(
+        f"<Simple><Name>{key.upper()}</Name><String>{value}</String></Simple>"
+        for key, value in tag_values(keys).items()
+    )
+    return Verbatim(f'<?xml version="1.0"?><Tags><Tag>{tags}</Tag></Tags>'.encode())
+
+
+def _chapters(file: MediaFile) -> Verbatim:
+    chapters = (
+        f"CHAPTER{number:02}={clock(start, '.')}\nCHAPTER{number:02}NAME={CHAPTER} {number}\n"
+        for number, (start, _) in enumerate(chapter_times(file.chapters, file.seconds), 1)
+    )
+    return Verbatim("".join(chapters).encode())
