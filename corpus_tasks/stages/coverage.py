@@ -2,7 +2,7 @@
 
 from corpus_tasks.errors import BadFile
 from corpus_tasks.model.baseline import Anchor, Baseline
-from corpus_tasks.model.catalog import Catalog, ClipEntry, Entry, parse, render
+from corpus_tasks.model.catalog import Catalog, Entry, parse, render
 from corpus_tasks.model.coverage import Coverage
 from corpus_tasks.model.layout import BASELINE, CATALOG, COVERAGE
 from corpus_tasks.reduce.audit import audit
@@ -17,7 +17,7 @@ def audit_clips(clips: Clips) -> Coverage:
         workspace.samples.media_in(workspace.layout.reduced),
     ).of
     proven = {
-        name: parse(ClipEntry, result.value, name)
+        name: clips.entry(name)
         for name, key in clips.keys().items()
         if (result := clips.results.get(name))
         and (result.key, result.output) == (key, intact.get(name))

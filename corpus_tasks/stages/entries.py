@@ -11,9 +11,11 @@ from corpus_tasks.errors import CorpusError
 from corpus_tasks.media.inventory import take_inventory
 from corpus_tasks.model.catalog import Entry, parse, render, render_entry
 from corpus_tasks.model.observation import Observation
+from corpus_tasks.model.traits import UNREADABLE
 from corpus_tasks.stages.control import refusal_of
 from corpus_tasks.stages.rerunning import distrust
 from corpus_tasks.stages.stage import Stage, Stale, Work, key_from, publish_catalog
+from corpus_tasks.stages.traits import Traits
 from corpus_tasks.subjects.build_spec import KEY_REASONS
 from corpus_tasks.subjects.runner import SubjectRunner, raw_key
 from corpus_tasks.workspace.workspace import Workspace
@@ -21,6 +23,8 @@ from corpus_tasks.workspace.zfs_copies import with_zfs_copies
 
 _IMPORTED = "imported"
 _TIMES = "seconds"
+# Only a field's name can stand like this in an entry's text, since JSON escapes a line break.
+_TRAITS_FIELD = b'\n      "traits": '
 
 
 def entry_of(runner: SubjectRunner | None, name: str, file: HashedFile, seen: Observation) -> Entry:
@@ -110,6 +114,7 @@ class Entries(Stage):
         workspace.store.retire(self.name, self.gone())
         self._refuse_if_broken()
         if not self.is_refused:
+            self._add_traits()
             self._publish()
 
     def take_over(self, name: str, seen: Observation, seconds: float) -> None:
@@ -132,6 +137,18 @@ class Entries(Stage):
 
     def _note_time(self, name: str, seconds: float) -> None:
         self.workspace.store.commit(_TIMES, name, Result("", b"%.3f" % seconds))
+
+    def _add_traits(self) -> None:
+        """Give each entry its traits. Its hash stays, so that nothing that rests on it is stale."""
+        current, workspace = self.current(), self.workspace
+        lacking = {n: self.entry(n) for n in current if _TRAITS_FIELD not in current[n].value}
+        traits = Traits(workspace)
+        found = traits.of({name: workspace.samples.file(name) for name in lacking}, lacking)
+        for name, words in found.items():
+            text = render_entry(lacking[name].model_copy(update={"traits": words}))
+            self.commit(name, current[name]._replace(value=text))
+        for name, why in traits.failed.items():
+            workspace.journal.problem(name, why)
 
     def _refuse_if_broken(self) -> None:
         workspace, spec = self.workspace, self.workspace.builds.reference
@@ -188,5 +205,8 @@ class Entries(Stage):
 
 
 def _result(stale: Stale, entry: Entry) -> Result:
-    text = render_entry(entry)
+    # Most files without a track are no media at all, which is not worth a process to confirm.
+    text = render_entry(
+        entry if entry.tracks else entry.model_copy(update={"traits": (UNREADABLE,)})
+    )
     return Result(stale.key, text, hash_bytes(text))

@@ -115,6 +115,7 @@ _TABLE = (
     TaskSpec("status", "Say what would be rebuilt and why, running nothing", locks=False),
     TaskSpec("explain", "Show one sample's findings, sites, candidates and logs", locks=False),
     TaskSpec("report", "Write report/index.html", needs=("audit",), target="report/index.html"),
+    TaskSpec("find", "List the samples with these findings and traits", locks=False),
     TaskSpec("doctor", "Check that this machine is fit, and say how to mend it"),
     TaskSpec("schemas", "Write JSON Schemas into schemas/, for your editor", reads_samples=False),
     TaskSpec("gc", "Free space: old snapshots, and cache that nothing needs"),
