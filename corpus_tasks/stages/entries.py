@@ -44,7 +44,7 @@ class Entries(Stage):
 
     name = "entry"
     verb = "catalog"
-    reasons = ("the sample changed", *KEY_REASONS)
+    reasons = ("the sample changed", *KEY_REASONS, "its sidecars changed")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -59,7 +59,9 @@ class Entries(Stage):
         if build not in self._keys_by_build:
             digests = samples.digests.of
             names = (name for name in samples.names if name in digests)
-            self._keys_by_build[build] = {n: f"{key_from(digests[n])} {build}" for n in names}
+            self._keys_by_build[build] = {
+                n: " ".join((key_from(digests[n]), build, *samples.sidecar_keys(n))) for n in names
+            }
         return self._keys_by_build[build]
 
     def work(self, stale: Stale) -> Work:
@@ -191,7 +193,7 @@ class Entries(Stage):
         suffix = key_from(*workspace.builds.reference.key_parts)
         # A sample that cannot be read today is not known to have changed.
         for name in workspace.samples.digests.unreadable:
-            if (last := self.results.get(name)) and last.key.endswith(suffix):
+            if (last := self.results.get(name)) and suffix in last.key:
                 entries[name] = last
         unfinished = {
             name: "not observed yet" for name in workspace.samples.names if name not in entries
