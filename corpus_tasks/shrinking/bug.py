@@ -59,10 +59,10 @@ def require_bug(runner: SubjectRunner, sample: HashedFile, seen: Observation) ->
         )
 
 
-def require_told_apart(
+def runs_to_tell_apart(
     runner: SubjectRunner, sample: HashedFile, seen: Observation, folder: Path
-) -> int:
-    """Raise if the command does the same on healthy files. Return how many runs that took.
+) -> int | None:
+    """Return how many runs it took to find a healthy file that differs, or None if none does.
 
     The first has the file's own format. A bug may be in just that, so a second is of another.
     """
@@ -72,6 +72,15 @@ def require_told_apart(
                 return runs
         except TimedOut:
             return runs
+    return None
+
+
+def require_told_apart(
+    runner: SubjectRunner, sample: HashedFile, seen: Observation, folder: Path
+) -> int:
+    """Raise if the command does the same on healthy files. Return how many runs that took."""
+    if runs := runs_to_tell_apart(runner, sample, seen, folder):
+        return runs
     cure = (
         "Give it longer with --hang-after, and check that it does not wait for input."
         if HANG in seen.state

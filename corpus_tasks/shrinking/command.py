@@ -21,9 +21,11 @@ from corpus_tasks.reduce.runs import Runs
 from corpus_tasks.report.words import size
 from corpus_tasks.shrinking import bug
 from corpus_tasks.shrinking.target import deliver, work_folder_for
+from corpus_tasks.shrinking.twin import write_twin
 from corpus_tasks.stages.entries import entry_of, observe_entry
 from corpus_tasks.subjects.command import CommandSettings
 from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.twins.request import Twin
 
 _LIMITS = ReduceSettings()
 # A candidate is given up after this many times as long as the whole file took, or a minute.
@@ -54,7 +56,6 @@ def shrink_for_command(
     Every copy has the target's name, so what is proved is what the user will send.
     """
     with work_folder_for(target) as folder:
-        tell(f"Running the command on a copy of the file ({size(source.stat().st_size)}).")
         sample = HashedFile.of(source, target.name)
         shrinker = _Shrinker(bug.runner_of(settings, folder), folder, tell)
         entry = shrinker.find_bug(sample)
@@ -68,6 +69,16 @@ def shrink_for_command(
     return Shrunk(sample.size, clip.size, shrinker.runs, cut, contents, difference, notes)
 
 
+def twin_for_command(
+    source: Path, target: Path, settings: CommandSettings, tell: Callable[[str], None]
+) -> Twin:
+    """Write a generated file to `target` on which the command does the same as on `source`."""
+    with work_folder_for(target) as folder:
+        shrinker = _Shrinker(bug.runner_of(settings, folder), folder, tell)
+        sample = HashedFile.of(source, target.name)
+        return shrinker.make_twin(sample, shrinker.find_bug(sample), target)
+
+
 @dataclass
 class _Shrinker:
     runner: SubjectRunner
@@ -79,6 +90,7 @@ class _Shrinker:
 
     def find_bug(self, sample: HashedFile) -> Entry:
         """Return what the command does on the file, or raise if that is not worth keeping."""
+        self.tell(f"Running the command on a copy of the file ({size(sample.size)}).")
         runner, started = self.runner, time.monotonic()
         absent = bug.absent_paths(runner.subject.settings.command)
         entry = observe_entry(runner, sample.name, sample, fresh=True)
@@ -115,13 +127,21 @@ class _Shrinker:
             self.notes.append("The bug does not show on every run, so it may take a few tries.")
         return reduction.entry, prover.best, prover.seen
 
-    def _cut(self, file: HashedFile, entry: Entry) -> Reduction:
-        self.tell("Cutting it in time.")
+    def make_twin(self, sample: HashedFile, entry: Entry, target: Path) -> Twin:
+        reduction = self._cut(sample, entry)
+        self.tell("Generating files like it.")
+        twin = write_twin(self.runner, self._request(sample, entry), reduction, target)
+        return replace(twin, runs=self.runs + twin.runs)
+
+    def _request(self, file: HashedFile, entry: Entry) -> Request:
         outbox = self.folder / f"cut-{len(self._provers)}"
-        request = Request(
+        return Request(
             file, entry, NO_RULES, _LIMITS, "", outbox, tell=self._tell_of_trial, keeps_faults=False
         )
-        reduction = reduce_sample(self.runner, request)
+
+    def _cut(self, file: HashedFile, entry: Entry) -> Reduction:
+        self.tell("Cutting it in time.")
+        reduction = reduce_sample(self.runner, self._request(file, entry))
         self.runs += reduction.entry.subject_runs
         is_whole = reduction.clip.digest == file.digest
         self._tell_of_trial("no shorter cut will do" if is_whole else size(reduction.clip.size))

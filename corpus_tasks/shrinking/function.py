@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal, overload
 
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.launcher import HostLauncher, Step, View
@@ -18,10 +18,13 @@ from corpus_tasks.model.reading import validated
 from corpus_tasks.model.rules import NO_RULES
 from corpus_tasks.model.settings import ReduceSettings, SubjectSettings
 from corpus_tasks.reduce.reduction import Request, reduce_sample
+from corpus_tasks.shrinking.bug import runs_to_tell_apart
 from corpus_tasks.shrinking.target import deliver, work_folder_for
+from corpus_tasks.shrinking.twin import write_twin
 from corpus_tasks.stages.entries import observe_entry
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.subjects.subject import Subject
+from corpus_tasks.twins.request import Twin
 
 _CALL = Step("function", ("the function",))
 
@@ -71,18 +74,49 @@ def runner_of(function: Callable[[Path], object], folder: Path) -> SubjectRunner
     return SubjectRunner(build, subject, launcher, RawCache(folder / "raw"), folder / "scratch")
 
 
+_Path = str | os.PathLike[str]
+_Judge = Callable[[Path], object]
+
+
+@overload
 def shrink(
-    source: str | os.PathLike[str],
-    target: str | os.PathLike[str],
-    function: Callable[[Path], object],
+    source: _Path,
+    target: _Path,
+    function: _Judge,
+    *,
+    min_seconds: float = ...,
+    max_runs: int = ...,
+    twin: Literal[False] = ...,
+) -> ClipEntry: ...
+
+
+@overload
+def shrink(
+    source: _Path,
+    target: _Path,
+    function: _Judge,
+    *,
+    min_seconds: float = ...,
+    max_runs: int = ...,
+    twin: Literal[True],
+) -> Twin: ...
+
+
+def shrink(
+    source: _Path,
+    target: _Path,
+    function: _Judge,
     *,
     min_seconds: float = 1,
     max_runs: int = 40,
-) -> ClipEntry:
+    twin: bool = False,
+) -> ClipEntry | Twin:
     """Write a short clip of `source` on which `function` does the same, and return its entry.
 
     The function gets a disposable copy under the source's name. It shows the bug by returning a
     true value, or by raising. If no clip makes it do the same, `target` is a copy of the source.
+
+    With `twin`, write and return a generated file that holds nothing of the source, or raise.
     """
     source, target = Path(source).resolve(strict=True), Path(target).absolute()
     limits = {"min_seconds": min_seconds, "max_runs": max_runs}
@@ -96,9 +130,14 @@ def shrink(
                 f"{source}: the function neither raises nor returns a true value on it, so there "
                 "is nothing to keep."
             )
-        reduction = reduce_sample(
-            runner,
-            Request(sample, entry, NO_RULES, settings, "", folder / "clip", keeps_faults=False),
-        )
+        if twin and not runs_to_tell_apart(runner, sample, entry, folder):
+            raise CorpusError(
+                f"{source}: the function does the same on healthy files, so any file would pass "
+                "for a twin. Make it tell the bug from other outcomes."
+            )
+        cut = Request(sample, entry, NO_RULES, settings, "", folder / "clip", keeps_faults=False)
+        reduction = reduce_sample(runner, cut)
+        if twin:
+            return write_twin(runner, cut, reduction, target)
         deliver(reduction.clip, target)
     return reduction.entry

@@ -9,9 +9,11 @@ from corpus_tasks.media.dropping.contents import Contents, HeldTrack
 from corpus_tasks.model.methods import Method
 from corpus_tasks.report.terminal import Terminal
 from corpus_tasks.report.words import ratio, size, spans
-from corpus_tasks.shrinking.command import Shrunk, shrink_for_command
+from corpus_tasks.shrinking.command import Shrunk, shrink_for_command, twin_for_command
 from corpus_tasks.tasks.app import Signalled, end_on_signals
 from corpus_tasks.tasks.shrink_call import USAGE, ShrinkCall, read_call
+from corpus_tasks.twins.request import Twin
+from corpus_tasks.twins.search import in_words
 
 _HELP = f"""\
 Usage: {USAGE}
@@ -20,6 +22,7 @@ Write a small file to OUT on which COMMAND shows the same bug as on FILE. FILE i
 In COMMAND, {{file}} stands for a copy to read, and {{out}} for an empty folder to write to.
 
   -o, --output OUT    a new file, with the extension of FILE
+  --twin              generate OUT, so that it holds nothing of FILE; or write nothing, and say why
   --errors PATTERN    a regular expression for the lines that are the bug; it may be repeated.
                       Without it, every line that looks like an error is kept.
   --hang-after S      count a run that takes longer than S seconds as a hang, which may be the bug
@@ -46,15 +49,17 @@ def shrink(words: Sequence[str], terminal: Terminal) -> int:
         stop_everything()
         terminal.warn("Interrupted. Nothing is left behind.")
         return 128 + interruption.number
-    for line in _summary(call, shrunk):
+    summary = _of_twin(call, shrunk) if isinstance(shrunk, Twin) else _of_clip(call, shrunk)
+    for line in (*summary, *_how_to_see_it(call)):
         terminal.say(line)
     return Exit.FINE
 
 
-def _shrink(call: ShrinkCall, terminal: Terminal) -> Shrunk:
+def _shrink(call: ShrinkCall, terminal: Terminal) -> Shrunk | Twin:
     source, target = call.source.resolve(), call.target.absolute()
+    write = twin_for_command if call.wants_twin else shrink_for_command
     try:
-        return shrink_for_command(source, target, call.settings, terminal.warn)
+        return write(source, target, call.settings, terminal.warn)
     except TimedOut:
         cause = "the command did not finish. If it hangs, say after how long with --hang-after S."
     except SlowPattern as error:
@@ -64,7 +69,7 @@ def _shrink(call: ShrinkCall, terminal: Terminal) -> Shrunk:
     raise CorpusError(f"{call.source}: {cause}")
 
 
-def _summary(call: ShrinkCall, shrunk: Shrunk) -> Iterator[str]:
+def _of_clip(call: ShrinkCall, shrunk: Shrunk) -> Iterator[str]:
     yield (
         f"{call.source} ({size(shrunk.source_bytes)}) -> {call.target} ({size(shrunk.size)}): "
         f"{ratio(shrunk.source_bytes, shrunk.size)} smaller, after {shrunk.runs} runs."
@@ -74,6 +79,18 @@ def _summary(call: ShrinkCall, shrunk: Shrunk) -> Iterator[str]:
     yield from shrunk.notes
     yield f"\n{call.target} still holds this of the original. Look at it before you send it."
     yield from (f"  {label + ':':<13}{text}" for label, text in _held(shrunk))
+
+
+def _of_twin(call: ShrinkCall, twin: Twin) -> Iterator[str]:
+    made = f"{call.target} ({size(twin.file.size)})"
+    yield f"{call.source} -> {made}: a twin, after {twin.runs} runs."
+    if twin.difference:
+        yield f"It shows the same kinds of error, but {in_words(twin.difference)}."
+    yield f"\n{call.target} is safe to attach. It was generated from this recipe, and nothing else:"
+    yield from (f"  {line}" for line in twin.recipe.decode().splitlines())
+
+
+def _how_to_see_it(call: ShrinkCall) -> Iterator[str]:
     hang_after = call.settings.hang_after
     yield "\nThis shows the bug" + (
         f" (a hang is {hang_after:g} s or more):" if hang_after else ":"

@@ -15,7 +15,10 @@ from typing import NoReturn
 from corpus_tasks.errors import WrongCall
 from corpus_tasks.subjects.command import FILE_WORD, OUT_WORD, CommandSettings
 
-USAGE = "corpus-tasks shrink FILE -o OUT [--errors PATTERN] [--hang-after S] -- COMMAND... {file}"
+USAGE = (
+    "corpus-tasks shrink FILE -o OUT [--twin] [--errors PATTERN] [--hang-after S] "
+    "-- COMMAND... {file}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,7 @@ class ShrinkCall:
     source: Path
     target: Path
     settings: CommandSettings
+    wants_twin: bool = False
 
     def command_on_target(self) -> str:
         """Return the command that shows the bug on the target, quoted for a shell."""
@@ -46,6 +50,7 @@ def read_call(words: Sequence[str]) -> ShrinkCall:
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("source", metavar="FILE", type=Path)
     parser.add_argument("-o", "--output", metavar="OUT", required=True)
+    parser.add_argument("--twin", action="store_true")
     parser.add_argument("--errors", action="append", default=[], type=_pattern)
     parser.add_argument("--hang-after", type=_seconds)
     if "--" not in words[:-1]:
@@ -61,7 +66,7 @@ def read_call(words: Sequence[str]) -> ShrinkCall:
         errors=tuple(given.errors),
         hang_after=given.hang_after,
     )
-    return ShrinkCall(source, target, settings)
+    return ShrinkCall(source, target, settings, given.twin)
 
 
 def _pattern(text: str) -> str:
