@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from corpus_tasks.model.catalog import ClipEntry
+from corpus_tasks.model.methods import Method
 from corpus_tasks.report.terminal import Table
 from corpus_tasks.report.words import ratio, size
 
@@ -27,3 +28,8 @@ def outcome(entry: ClipEntry) -> str:
     if entry.flaky:
         return "flaky"
     return "kept whole" if entry.decision == "kept-full" else entry.gate
+
+
+def is_whole(entry: ClipEntry) -> bool:
+    """Return whether the clip is a copy of all of its sample, for whatever reason."""
+    return entry.method in (Method.KEPT_FULL, Method.VERBATIM)

@@ -36,5 +36,8 @@ def spans(windows: Iterable[tuple[float, float]]) -> str:
 
 
 def ratio(before: int, after: int) -> str:
-    times = before / after if after else 1
-    return f"{times:,.{int(times < 10)}f}x"
+    return times(before / after if after else 1)
+
+
+def times(factor: float) -> str:
+    return f"{factor:,.{int(factor < 10)}f}x"

@@ -4,7 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from pydantic import RootModel
+
 from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.store import Result
+from corpus_tasks.model.catalog import parse, render
 from corpus_tasks.model.rules_editing import with_regions
 from corpus_tasks.model.windows import Site
 from corpus_tasks.reduce.aiming import FAULTS, Aim
@@ -12,6 +16,17 @@ from corpus_tasks.reduce.locating import timeline_of
 from corpus_tasks.stages.entries import Entries
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.workspace.jobs import Job
+from corpus_tasks.workspace.workspace import Workspace
+
+_STAGE = "sites"
+
+_Record = RootModel[list[Site]]
+
+
+def located_sites(workspace: Workspace) -> dict[str, list[Site]]:
+    """Return the sites that `locate` last found in each sample, by the sample's hash."""
+    stored = workspace.store.current(_STAGE).items()
+    return {digest: parse(_Record, result.value, _STAGE).root for digest, result in stored}
 
 
 @dataclass
@@ -57,7 +72,7 @@ class Sites:
 
     def _scan(self, runner: SubjectRunner, name: str) -> None:
         workspace, aim = self.catalog.workspace, self._aims[name]
-        timeline = workspace.executor.call(
-            timeline_of, runner, workspace.samples.file(name), aim.depth
-        )
+        sample = workspace.samples.file(name)
+        timeline = workspace.executor.call(timeline_of, runner, sample, aim.depth)
         self.sites[name] = aim.choose(timeline.sites)
+        workspace.store.commit(_STAGE, sample.digest, Result("", render(_Record(self.sites[name]))))

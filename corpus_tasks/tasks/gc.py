@@ -3,7 +3,8 @@
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from corpus_tasks.check.baseline import needed_digests
+from corpus_tasks.check.accepting import as_side
+from corpus_tasks.check.baseline import Baselines, needed_digests
 from corpus_tasks.engine.files import remove_tree
 from corpus_tasks.engine.zfs import ZfsRefused
 from corpus_tasks.errors import WrongCall
@@ -12,6 +13,7 @@ from corpus_tasks.report.words import size
 from corpus_tasks.snapshots.manifest import Snapshot
 from corpus_tasks.snapshots.pruning import bytes_in, plan_pruning, unneeded_outputs
 from corpus_tasks.snapshots.snapshot_store import SnapshotStore, open_snapshot_store
+from corpus_tasks.subjects.output_frames import frames_key
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 
@@ -97,6 +99,8 @@ def _sweep(
     """Remove the stored files and the cached outputs that nothing needs."""
     workspace = session.workspace
     objects, outputs = snapshot_store.portable.unused(staying), unneeded_outputs(workspace, staying)
+    frames = _accepted_frames(session)
+    outputs = [place for place in outputs if place.name not in frames]
     if objects and not options.unshared and snapshot_store.portable.may_be_shared:
         count, objects = counted(len(objects), "stored file"), []
         session.note(f"Left {count}, since a link leads to snapshots/objects/. {_IF_UNSHARED}")
@@ -113,6 +117,13 @@ def _sweep(
             path.unlink()
         for path in outputs:
             remove_tree(path)
+
+
+def _accepted_frames(session: Session) -> set[str]:
+    """Return the cache keys of the baseline's frames, which a later build cannot make again."""
+    accepted = as_side(Baselines(session.workspace).current).observations.values()
+    outputs = (output for seen in accepted for output in seen.outputs or ())
+    return {frames_key(media) for output in outputs for media in output.media}
 
 
 def _discarded(session: Session, snapshot_store: SnapshotStore, snapshot: Snapshot) -> bool:

@@ -1,6 +1,7 @@
 """`doit [OPTIONS] [TASK [OPTIONS]]...`: reads the call, and ends at once if nothing has changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,25 @@ class Invocation:
 
 def run(invocation: Invocation, argv: Sequence[str]) -> int:
     """Run the tasks that these words name, and return the exit code."""
+    with _leaving_no_old_report(invocation, argv):
+        return _run(invocation, argv)
+
+
+@contextmanager
+def _leaving_no_old_report(invocation: Invocation, argv: Sequence[str]) -> Iterator[None]:
+    """Remove the old page if a call for a new one fails, even on a word that cannot be read."""
+    report = TASKS["report"]
+    page, stats = invocation.layout.root / report.target, StatIndex()
+    old = stats.note(page) if {report.name, report.target} & {*argv} else ""
+    try:
+        yield
+    except Exception:
+        if old and stats.refresh(page) == old:
+            page.unlink()
+        raise
+
+
+def _run(invocation: Invocation, argv: Sequence[str]) -> int:
     values, words = split_options(Run, argv, par_type="thread")
     if values["par_type"] != "thread":
         raise WrongCall("jobs run on threads, each with processes of its own. Leave out -P.")

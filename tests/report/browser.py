@@ -28,17 +28,21 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, file):
+def opened(browser, file, fragment=""):
     """Fails if the page logs anything, throws, or asks for anything but itself."""
     page = browser.new_page()
     noise, url = [], file.as_uri()
     page.on("console", lambda message: noise.append(message.text))
     page.on("pageerror", lambda error: noise.append(str(error)))
-    page.on("request", lambda request: request.url == url or noise.append(request.url))
-    page.goto(url)
+    page.on("request", lambda sent: sent.url.partition("#")[0] == url or noise.append(sent.url))
+    page.goto(url + fragment)
     yield page
     page.close()
     assert noise == []
+
+
+def names(page):
+    return page.locator("#lines .name").all_text_contents()
 
 
 def require_sound(page, *screens):

@@ -3,17 +3,15 @@
 import json
 import os
 import re
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import pytest
 
-from corpus_tasks.model.catalog import ClipEntry, Entry
-from corpus_tasks.model.coverage import Coverage
-from corpus_tasks.report.html.evidence import BaselineStatus, ReportData, Sample
-from corpus_tasks.report.html.page import render_page
-from corpus_tasks.report.html.text_filter import TextFilter
+from corpus_tasks.engine.lock import locked
 from synthetic import FIXTURES
-from tests.report.browser import DESKTOP, PHONE, chromium, opened, require_sound
+from tests.report.browser import DESKTOP, PHONE, names, opened, require_sound
+from tests.report.pages import KEPT_WHOLE, page_of, sample
 from tests.workspaces import Workspace
 
 NAMES = [
@@ -22,12 +20,6 @@ NAMES = [
     "Secret" + "w" * 236 + ".mkv",
     os.fsdecode(b"Secret\xff.mkv"),
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -61,10 +53,6 @@ def report(workspace, *options, expect=0):
     return workspace / "report/index.html"
 
 
-def names(page):
-    return page.locator("#lines .name").all_text_contents()
-
-
 def test_a_real_sample_has_its_defect_and_its_window_on_the_timeline(workspace, media, browser):
     workspace.add("a.mkv", media(FIXTURES["broken-slice"].recipe, seconds=12))
     with opened(browser, report(workspace)) as page:
@@ -88,6 +76,11 @@ def test_trouble_leads_and_users_text_stays_text(troubled, browser):
         assert names(page)[0] == "Secret killed.mkv"
         assert {*NAMES[:3], "Secret\\xff.mkv"} < {*names(page)}
         assert not page.locator("img, main b").count()
+        for name in NAMES[:2]:
+            page.click(f"#lines summary >> nth={names(page).index(name)}")
+        page.wait_for_url(re.compile("open=.*open="))
+        page.reload()
+        assert {*page.locator("#lines [open] .name").all_text_contents()} == {*NAMES[:2]}
         attention = page.text_content("#attention")
         for words in ("killed by signal 9", "a <b>secret</b> reason", "secret-old", "Secret gone"):
             assert words in attention
@@ -104,8 +97,11 @@ def test_a_redacted_page_holds_nothing_of_the_users(troubled, browser):
     assert not re.findall(r"(?i).{0,30}(?:secret|rare\.mkv|tool\.sh|/tmp).{0,30}", text)
     with opened(browser, file) as page:
         ids = names(page)
+        page.click("#attention a.name >> nth=0")
+        address = page.url
         assert page.inner_text("h1") == "No proven clip for 1 of 6 samples"
     assert len(set(ids)) == 7
+    assert address.endswith(f"#open={ids[0]}")
     assert "Secret killed.mkv" in troubled.doit("status", ids[0])
 
 
@@ -120,9 +116,30 @@ def test_an_empty_and_an_all_failed_workspace_render(workspace, browser):
         require_sound(page, PHONE)
 
 
+@pytest.mark.parametrize(
+    ("words", "code"), [("report --redcat", 3), ("reduce --sample typo report", 3), ("report", 2)]
+)
+def test_a_call_that_fails_early_leaves_no_old_page(workspace, browser, words, code):
+    file = workspace.add("index.html", page_of([sample("a.mkv")]), "report")
+    with opened(browser, file) as page:
+        assert page.locator(".verdict.good").count()
+    with locked(workspace / ".corpus") if words == "report" else nullcontext():
+        workspace.doit(*words.split(), expect=code)
+    assert not file.exists()
+
+
+def test_other_calls_leave_the_page(workspace):
+    file = workspace.add("index.html", "the page", "report")
+    workspace.doit("report", "--help")
+    workspace.doit("reduce", "--nosuch", expect=3)
+    assert file.read_text() == "the page"
+    workspace.doit("report", "explain", "typo.mkv", expect=3)
+    assert "No samples yet" in file.read_text()
+
+
 def test_the_policy_stops_any_other_script_and_any_request(browser, tmp_path):
     file = tmp_path / "index.html"
-    page_of_nothing = render_page(evidence_of([]), TextFilter())
+    page_of_nothing = page_of([])
     intruder = b"<script>document.title = 'ran'</script><img src='beside.png'></body>"
     file.write_bytes(page_of_nothing.replace(b"</body>", intruder))
     page = browser.new_page()
@@ -133,27 +150,14 @@ def test_the_policy_stops_any_other_script_and_any_request(browser, tmp_path):
     page.close()
 
 
-def evidence_of(samples):
-    coverage = Coverage(shape_coverage=1, shapes=0, shapes_covered=0, files=())
-    return ReportData(None, samples, coverage if samples else None, [], [], BaselineStatus(), [], 0)
-
-
-def test_ten_thousand_samples_are_searched_filtered_sorted_and_paged(troubled, browser, tmp_path):
-    entry = Entry.model_validate(troubled.catalog()["files"][0])
-    clip = ClipEntry.model_validate(troubled.catalog("reduced")["files"][0])
-
-    def sample(number):
+def test_ten_thousand_samples_are_searched_filtered_sorted_and_paged(browser, tmp_path):
+    def numbered(number):
         detections = (f"kind {number % 300}", *(["unique"] if number == 4321 else []))
-        whole = {"decision": "kept-full", "reason": "no match"} if number % 100 == 7 else {}
-        return Sample(
-            f"Épisode {number}.mkv",
-            1000 + number,
-            entry.model_copy(update={"detections": detections}),
-            clip.model_copy(update=whole),
-        )
+        whole = KEPT_WHOLE if number % 100 == 7 else {}
+        return sample(f"Épisode {number}.mkv", *detections, size=1000 + number, **whole)
 
     file = tmp_path / "index.html"
-    file.write_bytes(render_page(evidence_of([*map(sample, range(10_000))]), TextFilter()))
+    file.write_bytes(page_of([*map(numbered, range(10_000))]))
     with opened(browser, file) as page:
         assert page.inner_text("h1") == "9,900 of 10,000 samples reduced, 100 kept whole"
         assert names(page)[0] == "Épisode 7.mkv"

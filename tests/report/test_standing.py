@@ -3,16 +3,10 @@
 import pytest
 
 from tests.gate import SAMPLES, Gate, on
-from tests.report.browser import DESKTOP, PHONE, chromium, opened, require_sound
+from tests.report.browser import DESKTOP, PHONE, opened, require_sound
 
 STAGING = '[check]\npolicy = "staging"'
 REGRESSION = on("plain.mkv", "echo found: tags")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

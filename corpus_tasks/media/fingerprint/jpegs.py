@@ -32,7 +32,7 @@ def frame_at(path: Path, seconds: float) -> bytes:
     lead = seconds - start
     argv = (
         *("ffmpeg", "-nostdin", "-v", "quiet", "-max_error_rate", "1", "-threads", "1"),
-        *(("-noaccurate_seek", "-ss", f"{start:.3f}") if start else ()),
+        *(("-ss", f"{start:.3f}") if start else ()),
         *("-t", f"{lead + 1:.3f}", *contained_input(path)),
         *_jpeg_arguments("V:0", f"eq(n,0)+lte(t,{lead:.3f})"),
         *("-update", "1", "last.jpg"),  # Each frame overwrites the one before it.

@@ -1,32 +1,23 @@
 """The top of the page: the verdict, the main figures, and what needs attention."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import median_low
+from statistics import median
 from typing import get_args
 
 from corpus_tasks.messages import counted
+from corpus_tasks.model.coverage import Coverage
+from corpus_tasks.report.clips import is_whole
 from corpus_tasks.report.coverage import percent
 from corpus_tasks.report.html.evidence import ReportData
 from corpus_tasks.report.html.groups import Item, RowGroup, Tone
-from corpus_tasks.report.html.samples import OUTCOMES, outcome_of, why
+from corpus_tasks.report.html.outcomes import OUTCOMES, outcome_of, why
 from corpus_tasks.report.html.standing import Statement, failures, of_check, of_run
 from corpus_tasks.report.html.text_filter import TextFilter
-from corpus_tasks.report.words import ratio, size
+from corpus_tasks.report.words import ratio, size, times
 
-# Each outcome but "exact" has its meaning here, and what to do about it.
-_ADVICE = {
-    "failed": ("with no proven clip", "Mend the cause. The next run redoes only what is missing."),
-    "flaky": (
-        "on which the subject is flaky",
-        "Runs on the same bytes differ. `doit accept` records how often, and `check` repeats them.",
-    ),
-    "kept whole": ("kept whole", "`doit explain PATH` shows each candidate, and what it lacked."),
-    "relaxed": ("whose clip needs an accept rule", "The rule allows just this difference."),
-    "covering": ("whose clip differs a little", "It has every finding, but is not an exact match."),
-    "skipped": ("skipped by a rule", ""),
-}
+_NO_TWIN = "until `doit twin` makes twins"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,10 +63,14 @@ def _of_samples(evidence: ReportData) -> tuple[Tone, str]:
         return "plain", "Every sample is skipped" if evidence.samples else "No samples yet"
     if len(clips) < len(active):
         return "bad", f"No proven clip for {len(active) - len(clips):,} of {total}"
-    if whole := sum(clip.decision == "kept-full" for clip in clips):
-        return "warn", f"{len(active) - whole:,} of {total} reduced, {whole:,} kept whole"
-    skipped = len(evidence.samples) - len(active)
-    return "good", f"{total} reduced and proven" + (f", {skipped:,} skipped" if skipped else "")
+    kept = sum(clip.decision == "kept-full" for clip in clips)
+    whole, skipped = sum(map(is_whole, clips)), len(evidence.samples) - len(active)
+    reduced = (
+        f"{len(clips) - whole:,} of {total} reduced" if whole else f"{total} reduced and proven"
+    )
+    others = {"kept whole": kept, "copied whole": whole - kept, "skipped": skipped}
+    parts = [reduced, *(f"{count:,} {what}" for what, count in others.items() if count)]
+    return "warn" if kept else "good", ", ".join(parts)
 
 
 def figures(evidence: ReportData) -> list[Figure]:
@@ -83,7 +78,7 @@ def figures(evidence: ReportData) -> list[Figure]:
         return []
     clips = [sample.clip for sample in evidence.samples if sample.clip]
     before, after = sum(c.source_bytes for c in clips), sum(c.clip_bytes for c in clips)
-    median = median_low([clip.source_bytes / (clip.clip_bytes or 1) for clip in clips] or [1])
+    gains = [clip.source_bytes / clip.clip_bytes if clip.clip_bytes else 1 for clip in clips]
     total = size(sum(sample.size for sample in evidence.samples))
     shapes = f"{coverage.shapes_covered:,} of {counted(coverage.shapes, 'error shape')}"
     measurable = coverage.shapes or coverage.shape_coverage is None
@@ -95,14 +90,22 @@ def figures(evidence: ReportData) -> list[Figure]:
         Figure(
             "Gain",
             ratio(before, after) if clips else "none",
-            f"median {median:,.0f}x" if clips else "",
+            f"median {times(median(gains))}" if clips else "",
         ),
         *([Figure("Coverage", percent(coverage.shape_coverage), shapes)] if measurable else []),
+        *_public(coverage),
     ]
 
 
+def _public(coverage: Coverage) -> Iterator[Figure]:
+    if coverage.public_share is not None:
+        public, private = len(coverage.public_findings), len(coverage.private_findings)
+        held = f"twins hold {public:,} of {counted(public + private, 'finding')}"
+        yield Figure("Public", percent(coverage.public_share), held if public else _NO_TWIN)
+
+
 def outcome_counts(evidence: ReportData) -> list[tuple[str, int]]:
-    counts = Counter(outcome_of(sample).word for sample in evidence.samples)
+    counts = Counter(map(outcome_of, evidence.samples))
     return [(word, counts[word]) for word in OUTCOMES if counts[word]]
 
 
@@ -114,14 +117,13 @@ def attention(evidence: ReportData, text_filter: TextFilter) -> list[RowGroup]:
 
 
 def _by_outcome(evidence: ReportData, text_filter: TextFilter) -> Iterator[RowGroup]:
-    for word, (meaning, advice) in _ADVICE.items():
-        samples = (sample for sample in evidence.samples if outcome_of(sample).word == word)
-        items = [
-            Item(text_filter.name(sample.name), text_filter.remark(why(sample)))
-            for sample in samples
-        ]
-        title = f"{counted(len(items), 'sample')} {meaning}"
-        yield RowGroup(OUTCOMES[word].tone, title, items, advice)
+    items = defaultdict(list)
+    for sample in evidence.samples:
+        if OUTCOMES[word := outcome_of(sample)].meaning:
+            items[word].append(Item(text_filter.name(sample.name), text_filter.remark(why(sample))))
+    for word, outcome in OUTCOMES.items():
+        title = f"{counted(len(items[word]), 'sample')} {outcome.meaning}"
+        yield RowGroup(outcome.tone, title, items[word], outcome.next_step)
 
 
 def _others(evidence: ReportData, text_filter: TextFilter) -> Iterator[RowGroup]:

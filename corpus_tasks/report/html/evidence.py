@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from corpus_tasks.check.corpus_files import CorpusFiles
@@ -14,7 +14,9 @@ from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.comparison import Comparison
 from corpus_tasks.model.coverage import Coverage
+from corpus_tasks.model.windows import Site, Window, merged
 from corpus_tasks.stages.clips import Clips
+from corpus_tasks.stages.sites import located_sites
 from corpus_tasks.workspace.workspace import Workspace
 
 # Only this many are shown, since each is read whole, and a large corpus's run takes a second.
@@ -34,6 +36,7 @@ class Sample:
     difference: str = ""
     trouble: str = ""  # why there is no clip
     skipped: str = ""  # the rule's reason
+    defects: Mapping[str, Sequence[Window]] = field(default_factory=dict)  # by their kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,11 @@ class BaselineStatus:
     check: LastCheck | None = None
     run: Comparison | None = None  # the newest run against the baseline, while that is current
     run_regresses: bool = False  # under the policy in force
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """How the newest check, and then the newest run, differ from the baseline."""
+        return [each for each in (self.check and self.check.comparison, self.run) if each]
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,16 +133,28 @@ def _samples(
 ) -> Iterator[Sample]:
     workspace, catalog = clips.workspace, clips.catalog
     size_of = workspace.file_cache.stats.tree(workspace.layout.full).size
+    located = located_sites(workspace)
     for file in coverage.files:
         name = file.file
         entry = catalog.entry(name) if catalog.is_current(name) else None
-        if file.error:
-            trouble = " ".join(troubles.get(name, [file.error]))
-            yield Sample(name, size_of(name), entry, trouble=trouble)
-        else:
-            yield Sample(name, size_of(name), entry, clips.previous(name), file.difference)
+        stored = None if file.error else clips.previous(name)
+        clip = clips.twins.added_to(stored) if stored else None
+        trouble = " ".join(troubles.get(name, [file.error])) if file.error else ""
+        sites = (*(clip.sites if clip else ()), *(located.get(entry.blake3, ()) if entry else ()))
+        defects = _defects(sites, workspace.samples.rules.of(name).windows)
+        yield Sample(name, size_of(name), entry, clip, file.difference, trouble, defects=defects)
     for absent in coverage.skipped:
         yield Sample(absent.file, size_of(absent.file), skipped=absent.reason)
+
+
+def _defects(sites: Sequence[Site], regions: Sequence[Window]) -> dict[str, Sequence[Window]]:
+    """Return the times of each kind of defect. Where none was located, the user's rule tells."""
+    if regions and not sites:
+        return {"region rule": regions}
+    return {
+        topic: merged(site.window for site in sites if site.topic == topic)
+        for topic in dict.fromkeys(site.topic for site in sites)
+    }
 
 
 def _past_run(folder: RunFolder) -> PastRun:

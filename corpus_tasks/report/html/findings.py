@@ -29,7 +29,6 @@ class FindingRow:
     kind: str
     text: str
     samples: int
-    single: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +48,7 @@ class FindingIndex:
         ordered = sorted(counts, key=lambda each: (kinds.index(_kind(each)), -counts[each], each))
         self._numbers = {finding: number for number, finding in enumerate(ordered)}
         self.findings = [
-            FindingRow(
-                _KINDS[_kind(each)], _text(each, text_filter), counts[each], counts[each] == 1
-            )
+            FindingRow(_KINDS[_kind(each)], _text(each, text_filter), counts[each])
             for each in ordered
         ]
 

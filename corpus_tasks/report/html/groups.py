@@ -8,11 +8,21 @@ Tone = Literal["bad", "warn", "plain", "good"]  # the worst first
 
 
 @dataclass(frozen=True, slots=True)
+class SideBySide:
+    """Two frames of a changed output, as addresses. One is empty if there is no such frame."""
+
+    caption: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
 class Item:
     """One file in a group, with the reason why it is there."""
 
     name: str
     why: str = ""
+    frames: Sequence[SideBySide] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,39 +1,19 @@
-"""Makes the page's line for each sample: its outcome, its sizes, and its timeline."""
+"""Makes the page's line for each sample: its outcome, its sizes, its timeline and its details."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from corpus_tasks.model.catalog import ClipEntry
-from corpus_tasks.model.windows import Window, merged
-from corpus_tasks.report.clips import outcome
+from corpus_tasks.model.catalog import ClipEntry, Entry
+from corpus_tasks.model.methods import Method
+from corpus_tasks.model.windows import Window
 from corpus_tasks.report.html.evidence import Sample
-from corpus_tasks.report.html.findings import FindingIndex
-from corpus_tasks.report.html.groups import Tone
+from corpus_tasks.report.html.findings import FindingIndex, FindingRow
+from corpus_tasks.report.html.frames import ClipFrame
+from corpus_tasks.report.html.outcomes import outcome_of, why
+from corpus_tasks.report.html.prose import Prose
 from corpus_tasks.report.html.text_filter import TextFilter
 from corpus_tasks.report.words import clock, ratio, size, spans
-
-
-@dataclass(frozen=True, slots=True)
-class SampleOutcome:
-    """The way in which a sample's reduction ended, with its tone and its place in the order."""
-
-    word: str
-    tone: Tone
-    rank: int  # the lowest needs attention most
-
-
-_TONES: dict[str, Tone] = {
-    "failed": "bad",
-    "flaky": "warn",
-    "kept whole": "warn",
-    "relaxed": "warn",
-    "covering": "warn",
-    "skipped": "plain",
-    "exact": "good",
-}
-OUTCOMES = {
-    word: SampleOutcome(word, tone, rank) for rank, (word, tone) in enumerate(_TONES.items())
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +26,11 @@ class Mark:
     title: str
 
 
-@dataclass(frozen=True, slots=True)
-class Fact:
-    """One labelled detail of a sample."""
+class Fact(NamedTuple):
+    """One labelled detail of a sample. Every second part of its text is code."""
 
     label: str
-    text: str
+    parts: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +38,12 @@ class Line:
     """Everything that the page shows of one sample."""
 
     name: str
-    outcome: SampleOutcome
-    gist: str
+    outcome: str
+    gist: list[str]  # in parts, as a fact is
     findings: list[int]
     facts: list[Fact]
+    changed: bool
+    twin: bool
     before: int
     after: int
     sizes: str
@@ -70,79 +51,100 @@ class Line:
     method: str = ""
     length: str = ""
     marks: tuple[Mark, ...] = ()
+    frame: str = ""
+    caption: str = ""
 
 
-def outcome_of(sample: Sample) -> SampleOutcome:
-    if sample.clip:
-        return OUTCOMES[outcome(sample.clip)]
-    return OUTCOMES["skipped" if sample.skipped else "failed"]
+@dataclass(frozen=True, slots=True)
+class Lines:
+    """The maker of the samples' lines."""
+
+    index: FindingIndex
+    changes: Mapping[str, Sequence[str]]  # how each file differs from the baseline
+    frames: Mapping[str, ClipFrame]
+    text_filter: TextFilter
+    prose: Prose
+
+    def of(self, sample: Sample) -> Line:
+        text_filter, clip = self.text_filter, sample.clip
+        findings = self.index.numbers_of(sample.entry) if sample.entry else []
+        reason = self._message(why(sample))
+        line = Line(
+            name=text_filter.name(sample.name),
+            outcome=outcome_of(sample),
+            gist=[self.index.gist(findings)] if clip else reason,
+            findings=findings,
+            facts=[fact for fact in (Fact("Why", reason), *self._facts(sample)) if any(fact.parts)],
+            changed=sample.name in self.changes,
+            twin=bool(clip and clip.twin),
+            before=text_filter.size(sample.size),
+            after=text_filter.size(clip.clip_bytes) if clip else 0,
+            sizes=size(sample.size),
+        )
+        if frame := self.frames.get(sample.name):
+            line = replace(line, frame=text_filter.picture(frame.jpeg), caption=frame.caption)
+        return _with_clip(line, clip, sample.defects) if clip else line
+
+    def _facts(self, sample: Sample) -> Iterator[Fact]:
+        remark, clip = self.text_filter.remark, sample.clip
+        defects = (f"{what}: {spans(windows)}" for what, windows in sample.defects.items())
+        yield Fact("Changed", ["\n".join(self.changes.get(sample.name, ()))])
+        yield Fact("Defects", ["\n".join(defects)])
+        if clip:
+            yield Fact("Kept", [_kept(clip)])
+            yield Fact("Notes", self._message("\n".join(clip.notes)))
+            # A twin is public, but which sample it stands for is not.
+            yield Fact("Twin", [remark(f"twins/{clip.twin}") or "It has one."] if clip.twin else [])
+            yield Fact("No twin", self._message(clip.twin_reason or ""))
+            yield Fact("Subject runs", [f"{clip.subject_runs:,}"])
+        if sample.entry:
+            yield Fact("Tracks", [remark(_tracks(sample.entry))])
+            yield Fact("Traits", [remark(" · ".join(sample.entry.traits))])
+
+    def _message(self, text: str) -> list[str]:
+        return self.prose.parts(self.text_filter.remark(text))
 
 
-def why(sample: Sample) -> str:
-    """Return the reason why the sample's outcome is not exact, or ""."""
-    if not (clip := sample.clip):
-        return sample.skipped or sample.trouble
-    return clip.reason or sample.difference or "; ".join(clip.flaky)
+def singles_of(lines: Sequence[Line], index: FindingIndex) -> list[tuple[FindingRow, str]]:
+    """Return each finding that rests on one sample, with the name of that sample."""
+    held = ((number, line.name) for line in lines for number in line.findings)
+    singles = sorted(each for each in held if index.findings[each[0]].samples == 1)
+    return [(index.findings[number], name) for number, name in singles]
 
 
-def line_of(sample: Sample, index: FindingIndex, text_filter: TextFilter) -> Line:
-    findings = index.numbers_of(sample.entry) if sample.entry else []
-    reason = text_filter.remark(why(sample))
-    line = Line(
-        name=text_filter.name(sample.name),
-        outcome=outcome_of(sample),
-        gist=index.gist(findings) if sample.clip else reason,
-        findings=findings,
-        facts=[fact for fact in (Fact("Why", reason), *_facts(sample, text_filter)) if fact.text],
-        before=text_filter.size(sample.size),
-        after=text_filter.size(sample.clip.clip_bytes) if sample.clip else 0,
-        sizes=size(sample.size),
-    )
-    return _with_clip(line, sample.clip) if sample.clip else line
-
-
-def _with_clip(line: Line, clip: ClipEntry) -> Line:
-    defects = [(topic, window) for topic, windows in _defects(clip).items() for window in windows]
-    # A header may understate the length, or state none.
-    ends = [window.end for window in (*clip.windows, *(site.window for site in clip.sites))]
-    seconds = max([clip.source_seconds, *ends])
-
-    def mark(kind: Literal["defect", "kept"], what: str, window: Window) -> Mark:
-        start, width = (round(max(part, 0) / seconds, 4) for part in (window.start, window.seconds))
-        return Mark(kind, start, width, f"{what}: {spans([window])}")
-
+def _with_clip(line: Line, clip: ClipEntry, defects: Mapping[str, Sequence[Window]]) -> Line:
     line = replace(
         line,
         sizes=f"{line.sizes} → {size(clip.clip_bytes)}",
         gain=ratio(clip.source_bytes, clip.clip_bytes),
         method=clip.method if clip.decision == "reduced" else "",
     )
-    if not seconds:
+    marked = [(what, window) for what, windows in defects.items() for window in windows]
+    # A header may understate the length, or state none.
+    ends = [window.end for window in (*clip.windows, *(window for _, window in marked))]
+    if clip.method is Method.BYTES or not (seconds := max([clip.source_seconds, *ends])):
         return line
+
+    def mark(kind: Literal["defect", "kept"], what: str, window: Window) -> Mark:
+        start, width = (round(max(part, 0) / seconds, 4) for part in (window.start, window.seconds))
+        return Mark(kind, start, width, f"{what}: {spans([window])}")
+
     marks = (
-        *(mark("defect", topic, window) for topic, window in defects),
+        *(mark("defect", what, window) for what, window in marked),
         *(mark("kept", "kept", window) for window in clip.windows),
     )
     return replace(line, length=clock(round(seconds)).removesuffix(".0"), marks=marks)
 
 
-def _defects(clip: ClipEntry) -> dict[str, tuple[Window, ...]]:
-    return {
-        topic: merged(site.window for site in clip.sites if site.topic == topic)
-        for topic in dict.fromkeys(site.topic for site in clip.sites)
-    }
+def _kept(clip: ClipEntry) -> str:
+    if clip.method is Method.VERBATIM:
+        return "all of it, since it is too small to cut or a rule says so"
+    if clip.method is Method.BYTES:
+        return ", ".join(f"the bytes from {size(a)} to {size(b)}" for a, b in clip.windows)
+    return spans(window for window in clip.windows if window.seconds)
 
 
-def _facts(sample: Sample, text_filter: TextFilter) -> list[Fact]:
-    tracks = sample.entry.tracks if sample.entry else ()
-    facts = [Fact("Tracks", text_filter.remark(", ".join(f"{t.type} {t.format}" for t in tracks)))]
-    if not (clip := sample.clip):
-        return facts
-    defects = (f"{topic}: {spans(windows)}" for topic, windows in _defects(clip).items())
-    return [
-        Fact("Notes", text_filter.remark("\n".join(clip.notes))),
-        Fact("Defects", "\n".join(defects)),
-        Fact("Kept", spans(window for window in clip.windows if window.seconds)),
-        Fact("Subject runs", f"{clip.subject_runs:,}"),
-        *facts,
-    ]
+def _tracks(entry: Entry) -> str:
+    return ", ".join(
+        f"{track.type} {track.format}{' interlaced' * track.interlaced}" for track in entry.tracks
+    )

@@ -1,6 +1,7 @@
 """The filters through which all text from the user, their files or their subject must pass."""
 
 import re
+from base64 import b64encode
 from dataclasses import dataclass
 
 from corpus_tasks.model.build import Build
@@ -28,6 +29,10 @@ class TextFilter:
         """Return free text, which the page can do without."""
         return printable(text)
 
+    def picture(self, jpeg: bytes) -> str:
+        """Return a frame as an address that holds it, or "" if there is none to show."""
+        return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}" if jpeg else ""
+
     def size(self, count: int) -> int:
         return count
 
@@ -51,6 +56,9 @@ class RedactingFilter(TextFilter):
         return self.redactor(message) or ""
 
     def remark(self, text: str) -> str:
+        return ""
+
+    def picture(self, jpeg: bytes) -> str:
         return ""
 
     def size(self, count: int) -> int:
