@@ -94,7 +94,7 @@ def _present(workspace: Workspace) -> Iterator[HashedFile]:
         for name, digest in workspace.file_cache.digests(
             tree, workspace.samples.media_in(folder)
         ).of.items():
-            yield _known_as(name, digest)
+            yield workspace.samples.file_in(folder, name, digest)
 
 
 def _frozen(snapshots: Iterable[Snapshot]) -> Iterator[HashedFile]:

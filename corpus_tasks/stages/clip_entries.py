@@ -32,7 +32,10 @@ class ClipEntries(Stage):
         workspace, present, proofs = self.workspace, self._clips.on_disk.of, self._clips.keys()
         build = key_from(*workspace.builds.reference.key_parts)
         names = sorted(present.keys() - {absent.file for absent in workspace.samples.skipped})
-        return {name: f"{key_from(present[name])} {build} {proofs.get(name, '')}" for name in names}
+        files = {
+            n: workspace.samples.file_in(workspace.layout.reduced, n, present[n]) for n in names
+        }
+        return {n: f"{key_from(files[n].content_key)} {build} {proofs.get(n, '')}" for n in names}
 
     def work(self, stale: Stale) -> Work:
         workspace, clips = self.workspace, self._clips

@@ -13,6 +13,7 @@ from corpus_tasks.model.catalog import Catalog, ClipEntry, parse, render_entry
 from corpus_tasks.model.rules import NO_RULES, SampleRules
 from corpus_tasks.stages.clip_job import ClipJob, Purpose
 from corpus_tasks.stages.clip_moves import move_clips, planned_moves
+from corpus_tasks.stages.clip_sidecars import mirror_sidecars
 from corpus_tasks.stages.entries import Entries
 from corpus_tasks.stages.missed_changes import MissedChanges
 from corpus_tasks.stages.old_clips import STAGE, OldClips
@@ -39,7 +40,7 @@ class Clips(Stage):
         *KEY_REASONS,
         "the gate changed",
         "the sample's entry changed",
-        "its rules or the reduce settings changed",
+        "its rules, its sidecars or the reduce settings changed",
     )
 
     def __init__(self, catalog: Entries) -> None:
@@ -141,6 +142,7 @@ class Clips(Stage):
             self.old_clips.prepare()
             self._run_until_no_new_suspect(chosen, only)
         self.old_clips.release()
+        mirror_sidecars(workspace)
         self.publish(self.results)
 
     def publish(self, results: Mapping[str, Result]) -> None:
@@ -177,11 +179,14 @@ class Clips(Stage):
         for path in paths:
             self.old_clips.retire(path)
             workspace.writer.prune_folders(path, reduced)
+        mirror_sidecars(workspace)
         return [workspace.layout.shown(path) for path in paths]
 
     def rules_key(self, name: str) -> str:
         rules = self.workspace.samples.rules.of(name)
-        return self._plain_key if rules is NO_RULES else self._key_for(rules, name)
+        key = self._plain_key if rules is NO_RULES else self._key_for(rules, name)
+        sidecars = self.workspace.samples.sidecar_keys(name)
+        return key_from(key_of(key, sidecars)) if sidecars else key
 
     def entry(self, name: str) -> ClipEntry:
         """Return a sample's last stored entry, with its current twin."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.model.catalog import ClipEntry, parse
 from corpus_tasks.model.layout import ACCEPTED, BASELINE
@@ -100,6 +101,10 @@ class OldClips:
 
     @cached_property
     def _accepted(self) -> set[str]:
-        """Return every hash in the baseline, searched as text so that a damaged one serves too."""
-        content = self.workspace.file_cache.read(self.workspace.layout.root / BASELINE) or b""
-        return {digest.decode() for digest in re.findall(rb"[0-9a-f]{64}", content)}
+        return hashes_in(self.workspace.file_cache, self.workspace.layout.root / BASELINE)
+
+
+def hashes_in(file_cache: FileCache, *baselines: Path) -> set[str]:
+    """Return every hash in these baselines, searched as text so that a damaged one serves too."""
+    content = b" ".join(file_cache.read(path) or b"" for path in baselines)
+    return {digest.decode() for digest in re.findall(rb"[0-9a-f]{64}", content)}

@@ -23,7 +23,7 @@ REASONS = (
     "the sample changed",
     *KEY_REASONS,
     "the sample's entry changed",
-    "its rules or the reduce settings changed",
+    "its rules, its sidecars or the reduce settings changed",
     "twins are made differently",
 )
 
@@ -93,12 +93,11 @@ class TwinRecords:
         result = self._clips.catalog.is_current(name) and self.with_key(self.key(name))
         return TwinRecord.of(result) if result else None
 
-    def last_twin(self, name: str) -> str | None:
-        """Return the name of the twin that this sample last had, whether it still holds or not."""
-        if last := self.results.get(name):
-            return TwinRecord.of(last).twin
-        listed = self._clips.last_catalog.get(name)
-        return listed.twin if listed else None
+    def last_twin(self, name: str) -> str:
+        """Return the name of the twin that this sample last had, if any, even if it is stale."""
+        last = self.results.get(name)
+        known = TwinRecord.of(last) if last else self._clips.last_catalog.get(name)
+        return (known.twin if known else None) or ""
 
     def added_to(self, entry: ClipEntry) -> ClipEntry:
         """Return the entry with its current twin or the reason, or with neither if none is used."""

@@ -81,6 +81,15 @@ _TABLE = (
         is_skippable=True,
     ),
     TaskSpec(
+        "twin",
+        "Generate a public twin of each sample in twins/",
+        needs=("catalog:full",),  # It reduces only the samples that it works on.
+        forgets=("twin",),
+        has_items=True,
+        item_folder="twins",
+        is_skippable=True,
+    ),
+    TaskSpec(
         "audit",
         "Show what the clips cover, and what they miss",
         needs=("reduce",),

@@ -43,7 +43,8 @@ def show(session: Session, tasks: Collection[str]) -> None:
     rows: list[Row] = []
     if session.catalog.has_samples():
         rows += _catalog_rows(session) if "catalog:full" in tasks else []
-        rows += _reduce_rows(session) if "reduce" in tasks else []
+        rows += _reduce_rows(session) if {"reduce", "twin"} & {*tasks} else []
+        rows += _twin_rows(session) if "twin" in tasks else []
     if rows:
         session.terminal.table(Table(("Would", "File", "Because"), rows))
     else:
@@ -76,6 +77,13 @@ def _reduce_rows(session: Session) -> list[Row]:
     orphans = (name for name in clips.orphans() if name not in moves)
     rows += [("set aside", f"reduced/{name}", "its sample is gone") for name in orphans]
     return rows or _lost(session, session.workspace.reduced_catalog)
+
+
+def _twin_rows(session: Session) -> list[Row]:
+    from corpus_tasks.stages.twins import Twins
+
+    rows = [("twin", stale.name, "after its entry") for stale in session.catalog.stale()]
+    return rows + [("twin", stale.name, stale.why) for stale in Twins(session.clips).stale()]
 
 
 def _lost(session: Session, catalog: Path) -> list[Row]:

@@ -148,7 +148,8 @@ def _reasons(session: Session, task: TaskSpec) -> dict[str, str]:
     """Return why each of a task's stale files would be made."""
     if task.name != "synth" and not session.workspace.builds.reference_is_known:
         return dict.fromkeys(task.module.items(session), "no build is pinned yet")
-    waiting = [stale.name for stale in session.catalog.stale()] if task.name == "reduce" else []
+    needs_entries = "catalog:full" in task.needs
+    waiting = [stale.name for stale in session.catalog.stale()] if needs_entries else []
     due = task.module.due(session, Call.of(task).options)
     return dict.fromkeys(waiting, "its entry is stale") | {stale.name: stale.why for stale in due}
 
