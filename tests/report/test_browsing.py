@@ -29,7 +29,7 @@ SAMPLES = [
     sample(AWKWARD, **KEPT_WHOLE | {"reason": f"{AWKWARD} needs a `regions` rule"}),
     sample("flaky.mkv", flaky=("tags",)),
     Sample("skipped.mkv", 5, skipped="too slow"),
-    sample("tracks.mkv", tracks=(Track(type="Audio", format="truehd"),), traits=("german",)),
+    sample("tracks.mkv", tracks=(Track(type="Audio", format="truehd"),), traits=("german", "hevc")),
     sample("public.mkv", twin="hevc-hdr10.mkv"),
     sample("private.mkv", twin_reason="ffmpeg has no encoder for vc1"),
     sample("wide.mkv", *(f"kind {number:03}" for number in range(210))),
@@ -192,7 +192,7 @@ def test_findings_that_rest_on_one_sample_are_listed_for_the_whole_corpus(page):
 
 
 def test_search_covers_tracks_and_traits(page):
-    for words in ("TrueHD", "german", "audio german"):
+    for words in ("TrueHD", "german", "audio german", "h265"):
         page.fill("#search", words)
         assert names(page) == ["tracks.mkv"]
 

@@ -37,7 +37,7 @@ def render_page(evidence: ReportData, text_filter: TextFilter, frames: Frames) -
     prose, changes = Prose(names), changes_by_sample(evidence, text_filter)
     lines = [*map(Lines(index, changes, frames.of_clips, text_filter, prose).of, evidence.samples)]
     outcomes = {
-        word: {"tone": outcome.tone, "nextStep": prose.parts(outcome.next_step)}
+        word: {"tone": outcome.tone, "next_step": prose.parts(outcome.next_step)}
         for word, outcome in OUTCOMES.items()
     }
     page = _environment(text_filter, prose).from_string(template)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.methods import Method
+from corpus_tasks.model.traits import other_names
 from corpus_tasks.model.windows import Window
 from corpus_tasks.report.html.evidence import Sample
 from corpus_tasks.report.html.findings import FindingIndex, FindingRow
@@ -42,6 +44,7 @@ class Line:
     gist: list[str]  # in parts, as a fact is
     findings: list[int]
     facts: list[Fact]
+    also_called: str  # what people type for its traits, for the search
     changed: bool
     twin: bool
     before: int
@@ -68,6 +71,7 @@ class Lines:
     def of(self, sample: Sample) -> Line:
         text_filter, clip = self.text_filter, sample.clip
         findings = self.index.numbers_of(sample.entry) if sample.entry else []
+        traits = sample.entry.traits if sample.entry else ()
         reason = self._message(why(sample))
         line = Line(
             name=text_filter.name(sample.name),
@@ -75,6 +79,7 @@ class Lines:
             gist=[self.index.gist(findings)] if clip else reason,
             findings=findings,
             facts=[fact for fact in (Fact("Why", reason), *self._facts(sample)) if any(fact.parts)],
+            also_called=text_filter.remark(" ".join(chain(*map(other_names, traits)))),
             changed=sample.name in self.changes,
             twin=bool(clip and clip.twin),
             before=text_filter.size(sample.size),

@@ -44,7 +44,7 @@ function facts(sample) {
     kind,
     [numbers.map((number) => findings[number].text).join("\n")],
   ]);
-  const { nextStep } = outcomes[sample.outcome];
+  const { next_step: nextStep } = outcomes[sample.outcome];
   const all = [...sample.facts, ...held, ...(nextStep[0] ? [["Next step", nextStep]] : [])];
   const parts = all.flatMap(([label, text]) => [
     element("dt", {}, label),

@@ -50,7 +50,7 @@ function fillMenuOfFindings() {
 function searchable(sample) {
   sample.searchable ??= plain(
     [
-      ...[sample.name, sample.outcome, sample.method],
+      ...[sample.name, sample.outcome, sample.method, sample.also_called],
       ...sample.facts.flatMap(([label, parts]) => (SEARCHED_FACTS.includes(label) ? parts : [])),
       ...sample.findings.map((number) => findings[number].text),
     ].join("\n"),
