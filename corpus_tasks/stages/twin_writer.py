@@ -13,6 +13,7 @@ from pathlib import Path
 
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.layout import BASELINE
 from corpus_tasks.model.twin_names import HASH_DIGITS, RECIPE_SUFFIX
 from corpus_tasks.stages.old_clips import hashes_in
@@ -52,8 +53,10 @@ class TwinWriter:
 
     def prepare_for_git(self) -> None:
         """Write the folder's rules for git. Those that are there may be edited, and stay."""
+        if os.path.lexists(folder := self.workspace.layout.twins) and not folder.is_dir():
+            raise CorpusError("twins/ leads to no folder. Mount its disk, or move it away.")
         for name, text in _GIT_FILES.items():
-            if not (self.workspace.dry or os.path.lexists(path := self._place(name))):
+            if not os.path.lexists(path := folder / name):
                 write_atomically(path, text.encode())
                 self.workspace.file_cache.stats.refresh(path)
 
