@@ -12,9 +12,9 @@ from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.engine.sandbox import Program
 from corpus_tasks.errors import NoSuchProgram
 from corpus_tasks.media.scan.codec_headers import HEADER_SCAN, HeaderScan
-from corpus_tasks.media.scan.combing import CHECKED_IDET
 from corpus_tasks.media.scan.joins import joins_in
 from corpus_tasks.media.scan.locators import Found, seconds_in, sites_in
+from corpus_tasks.media.scan.parts import whole_decode
 from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.steps import DECODE, decode_step, packet_step
 from corpus_tasks.model.windows import Topic
@@ -34,7 +34,9 @@ class Scanning:
     config: Mapping[str, bytes] = field(default_factory=dict)
 
     def steps(self, view: View) -> list[Step]:
-        decode = decode_step(view.alias, CHECKED_IDET if self.depth is Depth.COMBING else None)
+        decode = (
+            whole_decode(view) if self.depth is Depth.COMBING else decode_step(view.alias, None)
+        )
         return [packet_step(view.alias), *([decode] if self.depth else [])]
 
 
@@ -51,6 +53,20 @@ def faults_of(runner: SubjectRunner, file: HashedFile) -> Located:
 def whole_scan(runner: SubjectRunner, file: HashedFile) -> RawOutput:
     """Return the host's scan of a whole file. It is made once for each content."""
     return _scanned_on_host(runner, file, Scanning(Depth.COMBING))
+
+
+def scan_like(other: Scan, runner: SubjectRunner, file: HashedFile) -> Scan:
+    """Return a whole scan of this file by the release of ffmpeg that made `other`.
+
+    An older release's scan still finds the sites. But its errors cannot be compared with a newer
+    one's, since they might excuse damage that a cut has made.
+    """
+    scan, release = Scan(whole_scan(runner, file), runs_on=True), other.table.libavformat
+    if scan.table.libavformat == release:
+        return scan
+    scanning = Scanning(Depth.COMBING)
+    key = key_of(_key(file.digest, scanning), release)
+    return replace(scan, raw=_run_once(runner, scanning, file, key))
 
 
 def scan_keys(file: HashedFile) -> list[str]:
@@ -94,14 +110,18 @@ def _located(
 
 
 def _codec_changes(runner: SubjectRunner, file: HashedFile, headers: HeaderScan) -> Iterator[Found]:
-    if not headers.steps(_ANY_FILE):
-        return
-    key = key_of(file.digest, HEADER_SCAN)
+    if headers.steps(_ANY_FILE):
+        key = key_of(file.digest, HEADER_SCAN)
+        yield from headers.changes(_run_once(runner, headers, file, key))
+
+
+def _run_once(runner: SubjectRunner, program: Program, file: HashedFile, key: str) -> RawOutput:
+    """Return the output of the host's ffmpeg that is cached under this key, made if need be."""
     with exclusively(key):
-        if not (listed := runner.cache.get(key)):
-            with run_on_host(runner, headers, file) as raw:
-                listed = runner.cache.put(key, raw)
-    yield from headers.changes(listed)
+        if cached := runner.cache.get(key):
+            return cached
+        with run_on_host(runner, program, file) as raw:
+            return runner.cache.put(key, raw)
 
 
 def _needs_image(runner: SubjectRunner, aim: Aim, on_host: Located) -> bool:
@@ -123,13 +143,8 @@ def _scanned_on_host(runner: SubjectRunner, file: HashedFile, scanning: Scanning
     """Return the whole scan if there is one, or else this scan, from the cache or a new run."""
     if isinstance(runner.launcher, HostLauncher) and (raw := _scanned_by_subject(runner, file)):
         return raw
-    key = _key(file.digest, scanning)
-    with exclusively(key):
-        for known in (_key(file.digest, Scanning(Depth.COMBING)), key):
-            if cached := runner.cache.get(known):
-                return cached
-        with run_on_host(runner, scanning, file) as raw:
-            return runner.cache.put(key, raw)
+    whole = None if scanning.depth else runner.cache.get(_key(file.digest, Scanning(Depth.COMBING)))
+    return whole or _run_once(runner, scanning, file, _key(file.digest, scanning))
 
 
 def _scanned_in_image(runner: SubjectRunner, file: HashedFile, scanning: Scanning) -> RawOutput:

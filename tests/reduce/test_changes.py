@@ -9,6 +9,7 @@ from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.launcher import HostLauncher
 from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.media.scan.changes import Change
+from corpus_tasks.media.scan.locators import LEAP
 from corpus_tasks.media.scan.resets import ResetFinder, RunningClock
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.windows import Topic
@@ -67,6 +68,37 @@ def test_time_runs_on_after_a_clock_reset(scan, tmp_path):
     at_three = {(site.topic, site.label) for site in located.sites if 2 < site.window.start < 4}
     assert at_three >= {(Topic.CHANGE, Change.CLOCK), (Topic.TIMESTAMPS, "0/video")}
     assert not at_three & {(Topic.CHANGE, Change.PICTURE), (Topic.CHANGE, Change.PARAMETER_SETS)}
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.mpg"])
+def test_a_clock_that_is_set_back_by_minutes_has_not_wrapped(scan, tmp_path, name):
+    first = ("testsrc2=s=64x48:d=3", "-c:v", "mpeg2video", "-output_ts_offset", "500")
+    located = scan(joined(tmp_path / name, first, ("testsrc2=s=48x64:d=3", "-c:v", "mpeg2video")))
+    assert located.seconds == pytest.approx(6, abs=0.2)
+    assert {Change.CLOCK, Change.PICTURE} <= changes_at(located, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "pictures", "sound", "leaps"),
+    [
+        ("a.mkv", "60*gte(T,3)", "60*gte(T,3)", 1),
+        ("a.ts", "60*gte(T,3)", "60*gte(T,3)", 1),
+        ("a.mp4", "60*gte(T,3)", None, 1),
+        ("a.mkv", "0", "60*gte(T,3)", 0),
+        ("a.mkv", "15*N", None, 0),
+        ("a.mkv", "60*gte(T,5.9)", None, 0),
+    ],
+    ids=["Matroska", "MPEG-TS", "MP4", "one track", "slideshow", "last frames"],
+)
+def test_a_lasting_leap_of_all_tracks_is_a_site(scan, tmp_path, name, pictures, sound, leaps):
+    options = ("-vf", f"setpts='PTS+{pictures}/TB'", "-fps_mode", "passthrough", *H264)
+    if sound:
+        options = ("-f", "lavfi", "-i", "sine=d=6", "-af", f"asetpts='PTS+{sound}/TB'", *options)
+    seconds = 66 if pictures == "0" else 6
+    located = scan(encode(tmp_path / name, f"testsrc2=s=64x48:d={seconds}", *options))
+    windows = [site.window for site in located.sites if site.label == LEAP]
+    assert len(windows) == leaps
+    assert all(2 < start < 2.97 and 63 < end < 64 for start, end in windows)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 
 import pytest
@@ -5,13 +6,16 @@ import pytest
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.launcher import HostLauncher
 from corpus_tasks.engine.raw import RawCache
+from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.windows import Topic
 from corpus_tasks.reduce.aiming import Aim, Depth
-from corpus_tasks.reduce.locating import faults_of, scan_keys, timeline_of
+from corpus_tasks.reduce.locating import faults_of, scan_keys, scan_like, timeline_of, whole_scan
 from corpus_tasks.subjects.probe.subject import Probe
 from corpus_tasks.subjects.runner import SubjectRunner
 from synthetic import BrokenSlice, Damaged, Matroska
+from tests.needs import other_ffmpeg
+from tests.observing import raw_output
 
 SHAPES = ("[h264] error while decoding MB N N, bytestream N",)
 
@@ -45,6 +49,25 @@ def test_probes_own_output_is_the_scan(runner, media):
     runner.observe(sample)
     assert Topic.DECODE_ERROR in {site.topic for site in faults_of(runner, sample).sites}
     assert len(decoded(runner)) == 1
+
+
+def test_the_keys_of_the_scans_are_those_of_version_0_2(tmp_path):
+    (tmp_path / "a").touch()
+    keys = scan_keys(HashedFile.of(tmp_path / "a", "a.mkv"))
+    assert [key[:12] for key in keys] == ["b2ce3c9ffea3", "1a05316c77cd"]
+
+
+def test_errors_are_compared_only_between_scans_by_one_release(runner, media, monkeypatch):
+    sample = HashedFile.of(media(Damaged(Matroska(), (BrokenSlice(5.3),)), seconds=8), "a.mkv")
+    old = Scan(whole_scan(runner, sample))
+    assert scan_like(old, runner, sample).raw == old.raw
+    monkeypatch.setenv("PATH", f"{other_ffmpeg()}{os.pathsep}{os.environ['PATH']}")
+    faults_of(runner, sample)
+    assert len(decoded(runner)) == 1
+    with raw_output(Probe(), sample.path) as raw:
+        new = Scan(raw).table.libavformat
+        assert scan_like(Scan(raw), runner, sample).table.libavformat == new
+    assert new != old.table.libavformat
 
 
 class OtherLauncher:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from corpus_tasks.media.scan.idet_checks import (
+    ANY_COLOURS,
     CHECKS,
     FIELD_ORDER,
     PROGRESSIVE,
@@ -21,6 +22,8 @@ from corpus_tasks.model.windows import Window
 # These filters expect a video track whose frames are stamped with clock 0.
 IDET = f"idet,{printing(FIELD_ORDER, pipe=1)}"
 CHECKED_IDET = f"{IDET},{CHECKS}"
+# This looks at some columns, among them those of the checks. It keeps the colour, which idet needs.
+NARROW_IDET = f"{ANY_COLOURS},scale='min(iw,192)':ih:flags=neighbor,{CHECKED_IDET}"
 
 _FIELD_ORDERS = ("tff", "bff")
 
@@ -51,14 +54,16 @@ class CombingReader:
         self._seconds = array("d")
         self._verdicts: list[str] = []
         self._starts = [0]  # the frames at which ffmpeg started its filters
+        self._origin = 0  # the frame from which the filters count; each part has its own
         self._checks = IdetChecks()
 
     def add(self, record: Record) -> None:
         if record.clock:
-            self._checks.add(record, self._starts[-1])
+            self._checks.add(record, self._origin)
         elif record.key == FIELD_ORDER:
-            if record.is_first:
-                self._starts.append(len(self._verdicts))
+            self._origin = len(self._verdicts) - record.number
+            if not record.number:
+                self._starts.append(self._origin)
             self._seconds.append(record.second)
             self._verdicts.append(sys.intern(record.value))
 

@@ -34,13 +34,14 @@ _OWN_FIT = 1.5
 _STRICT_IDET, _TOP_FIRST, _BOTTOM_FIRST = 1, 2, 3
 
 _PLACE_IN_ROW = "st(0,(ld(0)+1)*eq(pts,prev_pts+1))"
+# From version 7, scale refuses colours that it cannot convert.
+ANY_COLOURS = "setparams=colorspace=unknown:color_primaries=unknown:color_trc=unknown"
 # These filters come after idet. They print to stdout, and pass on nothing of use.
 CHECKS = ",".join(
     (
         f"setpts=N,metadata=select:{FIELD_ORDER}:ff:function=ends_with",
         f"select='gte(mod({_PLACE_IN_ROW},{SOLIDLY_COMBED}),{SOLIDLY_COMBED - _FRAMES_SEEN})'",
-        # From version 7, scale refuses colours that it cannot convert.
-        "setparams=colorspace=unknown:color_primaries=unknown:color_trc=unknown",
+        ANY_COLOURS,
         f"scale={_COLUMNS}:'max(ih,2)':flags=neighbor,format=gray,crop=y=0:h='ih-mod(ih,2)'",
         f"setpts=PTS*{CLOCKS}+{_STRICT_IDET},idet={_UNEVEN_LINES}:{_OWN_FIT}",
         printing(FIELD_ORDER, pipe=1),

@@ -20,7 +20,11 @@ from corpus_tasks.model.windows import Site, Topic, Window
 
 Found = tuple[str, Window]  # a label, and where
 
+# This is the label of a timestamp fault that is no one track's.
+LEAP = "leap"
 
+# A leap's window reaches this far into the packets on each side.
+_LEAP_REACH = 0.5
 # No packet lasts this many seconds past the start of the last picture or sound.
 _MAX_OVERHANG = 60.0
 # A still picture or a timecode may last for the whole file, but no sound or subtitle this long.
@@ -76,6 +80,20 @@ def _timestamp_faults(scan: Scan) -> Iterator[Found]:
     # Where time runs on across a reset, the timelines no longer show it.
     for moment in scan.reset_moments if scan.table.resets else ():
         yield from ((each.stream.label, across(moment)) for each in _main_timelines(scan))
+    yield from ((LEAP, window) for window in _leaps(_main_timelines(scan)))
+
+
+def _leaps(tracks: Sequence[Timeline]) -> Iterator[Window]:
+    """Yield a window across each time that every track then playing leaps over."""
+    for before, after in (leap for track in tracks for leap in track.clock.leaps[:MAX_SITES]):
+        playing = (each for each in tracks if each.first.decoded < before < after < each.latest)
+        shared = [
+            next((leap for leap in each.clock.leaps if leap[0] < after and before < leap[1]), None)
+            for each in playing
+        ]
+        if shared and None not in shared:
+            times = [time for leap in filter(None, shared) for time in leap]
+            yield Window(min(times) - _LEAP_REACH, max(times) + _LEAP_REACH)
 
 
 def _long_packets(scan: Scan) -> Iterator[Found]:

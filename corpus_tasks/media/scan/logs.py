@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from corpus_tasks.media.scan.printing import STAMP, split_stamp
+from corpus_tasks.media.scan.printing import CLOCKS, STAMP, split_stamp
 from corpus_tasks.media.scan.steps import AUDIO_CLOCKS, TICK
 
 _LEVELLED = re.compile(r"(?P<context>(?:\[[^\]]+ @ \w+\] )*)\[(?P<level>[a-z]+)\] (?P<text>.*)")
@@ -30,6 +30,12 @@ class Tick(NamedTuple):
     @property
     def is_audio(self) -> bool:
         return self.clock in AUDIO_CLOCKS
+
+    @property
+    def line(self) -> str:
+        """A line of the log that is read as this tick."""
+        pts = round(self.second * 1000) * CLOCKS + self.clock
+        return f"frame:{int(not self.is_first)} pts:{pts} pts_time:{self.second}"
 
 
 def packet_log(lines: Iterable[str]) -> Iterator[Message]:

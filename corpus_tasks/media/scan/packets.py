@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+from corpus_tasks.engine.hashing import hash_file
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.errors import Incomplete
 from corpus_tasks.media.scan.resets import Reset, RunningClock
@@ -87,6 +88,11 @@ class PacketTable:
             except ValueError as error:
                 raise _unknown_form(line) from error
         return cls(raw, streams, container, start, size, version)
+
+    @property
+    def digest(self) -> str:
+        """The hash of ffprobe's list."""
+        return hash_file(self.raw.folder / _TABLE)
 
     def packets(self) -> Iterator[Packet]:
         """Yield the packets in stored order. They are reread each time, as a film has millions."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 # says which filter printed it.
 CLOCKS = 10
 # The metadata filter prints this line, and then one with a key and its value.
-STAMP = re.compile(r"frame:(?P<frame>\d+) +pts:(?P<pts>-?\d{1,20}|NOPTS) +pts_time:\S+$")
+STAMP = re.compile(r"frame:(?P<frame>\d{1,20}) +pts:(?P<pts>-?\d{1,20}|NOPTS) +pts_time:\S+$")
 
 
 class Record(NamedTuple):
@@ -17,7 +17,7 @@ class Record(NamedTuple):
     second: float
     stamp: int  # the timestamp without its clock, for filters that count rather than time
     clock: int
-    is_first: bool  # ffmpeg starts its filters again when the picture changes size or format
+    number: int  # from 0 again when the picture changes size or format, as the filters restart
     key: str
     value: str
 
@@ -46,13 +46,13 @@ def records(lines: Iterable[str], start: float) -> Iterator[Record]:
 
     Only clock 0 tells the time. A frame without a timestamp has the time of the one before it.
     """
-    second, stamp, clock, is_first = 0.0, 0, 0, False
+    second, stamp, clock, number = 0.0, 0, 0, 1
     for line in lines:
         if not (found := STAMP.match(line)):
             key, _, value = line.partition("=")
-            yield Record(second, stamp, clock, is_first, key, value)
+            yield Record(second, stamp, clock, number, key, value)
             continue
-        is_first, clock = found["frame"] == "0", 0
+        number, clock = int(found["frame"]), 0
         if found["pts"] != "NOPTS":
             stamp, clock = divmod(int(found["pts"]), CLOCKS)
             second = second if clock else stamp / 1000 - start

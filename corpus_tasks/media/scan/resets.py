@@ -1,5 +1,6 @@
 """Finds where a file's clock starts anew, and lets time run on across those places."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -14,6 +15,11 @@ _STRAY_SECONDS = 2.0
 # Tracks are stored, and decoded, at most this far apart.
 _SKEW_SECONDS = 10.0
 _MAX_RESETS = 10_000
+# A lasting step forward of more than this is a leap.
+_LEAP_SECONDS = 10.0
+# Where these clocks go back to a minute before the file's start, ffmpeg takes that for a wrap, and
+# adds 2^33 ticks. So a step forward of more than half as many was a step back.
+HALF_WRAPS = dict.fromkeys(("mpegts", "mpeg"), (1 << 32) / 90_000)
 
 
 class Reset(NamedTuple):
@@ -24,24 +30,39 @@ class Reset(NamedTuple):
 
 
 class ResetFinder:
-    """A collector of the lasting steps back in one stream's decoding times."""
+    """A collector of the lasting steps back, and the leaps, in one stream's decoding times."""
 
-    def __init__(self) -> None:
+    def __init__(self, half_wrap: float = math.inf) -> None:
         self.resets: list[Reset] = []
+        self.leaps: list[Reset] = []
+        self._half_wrap = half_wrap
         self._jump: Reset | None = None
+        self._leap: Reset | None = None  # until it has lasted
 
     def add(self, due: float, actual: float) -> None:
         """Take in a packet's time, beside the time at which the one before it ended."""
-        if abs(actual - due) <= _RESET_SECONDS or len(self.resets) >= _MAX_RESETS:
+        if abs(actual - due) > _RESET_SECONDS:
+            self._add_jump(Reset(due, actual))
+        elif self._leap and actual - self._leap.after > _STRAY_SECONDS:
+            self.leaps.append(self._leap)
+            self._leap = None
+
+    def _add_jump(self, jump: Reset) -> None:
+        if len(self.resets) + len(self.leaps) >= _MAX_RESETS:
             return
-        last, self._jump = self._jump, Reset(due, actual)
+        (due, actual), last, self._jump, self._leap = jump, self._jump, jump, None
         since = due - last.after if last else 0.0
         if last and since <= _STRAY_SECONDS and abs(last.before + since - actual) <= _RESET_SECONDS:
             self._jump = None
-            if last.after < last.before:
+            if self._is_back(last):
                 self.resets.pop()
-        elif actual < due:
-            self.resets.append(self._jump)
+        elif self._is_back(jump):
+            self.resets.append(jump)
+        elif actual - due > _LEAP_SECONDS:
+            self._leap = jump
+
+    def _is_back(self, jump: Reset) -> bool:
+        return not 0 < jump.after - jump.before < self._half_wrap
 
 
 class RunningClock:

@@ -5,6 +5,7 @@ Filters print the rest. Each track's clock prints a tick to stderr, among the er
 them. The first video track's frames print their marks to stdout.
 """
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 
@@ -66,15 +67,16 @@ def packet_step(file: Path) -> Step:
     return Step(PACKETS, ("ffprobe", *log, *report, *ffmpeg_input(file)))
 
 
-def decode_step(file: Path, combing: str | None = IDET) -> Step:
+def decode_step(file: Path, combing: str | None = IDET, reading: Sequence[str] = ()) -> Step:
     """Return the step that decodes all video and audio once, with one thread for each track.
 
-    `combing` names the filters that measure it. They can cost as much as the decoding.
+    `combing` names the filters that measure it. `reading` holds more options of the input.
     """
     tracks = ("-map", "0:V?", "-map", "0:a?")
     filters = (word for pair in _filters(combing).items() for word in pair)
     output = ("-threads", "1", "-f", "null", "-")
-    return Step(DECODE, ("ffmpeg", *DECODING, *ffmpeg_input(file), *tracks, *filters, *output))
+    source = (*reading, *ffmpeg_input(file))
+    return Step(DECODE, ("ffmpeg", *DECODING, *source, *tracks, *filters, *output))
 
 
 def _filters(combing: str | None) -> dict[str, str]:

@@ -1,10 +1,13 @@
 """Summarises each stream's packets, in one pass and in bounded memory."""
 
+import math
 from array import array
 from collections import deque
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from corpus_tasks.media.scan.packets import Kind, Packet, PacketTable, Stream
-from corpus_tasks.media.scan.resets import ResetFinder
+from corpus_tasks.media.scan.resets import HALF_WRAPS, Reset, ResetFinder
 from corpus_tasks.media.scan.spans import MAX_SITES
 from corpus_tasks.model.windows import Window
 
@@ -49,7 +52,7 @@ class Peak:
 class Timeline:
     """A summary of one stream's packets: its ends, its bitrate peak and its timestamp faults."""
 
-    def __init__(self, stream: Stream, first: Packet, *, stores_dts: bool) -> None:
+    def __init__(self, stream: Stream, first: Packet, container: str) -> None:
         self.stream = stream
         self.first = self.last = first
         self.end = first.shown
@@ -59,11 +62,12 @@ class Timeline:
         self.keyframes = array("d")  # a video's, by the times at which they are shown
         self.packets = 0
         self.with_side_data = 0  # how many packets have some, other than the first and the last
-        self.clock = ResetFinder()
+        self.clock = ResetFinder(HALF_WRAPS.get(container, math.inf))
         self.lacks_pts = False
         self.faults: list[Window] = []
         self.peak = Peak()
-        self._stores_dts = stores_dts
+        # Matroska has no decoding times. ffmpeg guesses them, and may err where a file starts.
+        self._stores_dts = not container.startswith("matroska")
         self._recent: deque[float] = deque(maxlen=_REORDER_DEPTH)
         self._take(first)
 
@@ -121,15 +125,31 @@ class Timeline:
             self.faults.append(Window(start, end))
 
 
+@dataclass(frozen=True, slots=True)
+class _Listed:
+    """A table, which equals any other that lists the same packets at the same times."""
+
+    digest: str
+    resets: tuple[Reset, ...]
+    table: PacketTable = field(compare=False)
+
+
 def timelines_of(table: PacketTable) -> tuple[Timeline, ...]:
-    """Return a timeline for each stream that has packets, in the streams' order."""
-    # Matroska has no decoding times. ffmpeg guesses them, and may guess wrong where a file starts.
-    stores_dts = not table.container.startswith("matroska")
+    """Return a timeline for each stream that has packets, in the streams' order.
+
+    A film's take seconds to make, and the decode, `probe` and `reduce` each ask, so they are kept.
+    """
+    return _timelines(_Listed(table.digest, table.resets, table)) if table.streams else ()
+
+
+@lru_cache(maxsize=64)
+def _timelines(listed: _Listed) -> tuple[Timeline, ...]:
+    table = listed.table
     found: dict[int, Timeline] = {}
     for packet in table.packets():
         if timeline := found.get(packet.stream):
             timeline.add(packet)
         else:
             stream = table.streams[packet.stream]
-            found[packet.stream] = Timeline(stream, packet, stores_dts=stores_dts)
+            found[packet.stream] = Timeline(stream, packet, table.container)
     return tuple(found[index] for index in sorted(found))

@@ -18,7 +18,8 @@ from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.engine.launcher import Step, View
 from corpus_tasks.engine.raw import RawOutput
 from corpus_tasks.media.inventory import Inventory, inventory_argv
-from corpus_tasks.media.scan.combing import CHECKED_IDET, IDET
+from corpus_tasks.media.scan.combing import IDET
+from corpus_tasks.media.scan.parts import whole_decode
 from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.spot_checks import SPOT, SpotChecks
 from corpus_tasks.media.scan.steps import DECODE, PACKETS, decode_step, packet_step
@@ -119,14 +120,14 @@ class Probe(Subject):
         return [f"a damaged picture was read as {', '.join(seen.state)}, without Decode-Generic"]
 
     def steps(self, view: View) -> Sequence[Step]:
-        return _steps(view.alias, CHECKED_IDET)
+        return _steps(view.alias, whole_decode(view))
 
     def identifying_commands(self, view: View) -> list[tuple[str, ...]]:
         """Return the commands in a build's id. A change to them runs every sample again.
 
         They leave out the checks on idet, since `SpotChecks` adds those to an output without them.
         """
-        return [step.argv for step in _steps(view.alias, IDET)]
+        return [step.argv for step in _steps(view.alias, decode_step(view.alias, IDET))]
 
     def read(self, raw: RawOutput) -> Observation:
         scan = Scan(raw)
@@ -171,9 +172,9 @@ class Probe(Subject):
         return _observation(state, detections, errors, failed=failed, tracks=tracks)
 
 
-def _steps(file: Path, combing: str) -> tuple[Step, ...]:
+def _steps(file: Path, decode: Step) -> tuple[Step, ...]:
     inventory = Step(_INVENTORY, inventory_argv(file))
-    return (inventory, *matroska_steps(file), packet_step(file), decode_step(file, combing))
+    return (inventory, *matroska_steps(file), packet_step(file), decode)
 
 
 def _crash(raw: RawOutput, step: str) -> str | None:
