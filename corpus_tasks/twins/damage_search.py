@@ -8,9 +8,11 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Protocol, Self
 
-from corpus_tasks.twins.errors_seen import Errors
+from corpus_tasks.model.observation import Observation
+from corpus_tasks.twins.errors_seen import Errors, concealed, quoted
+from corpus_tasks.twins.facts import Content
 from corpus_tasks.twins.random_faults import RandomFaults
 from synthetic.described.faults import Fault, Overwritten
 
@@ -42,6 +44,12 @@ class Goal:
     errors: Errors  # all that ffmpeg gives on the sample
     quoted: Errors  # those that the subject repeats
     is_cut_off: bool = False
+
+    @classmethod
+    def of(cls, content: Content, seen: Observation) -> Self:
+        """Return the goal for a sample. A subject may stop at damage that ffmpeg only flags."""
+        said = quoted(content.errors, seen) or concealed(seen)
+        return cls(content.errors | said, said, content.is_cut_off)
 
     @property
     def wanted(self) -> Errors:
@@ -108,7 +116,8 @@ class DamageSearch:
                 tried[damage] = errors
                 if self.goal.is_met_by(errors):
                     break
-        return min(tried, key=lambda damage: self.goal.distance(tried[damage]))
+        # Of equals the last wins, since concealed damage gives no more errors than none does.
+        return min(reversed(tried), key=lambda damage: self.goal.distance(tried[damage]))
 
     def _screen_until_found(self, wanted: Errors) -> None:
         """Screen a round, and more while some wanted error comes only with foreign ones."""

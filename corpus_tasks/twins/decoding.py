@@ -9,14 +9,14 @@ from pathlib import Path
 from corpus_tasks.engine import process
 from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.hashed_file import HashedFile
-from corpus_tasks.media.scan.logs import packet_log
+from corpus_tasks.media.scan.logs import Message, packet_log
 from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.tools import ffmpeg_input
 from corpus_tasks.reduce.aiming import Depth
 from corpus_tasks.reduce.locating import Scanning, run_on_host
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.twins.damage_search import Damage
-from corpus_tasks.twins.errors_seen import Errors, errors_in, errors_of
+from corpus_tasks.twins.errors_seen import CORRUPT_FRAME, Errors, concealed_in, errors_in, errors_of
 from synthetic import BadRecipe, Builder, MediaFile, VideoTrack
 from synthetic.described.damaging import damaged
 from synthetic.described.faults import Fault
@@ -91,7 +91,12 @@ class HostDecoder:
         place = sum(each.kind == kind for each in self.recipe.tracks[:track])
         chosen = ("-map", f"0:{kind[0]}:{place}")
         argv = (*_SCREENING, *ffmpeg_input(Path(listing.name)), *chosen, *_NO_OUTPUT)
-        return _errors_by_pair(process.capture(argv, cwd=whole.parent).stderr.splitlines())
+        for log in _logs_by_pair(process.capture(argv, cwd=whole.parent).stderr.splitlines()):
+            errors = errors_in(message.text for message in log if message.is_error)
+            is_concealed = not errors and any(CORRUPT_FRAME in message.text for message in log)
+            yield (
+                Errors([concealed_in(self.recipe.tracks[track].codec)]) if is_concealed else errors
+            )
 
     def _write(self, target: Path, damage: Damage) -> Path:
         target.write_bytes(damaged(self._bytes, self._packets, (*self.recipe.faults, *damage)))
@@ -110,13 +115,12 @@ class HostDecoder:
         return packets_of(self._undamaged, self.builder.tools)
 
 
-def _errors_by_pair(log: Iterable[str]) -> Iterator[Errors]:
-    """Yield the errors that were logged while each pair of files was open."""
-    messages, closed = list[str](), 0
+def _logs_by_pair(log: Iterable[str]) -> Iterator[list[Message]]:
+    """Yield the messages that were logged while each pair of files was open."""
+    messages, closed = list[Message](), 0
     for message in packet_log(log):
-        if message.is_error:
-            messages.append(message.text)
-        elif _FILE_CLOSED in message.text and (closed := closed + 1) % 2 == 0:
-            yield errors_in(messages)
+        messages.append(message)
+        if _FILE_CLOSED in message.text and (closed := closed + 1) % 2 == 0:
+            yield messages
             messages = []
-    yield errors_in(messages)
+    yield messages

@@ -10,11 +10,12 @@ from corpus_tasks.twins.facts import Facts, Header, Section, tags_of
 from corpus_tasks.twins.labels import has_statistics_tags, listed, tag_names_of, title_of
 from corpus_tasks.twins.scale import Scale
 from corpus_tasks.twins.track_drafts import draft_tracks, is_chapter_track
-from corpus_tasks.twins.video_drafts import frame_rate_of, with_a_place
+from corpus_tasks.twins.video_drafts import frame_rate_of, with_a_place, with_bitrate
 from synthetic import AudioTrack, BadRecipe, MediaFile, Retimed, VideoTrack
 from synthetic.described import words
 from synthetic.described.media_file import CONTAINERS_WITH
 from synthetic.described.tracks import AnyTrack
+from synthetic.encoders import audio_encoder
 
 _BRANDS = {"qt": "mov", "M4A": "m4a", "3gp": "3gp"}
 _TS_SYNC = b"G"
@@ -25,6 +26,8 @@ _FEW, _MANY = 2, 64
 _FAULTY_PACKET = 8
 _TO_THE_END = 1 << 24
 _CLOCK_JUMP = 10
+_KILOBITS_OF_A_CHANNEL = 100  # about what lossless audio has once a tool has encoded it
+_MARGIN = 1.6  # In so short a file an encoder misses its aim by much.
 _LATEST_START = 90_000
 
 
@@ -38,7 +41,7 @@ def draft(facts: Facts, scale: Scale) -> MediaFile:
     if not header.streams:
         return _unreadable(header, naming)
     container, seconds = _container(header), _seconds(facts, scale)
-    tracks = tuple(draft_tracks(facts, scale, seconds))
+    tracks = _with_bitrates([*draft_tracks(facts, scale, seconds)], facts, scale)
     most = _MANY if scale.has_details else _FEW
     fields = {
         "seconds": seconds,
@@ -100,6 +103,24 @@ def _seconds(facts: Facts, scale: Scale) -> int:
     if content.is_mostly_combed or scale.follows_idet or scale.kilobits:
         needs.append(2)
     return max(needs)
+
+
+def _with_bitrates(tracks: list[AnyTrack], facts: Facts, scale: Scale) -> tuple[AnyTrack, ...]:
+    """Return the tracks with more bits for the video than for any audio, if the sample's has."""
+    peaks = {key: each.peak_kilobits for key, each in facts.content.packets.items()}
+    audios = [track for track in tracks if isinstance(track, AudioTrack)]
+    is_heavier = peaks.get(("video", 0), 0) > peaks.get(("audio", 0), 0)
+    least = max(map(_kilobits, audios), default=0) * _MARGIN if is_heavier else 0
+    main = next((track for track in tracks if isinstance(track, VideoTrack)), None)
+    return tuple(
+        with_bitrate(main, round(least), scale.kilobits) if track is main else track
+        for track in tracks
+    )
+
+
+def _kilobits(track: AudioTrack) -> int:
+    for_a_channel = audio_encoder(track.codec).kilobits or _KILOBITS_OF_A_CHANNEL
+    return track.kilobits or for_a_channel * track.channels
 
 
 def _start(facts: Facts, scale: Scale) -> float:

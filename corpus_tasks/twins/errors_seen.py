@@ -1,5 +1,6 @@
 """The form in which ffmpeg's errors on a sample and on a damaged draft are compared."""
 
+import re
 from collections.abc import Iterable
 from itertools import chain
 
@@ -11,6 +12,8 @@ from corpus_tasks.model.shapes import shape_of
 
 # The shapes of some errors, and the codes of those that have any: all that the gate tells apart.
 Errors = frozenset[str]
+
+CORRUPT_FRAME = "corrupt decoded frame"
 
 
 def errors_in(messages: Iterable[str]) -> Errors:
@@ -31,6 +34,17 @@ def quoted(errors: Errors, seen: Observation) -> Errors:
         for error in errors
         if any(_words(error) in each or ("{" not in error and each in error) for each in said)
     )
+
+
+def concealed_in(codec: str) -> str:
+    """Return what stands for damage that a decoder hides, with no error but a flag on the frame."""
+    return f"[{codec}] {CORRUPT_FRAME}"
+
+
+def concealed(seen: Observation) -> Errors:
+    """Return the hidden damage that the subject complains of, as it does with `-xerror`."""
+    said = "\n".join(seen.error_shapes)
+    return Errors(map(concealed_in, re.findall(rf"\[(\w+)\] {CORRUPT_FRAME}", said)))
 
 
 def _words(shape: str) -> str:

@@ -17,7 +17,7 @@ def telling_name(recipe: MediaFile) -> str:
     audio = next((each for each in recipe.tracks if isinstance(each, AudioTrack)), None)
     main = video or audio
     kept = [main.codec if main else recipe.container, *(_of_picture(video) if video else ())]
-    kept += _of_faults(recipe, main)
+    kept += sorted(_of_faults(recipe))
     if audio and not any(word.endswith(audio.codec) for word in kept):
         kept.append(audio.codec)
     kept += _of_layout(recipe)
@@ -38,16 +38,17 @@ def _of_picture(video: VideoTrack) -> Iterator[str]:
     return (word for word, holds in traits.items() if word and holds)
 
 
-def _of_faults(recipe: MediaFile, main: object) -> Iterator[str]:
+def _of_faults(recipe: MediaFile) -> Iterator[str]:
+    broken = set()
     for fault in recipe.faults:
-        if isinstance(fault, CutOff):
-            yield "cut-off"
-        elif isinstance(fault, Retimed):
-            yield "bad-timestamps"
-        elif isinstance(fault, PacketFault) and (track := recipe.tracks[fault.track]) is not main:
-            yield f"broken-{track.codec}"
+        if isinstance(fault, CutOff | Retimed):
+            yield "cut-off" if isinstance(fault, CutOff) else "bad-timestamps"
         else:
-            yield "broken"
+            broken.add(recipe.tracks[fault.track] if isinstance(fault, PacketFault) else None)
+    if broken:
+        kinds = {track.kind if track else "container" for track in broken}
+        codecs = {track.codec for track in broken if track}
+        yield f"broken-{'-'.join(sorted(codecs if kinds == {'audio'} else kinds))}"
 
 
 def _of_layout(recipe: MediaFile) -> Iterator[str]:

@@ -41,6 +41,7 @@ _OF_MUXERS = """
     videodatarate videocodecid audiodatarate audiosamplerate audiosamplesize stereo audiocodecid
     filesize isomiso2avc1mp41 mdirappl WAVEFORMATEXTENSIBLE_CHANNEL_MASK WM/EncodingSettings Windows
     Media Audio Video AspectRatioX ISO MPEG-4 INFOISFT Core Composite Source Package Material Track
+    jpg ttf txt application octet-stream image plain
 """
 
 
@@ -111,7 +112,7 @@ def _is_harmless(text: str) -> bool:
         return True
     # Such a text as "Chapter 01" may be in any twin. A date or a place has more digits.
     own = _WORD.findall(text.lower())
-    is_worded = bool(own) and all(word in known for word in own)
+    is_worded = bool(own) and {*own} <= {*_WORD.findall(known)}
     return is_worded and sum(map(str.isdigit, text)) < _FEWEST_BYTES
 
 

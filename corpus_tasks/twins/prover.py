@@ -20,7 +20,6 @@ from corpus_tasks.subjects.subject import NoAnswer
 from corpus_tasks.twins.damage_search import DamageSearch, Goal
 from corpus_tasks.twins.decoding import HostDecoder
 from corpus_tasks.twins.drafting import draft
-from corpus_tasks.twins.errors_seen import quoted
 from corpus_tasks.twins.facts import Facts, Header, content_of, header_of
 from corpus_tasks.twins.labels import language_of
 from corpus_tasks.twins.naming import telling_name
@@ -91,13 +90,12 @@ class Prover:
         return leaked(strings, file.path.read_bytes(), recipe)
 
     def _damaged(self, recipe: MediaFile) -> Iterator[MediaFile]:
-        content = self.facts.content
+        goal = Goal.of(self.facts.content, self.runs.expected)
         decoder = HostDecoder(self.runs.runner, self._builder, recipe, self.folder)
-        if not ((content.errors or content.is_cut_off) and recipe.tracks and decoder.packet_counts):
+        if not ((goal.errors or goal.is_cut_off) and recipe.tracks and decoder.packet_counts):
             yield recipe
             return
-        goal = Goal(content.errors, quoted(content.errors, self.runs.expected), content.is_cut_off)
-        faults = RandomFaults(recipe, decoder.packet_counts, content.is_cut_off)
+        faults = RandomFaults(recipe, decoder.packet_counts, goal.is_cut_off)
         for damage in DamageSearch(decoder, faults, goal):
             yield replace(recipe, faults=(*recipe.faults, *damage))
 

@@ -1,6 +1,7 @@
 """Drafts a video track from the facts of a sample's."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -8,7 +9,7 @@ from corpus_tasks.media.scan.steps import Mark
 from corpus_tasks.twins.facts import Content, PacketFacts, Section
 from corpus_tasks.twins.labels import listed
 from corpus_tasks.twins.scale import Scale
-from synthetic import DolbyVision, Peak, Period
+from synthetic import DolbyVision, Peak, Period, VideoTrack
 from synthetic.described import words
 from synthetic.described.tracks import CODECS_WITH
 
@@ -60,7 +61,6 @@ def video_fields(
         **_shape(codec, track, scale),
         **_interlacing(track, content, scale, seconds),
         **_colours(track, content),
-        **_bitrate(codec, scale),
     }
     return with_a_place(fields, CODECS_WITH, codec)
 
@@ -113,12 +113,12 @@ def _colours(track: Section, content: Content) -> Section:
     }
 
 
-def _bitrate(codec: str, scale: Scale) -> Section:
-    if not scale.kilobits:
-        return {}
-    if codec in CODECS_WITH["peak"]:
-        return {"peak": Peak(0, _PEAK_SECONDS, scale.kilobits)}
-    return {"kilobits": scale.kilobits, "grain": _GRAIN}
+def with_bitrate(track: VideoTrack, least: int, peak: int) -> VideoTrack:
+    """Return the track with pictures of `least` kilobits a second, and padded to the peak."""
+    if peak and track.codec in CODECS_WITH["peak"]:
+        track, peak = replace(track, peak=Peak(0, _PEAK_SECONDS, peak)), 0
+    # A plain pattern cannot use so many bits, and would lose them when it is encoded again.
+    return replace(track, kilobits=max(least, peak), grain=_GRAIN) if least or peak else track
 
 
 def _side_data(track: Section, kind: str) -> Section:
