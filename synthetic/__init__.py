@@ -44,7 +44,7 @@ from synthetic.fixture import Fixture, PlexCleanerFindings, ProbeFindings
 from synthetic.library import FIXTURES
 from synthetic.mux import Attachment, Matroska, Remux, Track
 from synthetic.options import FRAME_RATE, SMALL, UHD, Options, Share, Span
-from synthetic.streams import Audio, Picture, Silence, Subtitles, Verbatim
+from synthetic.streams import Audio, Picture, PngPicture, Silence, Subtitles, Verbatim
 from synthetic.tools import Run, Tools
 from synthetic.video import CoarseVideo, Slowed, Video
 
@@ -83,6 +83,7 @@ __all__ = [
     "Period",
     "Picture",
     "PlexCleanerFindings",
+    "PngPicture",
     "ProbeFindings",
     "Recipe",
     "Remux",

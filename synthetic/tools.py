@@ -1,6 +1,5 @@
 """This module calls ffmpeg, ffprobe and mkvmerge so that one version always gives one result."""
 
-import json
 import os
 import re
 import subprocess
@@ -63,10 +62,6 @@ class Tools:
     def mkvmerge(self, target: Path, *arguments: object) -> None:
         fixed = ("--quiet", "--deterministic", "synthetic", "--output", target)
         self._call("mkvmerge", *fixed, *KEEP_TRACK_ORDER, *arguments, tolerated=MKVMERGE_WARNED)
-
-    def count_tracks(self, file: Path) -> int:
-        """Return how many tracks mkvmerge finds in a file."""
-        return len(json.loads(self._call("mkvmerge", "-J", file)[0])["tracks"])
 
     def _blame_missing_encoder(self, arguments: tuple[object, ...]) -> None:
         """Raise `MissingEncoder` if one is missing. ffmpeg may name only one of its options."""

@@ -31,6 +31,10 @@ _TOOLS = ("ffmpeg", "ffprobe", "mkvmerge")
 _TOOL_SECONDS = 24 * 3600
 
 
+class CannotBuild(CorpusError):
+    """The library refused a recipe, or a media tool did."""
+
+
 class Fixtures(Stage):
     """The file that each recipe makes. `size` and `seconds` take the place of the settings'."""
 
@@ -110,6 +114,10 @@ class Fixtures(Stage):
             signature = self.workspace.file_cache.stats.note(path)
             self.built[name] = HashedFile(path, self.known[name].file_name, digest, signature)
 
+    def builder_in(self, cache: Path) -> Builder:
+        """Return a builder whose tools are supervised like any other process."""
+        return Builder(cache, partial(run_for_builder, seconds=_TOOL_SECONDS))
+
     def has_expectation(self, name: str) -> bool:
         return self._expectation(name) is not None
 
@@ -135,7 +143,7 @@ class Fixtures(Stage):
 
     @cached_property
     def _builder(self) -> Builder:
-        return Builder(self._parts, partial(run_for_builder, seconds=_TOOL_SECONDS))
+        return self.builder_in(self._parts)
 
     def _cached(self, name: str) -> Path:
         extension = os.path.splitext(self.known[name].file_name)[1]
@@ -159,7 +167,7 @@ def make(builder: Builder, recipe: Recipe, options: Options, target: Path) -> st
     try:
         built = builder.build(recipe, options)
     except SyntheticError as error:
-        raise CorpusError(f"cannot be built: {error}.") from None
+        raise CannotBuild(f"cannot be built: {error}.") from None
     with replacing(target) as draft:
         clone(built, draft)
         return hash_file(draft)

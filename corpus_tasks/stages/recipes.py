@@ -1,6 +1,6 @@
-"""The fixtures that a workspace knows: the library's, and those in its own recipes.py.
+"""The fixtures that a workspace knows: the library's, and those in recipes/ and recipes.py.
 
-The file is run, not imported: its name need not be unique on `sys.path`, no stale bytecode can
+The last is run, not imported: its name need not be unique on `sys.path`, no stale bytecode can
 stand in for it, and the bytes that run are the ones that the stat index noted.
 """
 
@@ -8,15 +8,26 @@ import re
 import sys
 import traceback
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from types import ModuleType
 
 from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.errors import BadFile
 from corpus_tasks.workspace.samples import OUR_FILES
-from synthetic import FIXTURES, Fixture, PlexCleanerFindings, ProbeFindings, Recipe
+from synthetic import (
+    FIXTURES,
+    BadRecipe,
+    Fixture,
+    PlexCleanerFindings,
+    ProbeFindings,
+    Recipe,
+    from_json,
+)
 
 RECIPES = "recipes.py"
+_STORED = "recipes"
+_STORED_SUFFIX = ".recipe.json"
 
 _MODULE = "workspace_recipes"
 _NAME = re.compile(r"\w[\w.+-]*")
@@ -27,10 +38,29 @@ def known_fixtures(file_cache: FileCache) -> dict[str, Fixture]:
     """Return the fixtures by name. A user's own replaces the library's of the same name."""
     source = file_cache.read(file_cache.root / RECIPES)
     own = [] if source is None else _checked(_run(source))
-    known = {**FIXTURES, **{fixture.name: fixture for fixture in own}}
+    known = {**FIXTURES, **{fixture.name: fixture for fixture in (*_stored(file_cache), *own)}}
     _refuse_repeats("fixtures are named", [fixture.name for fixture in own])
     _refuse_repeats("fixtures write", [fixture.file_name.lower() for fixture in known.values()])
     return known
+
+
+def stored_path(root: Path, name: str) -> Path:
+    """Return the path of the JSON recipe that gives the fixture of this name."""
+    return root / _STORED / f"{name}{_STORED_SUFFIX}"
+
+
+def _stored(file_cache: FileCache) -> Iterator[Fixture]:
+    tree = file_cache.stats.tree(file_cache.root / _STORED)
+    for file in sorted(file for file in tree.files if file.endswith(_STORED_SUFFIX)):
+        name, shown = file.removesuffix(_STORED_SUFFIX), f"{_STORED}/{file}"
+        try:
+            recipe = from_json(file_cache.read(tree.folder / file) or b"")
+        except BadRecipe as error:
+            raise BadFile(f"{shown}: {error}. Correct that, and run again.") from None
+        fixture = Fixture(name, f"what {shown} describes", recipe)
+        if fault := _fault_of(fixture):
+            raise BadFile(f"{shown}: its fixture {fault}. Rename the file.")
+        yield fixture
 
 
 def _run(source: bytes) -> object:

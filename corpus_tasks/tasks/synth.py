@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from corpus_tasks.errors import WrongCall
 from corpus_tasks.messages import counted
 from corpus_tasks.model.catalog import Entry
 from corpus_tasks.report.terminal import Table
@@ -13,6 +14,8 @@ from corpus_tasks.stages.stage import Stale
 from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
 
+_MOST_EXPLORED = 10_000
+
 
 @dataclass(frozen=True, slots=True)
 class Options:
@@ -20,6 +23,17 @@ class Options:
     size: str | None = option("The picture's size for this call: WIDTHxHEIGHT, or 4k.")
     seconds: int | None = option("The length for this call.")
     list: bool = option("List the fixtures, and build nothing.", False)
+    explore: int | None = option(
+        "Then try N combinations that the corpus lacks, and keep those with new findings.",
+        value="N",
+    )
+    seed: int | None = option("Chooses the combinations for --explore; by default 0.")
+
+    def __post_init__(self) -> None:
+        if self.seed is not None and self.explore is None:
+            raise WrongCall("synth: --seed needs --explore.")
+        if self.explore is not None and (self.list or not 1 <= self.explore <= _MOST_EXPLORED):
+            raise WrongCall(f"synth: --explore takes 1 to {_MOST_EXPLORED:,}, and no --list.")
 
     @property
     def only_reads(self) -> bool:
@@ -42,6 +56,8 @@ def run(session: Session, options: Options) -> None:
     for shown in () if options.names else stage.remove_unknown():
         session.note(f"{shown} has no recipe any more: removed")
     _prove(session, fixtures, stage.synthesize(names))
+    if options.explore:
+        _explore(session, stage, options.explore, options.seed or 0)
 
 
 def build(session: Session, names: Collection[str]) -> None:
@@ -70,6 +86,28 @@ def clean(session: Session, only: Collection[str] = ()) -> list[str]:
     places = [session.fixtures.place(name) for name in only]
     return (
         session.workspace.writer.remove_own(places) if only else remove_fixtures(session.workspace)
+    )
+
+
+def _explore(session: Session, stage: FixtureEntries, count: int, seed: int) -> None:
+    from corpus_tasks.stages.exploring import Exploration
+
+    samples = session.catalog
+    samples.update()
+    if samples.is_refused:
+        return
+    known = [*map(samples.entry, samples.current()), *stage.catalog().values()]
+    exploration = Exploration(stage.fixtures, known)
+    exploration.run(count, seed)
+    for name, why in exploration.passed_over.items():
+        session.note(f"{name} is not kept: it {why}")
+    if kept := exploration.kept:
+        FixtureEntries(Fixtures(session.workspace)).synthesize(kept)  # It reads recipes/ anew.
+        rows = [(name, "; ".join(map(str, findings))) for name, findings in kept.items()]
+        session.terminal.table(Table(("Kept in recipes/", "What is new"), rows))
+    session.summary += f"; {counted(exploration.tried, 'combination')} tried, {len(kept):,} kept"
+    session.next_step = (
+        "`doit accept` pins the new fixtures. Commit recipes/." if kept else "try another --seed."
     )
 
 

@@ -23,7 +23,7 @@ def write_file(file: MediaFile, target: Path, builder: Builder) -> None:
     sound = replace(file, faults=(), suffix=None, upper_case_suffix=False)
     if file != sound:
         shutil.copyfile(builder.build(sound), target)
-        damage_file(target, file.faults, builder.tools)
+        damage_file(target, file.faults, builder.tools, [track.kind for track in file.tracks])
     elif file.container in _NOT_MEDIA:
         target.write_bytes(_NOT_MEDIA[file.container])
     elif file.is_by_mkvmerge:

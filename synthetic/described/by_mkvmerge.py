@@ -10,7 +10,7 @@ from synthetic.described.extras import ATTACHED, chapter_times, tag_values
 from synthetic.described.inputs import finished_video
 from synthetic.described.media_file import MediaFile
 from synthetic.described.tracks import AnyTrack, VideoTrack
-from synthetic.described.video_steps import frame_timing
+from synthetic.described.video_steps import exact_options
 from synthetic.described.words import CHAPTER, INVALID_LANGUAGE, LONGEST, UNKNOWN_LANGUAGE
 from synthetic.errors import BadRecipe
 from synthetic.mux import flag_options, habit_options
@@ -42,7 +42,8 @@ def mux_by_mkvmerge(file: MediaFile, target: Path, builder: Builder) -> None:
         if track.language in _STAND_INS and file.ietf_languages:
             arguments[-1:-1] = ["--language", f"0:{_STAND_INS[track.language]}"]
     builder.tools.mkvmerge(target, *arguments)
-    if builder.tools.count_tracks(target) != len(file.tracks):
+    streams = builder.tools.ffprobe("-show_entries", "format=nb_streams", "-of", "csv=p=0", target)
+    if int(streams) != len(file.tracks) + len(file.attachments):
         raise BadRecipe('mkvmerge left a track out: try muxer="ffmpeg"')
     for track in file.tracks:
         if file.ietf_languages and (written := _STAND_INS.get(track.language)):
@@ -73,8 +74,7 @@ def track_arguments(
 
 
 def _video_options(track: VideoTrack) -> Iterator[str]:
-    if not track.dropped:  # With a rate, mkvmerge would close the gaps.
-        yield from frame_timing(track)
+    yield from exact_options(track)
     if track.field_order in _FIELD_ORDERS:
         yield from ("--field-order", f"0:{_FIELD_ORDERS[track.field_order]}")
     if track.rotation:
@@ -82,9 +82,8 @@ def _video_options(track: VideoTrack) -> Iterator[str]:
 
 
 def _stream(track: AnyTrack, seconds: float) -> Recipe:
-    # Only ffmpeg drops packets, and only from its file does mkvmerge take the interlaced flag.
-    is_direct = track.kind == "video" and not (track.dropped or track.empty or track.is_interlaced)
-    if track.kind == "video" and is_direct and (video := finished_video(track, seconds)):
+    is_whole = not (track.dropped or track.empty)  # Only ffmpeg drops packets.
+    if track.kind == "video" and is_whole and (video := finished_video(track, seconds)):
         return video
     bare = track.unlabelled()
     if bare.kind == "video":

@@ -32,10 +32,12 @@ _PES_START = re.compile(rb"\x00\x00\x01[\xbd\xc0-\xef\xfd]")
 _PES_HEADER_REACH = 32
 
 
-def damage_file(file: Path, faults: Sequence[Fault], tools: Tools) -> None:
+def damage_file(
+    file: Path, faults: Sequence[Fault], tools: Tools, kinds: Sequence[str] = ()
+) -> None:
     if faults:
         needs_packets = any(isinstance(fault, PacketFault) for fault in faults)
-        packets = packets_of(file, tools) if needs_packets else _NO_PACKETS
+        packets = packets_of(file, tools, kinds) if needs_packets else _NO_PACKETS
         file.write_bytes(damaged(file.read_bytes(), packets, faults))
 
 

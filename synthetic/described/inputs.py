@@ -94,6 +94,6 @@ def _subtitles(track: SubtitleTrack, seconds: float, builder: Builder) -> Input:
     if track.codec not in _BITMAPS:
         text = Verbatim(subrip(cues, CUE).encode())
         return Input(("-f", "srt", "-i", builder.build(text)), settings)
-    # A PGS cue lasts until the next clears it, and a VobSub cue must know its length.
-    lengths = ("-fix_sub_duration",) if track.codec == "dvd_subtitle" else ()
+    # A PGS cue lasts until the next clears it, and the other kinds must know their lengths.
+    lengths = () if track.codec == "hdmv_pgs_subtitle" else ("-fix_sub_duration",)
     return Input((*lengths, "-f", "sup", "-i", builder.build(Verbatim(pgs.bars(cues)))), settings)

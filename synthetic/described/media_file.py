@@ -127,7 +127,7 @@ class MediaFile(Closed, Recipe):
 
 def _work(track: AnyTrack, seconds: float) -> float:
     if isinstance(track, AudioTrack):
-        return seconds * track.sample_rate * track.channels
+        return seconds * (track.sample_rate * track.channels + (track.kilobits or 0) * 1000 / 8)
     if not isinstance(track, VideoTrack):
         return 0
     pixels = max(track.width * track.height, _WORK_OF_A_FRAME) * max(seconds * track.frame_rate, 1)

@@ -6,7 +6,7 @@ only a transport stream, which cuts every packet into pieces, needs to be parsed
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +15,13 @@ from typing import Any
 from synthetic.described.transport import transport_packets
 from synthetic.tools import Tools
 
+_ENTRIES = (
+    "packet=stream_index,pos,pts,dts,flags,data",
+    "stream=index,id,codec_type,time_base",
+    "format=format_name",
+)
+# These declare no tracks, so ffprobe numbers them as their first packets come.
+_UNDECLARED = ("flv", "mpeg")
 _PIECE = 16
 _REACH = 1 << 16  # This covers a page of Ogg, and what other tracks put between two pieces.
 _PES_HEADER = 9
@@ -44,17 +51,30 @@ class Packets:
     time_bases: tuple[Fraction, ...]
 
 
-def packets_of(file: Path, tools: Tools) -> Packets:
-    entries = "packet=stream_index,pos,pts,dts,flags,data:stream=id,time_base:format=format_name"
+def packets_of(file: Path, tools: Tools, kinds: Sequence[str] = ()) -> Packets:
+    """Return the file's packets. `kinds` orders the tracks where the container does not."""
+    entries = ":".join(_ENTRIES)
     found = json.loads(tools.ffprobe("-show_data", "-show_entries", entries, "-of", "json", file))
     container, data = found["format"]["format_name"].partition(",")[0], file.read_bytes()
-    time_bases = tuple(Fraction(stream["time_base"]) for stream in found["streams"])
+    streams = found["streams"]
+    if container in _UNDECLARED:
+        streams = _in_order(streams, kinds)
+    time_bases = tuple(Fraction(stream["time_base"]) for stream in streams)
     tracks = []
-    for number, stream in enumerate(found["streams"]):
-        listed = [each for each in found.get("packets", ()) if each["stream_index"] == number]
+    for stream, time_base in zip(streams, time_bases, strict=True):
+        listed = [at for at in found.get("packets", ()) if at["stream_index"] == stream["index"]]
         finder = _PesFinder(data, int(stream["id"], 16)) if container == "mpegts" else _Finder(data)
-        tracks.append(tuple(_track(listed, time_bases[number], finder)))
+        tracks.append(tuple(_track(listed, time_base, finder)))
     return Packets(container, tuple(tracks), time_bases)
+
+
+def _in_order(streams: list[dict[str, Any]], kinds: Sequence[str]) -> list[dict[str, Any]]:
+    left, ordered = [*streams], []
+    for kind in kinds:
+        if stream := next((each for each in left if each["codec_type"] == kind), None):
+            left.remove(stream)
+            ordered.append(stream)
+    return ordered + left
 
 
 def _track(

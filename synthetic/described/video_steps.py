@@ -1,7 +1,9 @@
 """These recipes are the steps for video that gets more than its encoder gives it."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 
 from media_common.nal import CodecName, NalUnit, units
@@ -94,14 +96,18 @@ class Timed(Recipe):
 
     def write(self, target: Path, builder: Builder, options: Options) -> None:
         # Rounded to milliseconds, the times would be uneven in a finer container.
-        timing = ("--timestamp-scale", 1000, *frame_timing(self.stream.track))
+        timing = ("--timestamp-scale", 1000, *exact_options(self.stream.track))
         no_tags = "--disable-track-statistics-tags"
         builder.tools.mkvmerge(target, no_tags, *timing, builder.build(self.stream))
 
 
-def frame_timing(track: VideoTrack) -> tuple[str, str]:
-    """Return mkvmerge's option for the frame rate of a bare stream."""
-    return "--default-duration", f"0:{track.rate}/{track.rate_divisor}fps"
+def exact_options(track: VideoTrack) -> Iterator[str]:
+    """Yield mkvmerge's options for the frame rate and the shape, which it would round."""
+    if not track.dropped:  # With a rate, mkvmerge would close the gaps.
+        yield from ("--default-duration", f"0:{track.rate}/{track.rate_divisor}fps")
+    if track.pixel_width != track.pixel_height:
+        shape = Fraction(track.width * track.pixel_width, track.height * track.pixel_height)
+        yield from ("--display-dimensions", f"0:{shape.numerator}x{shape.denominator}")
 
 
 @dataclass(frozen=True, slots=True)
