@@ -6,7 +6,7 @@ The tasks call the same methods, on a view that all the tasks of one call share.
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic
@@ -81,7 +81,17 @@ class Corpus:
             if catalog_first:
                 clips.catalog.update(names or None)
             clips.update(names, purpose)
-            return _updated(clips, ClipEntry)
+            return _updated_clips(clips)
+
+    def twin(self, *samples: _Path) -> Updated[ClipEntry]:
+        """Bring the clips and the twins of these samples, or of all, up to date."""
+        from corpus_tasks.stages.twins import Twins
+
+        with self._view(True) as clips:
+            names, twins = _names(clips.workspace, samples), Twins(clips)
+            clips.catalog.update(names or None)
+            twins.update(names)
+            return replace(_updated_clips(clips), made=frozenset(twins.made))
 
     def accept(self, *, tag: str | None = None, image: str | None = None) -> "Comparison":
         """Pin what the build under test does as the baseline, and return what that changed."""
@@ -108,17 +118,24 @@ class Corpus:
         no_pull: bool = False,
         policy: str | None = None,
         confirm: bool = False,
+        quick: bool = False,
+        fail_fast: bool = False,
+        samples: Iterable[_Path] = (),
     ) -> Checked:
         """Run every check on the build under test. A check that fails raises nothing."""
-        from corpus_tasks.check.checks.context import CheckContext
+        from corpus_tasks.check.checks.context import CheckContext, Scope
         from corpus_tasks.check.checks.running import run_checks
         from corpus_tasks.check.last_check import record_check
         from corpus_tasks.check.policies import POLICIES
 
         if policy and policy not in POLICIES:
             raise WrongCall(f"there is no policy '{policy}'. {did_you_mean(policy, POLICIES)}")
+        choice, scope = (
+            Choice(tag, image, no_pull),
+            Scope(quick, fail_fast, tuple(os.fspath(s) for s in samples)),
+        )
         with self._view(True) as clips:
-            context = CheckContext(clips.workspace, Choice(tag, image, no_pull), policy, confirm)
+            context = CheckContext(clips.workspace, choice, policy, confirm, scope)
             verdict = run_checks(context)
             record_check(context, verdict)
             return Checked(verdict, context.comparison)
@@ -137,11 +154,11 @@ class Corpus:
     ) -> "Change":
         """Return how the build under test departs from the baseline on one clip, false if not."""
         from corpus_tasks.check.checks.behaviour import change_on
-        from corpus_tasks.check.checks.context import CheckContext
+        from corpus_tasks.check.checks.context import CheckContext, Scope
 
         with self._view(True) as clips:
-            choice = Choice(tag, image, no_pull=True)
-            return change_on(CheckContext(clips.workspace, choice, None, False), os.fspath(name))
+            choice, scope = Choice(tag, image, no_pull=True), Scope(samples=(os.fspath(name),))
+            return change_on(CheckContext(clips.workspace, choice, None, False, scope))
 
     def compare(self, *runs: _Path) -> "Comparison":
         """Return how two runs differ, or one from the baseline. With none, the newest is meant."""
@@ -171,6 +188,13 @@ def open_corpus(folder: _Path, *, jobs: int | None = None) -> Corpus:
 
 def _names(workspace: Workspace, samples: Iterable[_Path]) -> set[str]:
     return {workspace.samples.find(os.fspath(sample)) for sample in samples}
+
+
+def _updated_clips(clips: Clips) -> Updated[ClipEntry]:
+    """Return the clips' entries with their twins, which are stored apart from them."""
+    updated, complete = _updated(clips, ClipEntry), clips.twins.added_to_text
+    results = {n: each._replace(value=complete(each.value)) for n, each in updated._results.items()}
+    return replace(updated, _results=results)
 
 
 def _updated(stage: Stage, model: type[EntryType]) -> Updated[EntryType]:

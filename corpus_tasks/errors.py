@@ -24,6 +24,9 @@ class Exit(IntEnum):
     VERDICT_FAILED = 1
     NOT_DONE = 2
     WRONG_CALL = 3
+    # `git bisect run` takes the last two for a bad commit, so `check --sample` has these instead.
+    SKIP_BUILD = 125
+    STOP_BISECTING = 128
 
 
 class CorpusError(Exception):

@@ -4,15 +4,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from corpus_tasks.check.anchors import enforce
-from corpus_tasks.check.baseline import side_of
+from corpus_tasks.check.baseline import as_side, side_of
 from corpus_tasks.check.compare import compare
-from corpus_tasks.check.corpus_files import FIXTURE, CorpusFiles
+from corpus_tasks.check.corpus_files import CorpusFiles
 from corpus_tasks.check.observer import Observed, Observer
+from corpus_tasks.check.parts import PartFiles, parts_of
+from corpus_tasks.check.public_runs import observe_publicly
 from corpus_tasks.check.repeats import TO_DETECT, for_accepting, for_checking
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.messages import Message
-from corpus_tasks.model.baseline import Accepted, Generation, Pinned
+from corpus_tasks.messages import Message, joined
+from corpus_tasks.model.baseline import Accepted, Generation, Part, Pinned
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.comparison import Comparison, Group, Side
 from corpus_tasks.model.differences import Classes, difference, findings_in
@@ -26,11 +28,10 @@ _NOTHING_CHANGED = "So nothing was accepted."
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """The names whose entries are to be replaced. A name with no file leaves the baseline."""
+    """The marked names whose entries are replaced. A name with no file leaves the baseline."""
 
-    clips: Collection[str] = ()
-    fixtures: Collection[str] = ()
-    dropped: Collection[str] = ()  # fixtures that leave the baseline even if they are here
+    names: Collection[str] = ()
+    dropped: Collection[str] = ()  # those that leave the baseline even if they are here
     whole: bool = False
 
 
@@ -45,52 +46,30 @@ class Proposal:
 
 
 def everything(corpus_files: CorpusFiles) -> Selection:
-    """Return the selection of every clip and fixture.
-
-    An absent clip keeps its entry if its sample is here, or if no clip at all is here.
-    """
-    pinned = corpus_files.accepted
-    accepted = {entry.file for entry in pinned.clips.files if corpus_files.clip_names}
-    return Selection(
-        clips={
-            *corpus_files.clip_names,
-            *accepted.difference(corpus_files.workspace.samples.names),
-        },
-        fixtures={*corpus_files.fixture_names, *(entry.file for entry in pinned.fixtures.files)},
-        whole=True,
-    )
+    """Return the selection of every clip, fixture and twin."""
+    parts = parts_of(corpus_files)
+    if faults := [line for part in parts for line in part.faults()]:
+        raise CorpusError(joined("\n", [*faults, Message(_NOTHING_CHANGED)]))
+    return Selection({n for part in parts for n in (*part.names(), *part.leaving())}, whole=True)
 
 
 def propose(corpus_files: CorpusFiles, observer: Observer, chosen: Selection) -> Proposal:
     """Return the baseline that this build would make, with any objections to it."""
-    if not (chosen.clips or chosen.fixtures):
+    if not chosen.names:
         raise CorpusError(
             "there is nothing to accept. `doit` makes the clips, and `doit synth` the fixtures."
         )
-    old, build = corpus_files.accepted, observer.spec.build
-    wanted = {*chosen.fixtures}.difference(chosen.dropped)
-    names = [name for name in corpus_files.fixture_names if name in wanted]
-    fixtures = corpus_files.build_fixtures(names)
-    clips = {
-        name: corpus_files.clip(name) for name in corpus_files.clip_names if name in chosen.clips
-    }
-    seen = _observe(corpus_files, observer, clips | fixtures)
-    anchors = [each for each in corpus_files.anchors if chosen.whole or each.file in chosen.clips]
+    parts, wanted = parts_of(corpus_files), {*chosen.names}.difference(chosen.dropped)
+    files: dict[str, HashedFile] = {}
+    for part in parts:
+        files |= part.files(name for name in part.names() if name in wanted)
+    seen = _observe(corpus_files, observer, files)
+    anchors = [each for each in corpus_files.anchors if chosen.whole or each.file in chosen.names]
     enforced = enforce(corpus_files, anchors, observer)
     if enforced.unfinished:
         raise CorpusError("\n".join([*enforced.unfinished, _NOTHING_CHANGED]))
-    of_clips = [
-        Accepted.of(seen[name], file=name, key=clip.digest, source=corpus_files.sources.get(name))
-        for name, clip in clips.items()
-    ]
-    of_fixtures = [
-        Accepted.of(seen[FIXTURE + name], file=name, key=corpus_files.fixtures.recipe_key(name))
-        for name in names
-    ]
-    new = Generation(
-        clips=_updated(old.clips, chosen.clips, of_clips, build, chosen.whole),
-        fixtures=_updated(old.fixtures, chosen.fixtures, of_fixtures, build, chosen.whole),
-    )
+    build = observer.spec.build
+    new = Generation(**{each.part: _updated(each, chosen, seen, build) for each in parts})
     on_leaving = _changes_on_leaving(corpus_files, observer, new.clips)
     return Proposal(new, enforced.broken + enforced.unprovable, on_leaving)
 
@@ -99,22 +78,20 @@ def compare_generations(old: Generation, new: Generation, classes: Classes) -> C
     return compare(as_side(old), as_side(new), classes)
 
 
-def as_side(generation: Generation) -> Side:
-    """Return a generation's clips and fixtures together, as one side of a comparison."""
-    clips, fixtures = generation.clips, generation.fixtures
-    marked = (entry.model_copy(update={"file": FIXTURE + entry.file}) for entry in fixtures.files)
-    return side_of(Pinned(build=clips.build or fixtures.build, files=(*clips.files, *marked)))
-
-
-def departs_from(pinned: Pinned, build: Build) -> str | None:
-    """Return why this build cannot be compared with what is pinned, or None if it can.
+def departures_from(parts: Iterable[PartFiles], build: Build) -> list[Message]:
+    """Return why this build cannot be compared with what these parts pin, if it cannot.
 
     The kind and the mode must be the same. The version may differ.
     """
-    if not (pinned.files and pinned.build):
-        return None
-    was, now = (b.kind + (f" in {b.mode} mode" if b.mode else "") for b in (pinned.build, build))
-    return None if was == now else Message(f"it was accepted with {was}, and this is {now}")
+
+    def described(build: Build) -> str:
+        return build.kind + (f" in {build.mode} mode" if build.mode else "")
+
+    pinned = (each.corpus_files.accepted.parts[each.part] for each in parts)
+    kinds, now = {described(p.build) for p in pinned if p.files and p.build}, described(build)
+    return [
+        Message(f"it was accepted with {was}, and this is {now}") for was in sorted(kinds - {now})
+    ]
 
 
 def _observe(
@@ -128,10 +105,10 @@ def _observe(
         is_whole = seen.outputs is not None or not observer.spec.records_outputs
         return is_whole and (before is None or not difference(before, seen))
 
-    observed = observer.observe(files, is_expected, lambda _: repeats)
+    observed = observe_publicly(observer, files, is_expected, lambda _: repeats)
     if repeats == ONCE and _varies(corpus_files, observer, files, observed):
         repeats = for_accepting(corpus_files, has_varied=True)
-        observed = observer.observe(files, is_expected, lambda _: repeats)
+        observed = observe_publicly(observer, files, is_expected, lambda _: repeats)
     observed.require_complete(f"{_NOTHING_CHANGED} --sample PATH accepts single files.")
     if refusal := observer.refusal(files, observed):
         raise CorpusError(f"{refusal}\n{_NOTHING_CHANGED}")
@@ -179,16 +156,27 @@ def _changes_on_leaving(
 
 
 def _updated(
-    pinned: Pinned, replaced: Collection[str], new: Iterable[Accepted], build: Build, whole: bool
+    files: PartFiles, chosen: Selection, seen: Mapping[str, Observation], build: Build
 ) -> Pinned:
-    """Return `pinned` with these entries replaced. It keeps its build if only some are accepted."""
-    kept = [entry for entry in pinned.files if entry.file not in replaced]
-    new = [_keeping_old_outputs(entry, old) for entry, old in _with_old(new, pinned)]
-    if kept and new and (departure := departs_from(pinned, build)):
-        raise CorpusError(f"the baseline cannot be mixed: {departure}. Accept all of its files.")
-    files = tuple(sorted([*kept, *new], key=lambda entry: entry.file))
-    named = pinned.build if kept and not (whole and new) else build
-    return Pinned(build=named, files=files) if files else Pinned()
+    """Return a part with the chosen entries replaced. It keeps its build if only some are."""
+    part, sources = files.part, files.corpus_files.sources
+    pinned = files.corpus_files.accepted.parts[part]
+    kept = [entry for name, entry in files.accepted.items() if name not in chosen.names]
+    made = (
+        Accepted.of(
+            seen[name], file=name.removeprefix(part.mark), key=key, source=sources.get(name)
+        )
+        for name, key in files.keys().items()
+        if name in seen
+    )
+    new = [_keeping_old_outputs(entry, old) for entry, old in _with_old(made, pinned)]
+    if kept and new and (departures := departures_from([files], build)):
+        raise CorpusError(f"the baseline cannot be mixed: {departures[0]}. Accept all its files.")
+    if part is Part.TWINS:  # The name of an image may be that of a private registry.
+        build = build.model_copy(update={"image": None})
+    entries = tuple(sorted([*kept, *new], key=lambda entry: entry.file))
+    named = pinned.build if kept and not (chosen.whole and new) else build
+    return Pinned(build=named, files=entries) if entries else Pinned()
 
 
 def _with_old(
@@ -208,7 +196,6 @@ def _keeping_old_outputs(new: Accepted, old: Accepted | None) -> Accepted:
 def adopt(corpus_files: CorpusFiles, generation: Generation) -> None:
     """Make this the baseline, with the anchors under today's names, and release old clips."""
     baselines = corpus_files.baselines
-    if corpus_files.anchors != [*baselines.private.anchors]:
-        baselines.set_anchors(corpus_files.anchors)
+    baselines.set_anchors(corpus_files.anchors)
     baselines.move_to(generation)
     OldClips(corpus_files.workspace).release()

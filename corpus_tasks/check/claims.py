@@ -1,6 +1,6 @@
 """Derives an anchor's claim from the runs of two builds, and checks a later run against it."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from corpus_tasks.messages import Message
@@ -9,6 +9,7 @@ from corpus_tasks.model.comparison import Change, Finding
 from corpus_tasks.model.differences import Classes, changes_between, findings_in
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.output_changes import OutputChange, output_changes
+from corpus_tasks.model.outputs import Outputs
 from corpus_tasks.model.shapes import shape_of
 
 
@@ -32,7 +33,7 @@ class Claim:
         if self.expect or self.forbid:
             named = [change for change in regression.outputs if str(change) in self.forbid]
             forbid = [word for word in self.forbid if word not in map(str, named)]
-            return self.expect, forbid, _output_claim(fixed, named)
+            return self.expect, forbid, _output_claim(fixed.outputs, named)
         # An anchor outlives many versions, each of which may reword a message.
         lasting = [
             each for each in (*regression.lost, *regression.gained) if not each.kind.is_message
@@ -42,12 +43,26 @@ class Claim:
         )
         expect = [str(finding) for finding in regression.lost if finding in claimed]
         forbid = [str(finding) for finding in regression.gained if finding in claimed]
-        return expect, forbid, _output_claim(fixed, regression.outputs)
+        return expect, forbid, _output_claim(fixed.outputs, regression.outputs)
 
 
 def same_claim_on(claim: OutputClaim | None, fixed: Observation) -> OutputClaim | None:
     """Return the claim for another file, on which the fixed build did this."""
     return claim and claim.model_copy(update={"outputs": fixed.outputs or ()})
+
+
+def as_written_by(claim: OutputClaim | None, broken: Observation) -> OutputClaim | None:
+    """Return the part of a claim that this run fails, in no words but those of its own outputs."""
+    if not claim:
+        return None
+    changes = output_changes(claim.outputs, broken.outputs or ())
+    return _output_claim(claim.outputs, [each for each in changes if _concerns(each, claim)])
+
+
+def as_shown_by(words: Sequence[str], seen: Observation, classes: Classes) -> tuple[str, ...]:
+    """Return the findings of this run that these words name, without what a user typed."""
+    findings = findings_in(seen, classes)
+    return tuple(str(each) for each in findings if any(_holds({each}, word) for word in words))
 
 
 def breaches(
@@ -71,11 +86,11 @@ def never_shown(anchor: Anchor, seen: Observation, classes: Classes) -> list[str
     return [word for word in anchor.forbid if not _holds(findings_in(seen, classes), word)]
 
 
-def _output_claim(fixed: Observation, changes: Sequence[OutputChange]) -> OutputClaim | None:
+def _output_claim(fixed: Outputs | None, changes: Sequence[OutputChange]) -> OutputClaim | None:
     if not changes:
         return None
     return OutputClaim(
-        outputs=fixed.outputs or (),
+        outputs=fixed or (),
         facts=tuple((change.file, change.fact) for change in changes),
         forbidden=tuple(Change(outputs=tuple(changes)).output_sentences()),
     )
@@ -89,7 +104,7 @@ def _concerns(change: OutputChange, claim: OutputClaim) -> bool:
     )
 
 
-def _holds(findings: frozenset[Finding], word: str) -> bool:
+def _holds(findings: Set[Finding], word: str) -> bool:
     """Return whether `word` names one of the findings.
 
     A finding may be named with or without its kind, and a message with its numbers left in.

@@ -56,8 +56,8 @@ def compare(before: Side, after: Side, classes: Classes = NO_CLASSES) -> Compari
             for side in (before, after)
             for name, why in sorted(side.incomplete.items())
         ),
-        added=tuple(sorted(new - old)),
-        removed=tuple(sorted(old - new)),
+        added=() if before.is_part else tuple(sorted(new - old)),
+        removed=() if after.is_part else tuple(sorted(old - new)),
         replaced=tuple(sorted(replaced)),
         replacements=_groups(replacements),
         renamed=tuple(moves.items()),

@@ -13,29 +13,30 @@ from corpus_tasks.engine.file_cache import Digests
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import BadFile, CorpusError
 from corpus_tasks.messages import Message, PrivateText
-from corpus_tasks.model.baseline import Accepted, Anchor, Generation, Pinned
+from corpus_tasks.model.baseline import Accepted, Anchor, Generation, Part, Pinned
 from corpus_tasks.model.catalog import Catalog, ClipEntry, Entry, EntryType, parse
 from corpus_tasks.model.renames import Contents, known_by, renames
 from corpus_tasks.stages.fixtures import Fixtures
 from corpus_tasks.stages.old_clips import OldClips
+from corpus_tasks.stages.twin_folder import TwinFolder
 from corpus_tasks.workspace.workspace import Workspace
 
-# This prefix sets a fixture's name apart from a clip's, where both are listed.
-FIXTURE = "synth:"
+FIXTURE, TWIN = Part.FIXTURES.mark, Part.TWINS.mark
 
 _Record = TypeVar("_Record", Accepted, Anchor)
 
 
 def about(name: str, text: str, folder: str = "") -> Message:
-    """Return a line about a file. A fixture is public, and so is all that a run on it gives."""
-    if not folder and re.fullmatch(rf"{FIXTURE}[\w-]+", name):  # A sample has an extension.
+    """Return a line about a file. A fixture or a twin is public, as is all that is said of it."""
+    is_fixture = re.fullmatch(rf"{FIXTURE}[\w-]+", name)  # A sample has an extension.
+    if not folder and (is_fixture or name.startswith(TWIN)):
         return Message(f"{name}: {text}")
     return Message(folder + "{name}: {text}", name=name, text=text)
 
 
 @dataclass
 class CorpusFiles:
-    """A workspace's clips, samples, fixtures, catalogs and baseline. Any of them may be absent."""
+    """A workspace's clips, samples, fixtures, twins, catalogs and baseline. Any may be absent."""
 
     workspace: Workspace
 
@@ -46,6 +47,15 @@ class CorpusFiles:
     @cached_property
     def fixtures(self) -> Fixtures:
         return Fixtures(self.workspace)
+
+    @cached_property
+    def twin_folder(self) -> TwinFolder:
+        return TwinFolder(self.workspace)
+
+    @cached_property
+    def twins(self) -> dict[str, HashedFile]:
+        """The sound twins, by their marked names."""
+        return {TWIN + name: twin for name, twin in self.twin_folder.files.items()}
 
     @cached_property
     def full_catalog(self) -> Catalog[Entry] | None:
@@ -97,14 +107,18 @@ class CorpusFiles:
         moves = self._moves({e.file: known_by(e.key, e.source) for e in pinned.files})
         files = (_renamed(entry, moves) for entry in pinned.files)
         clips = Pinned(build=pinned.build, files=tuple(sorted(files, key=lambda e: e.file)))
-        return Generation(clips=clips, fixtures=self.baselines.fixtures)
+        return self.baselines.current.model_copy(update={"clips": clips})
 
     @cached_property
     def anchors(self) -> list[Anchor]:
         """The anchors, each under the name that its sample has today."""
         return [
-            _renamed(each, self._moves({each.file: known_by(each.sample_blake3, each.clip_blake3)}))
-            for each in self.baselines.private.anchors
+            each
+            if each.file.startswith(TWIN)
+            else _renamed(
+                each, self._moves({each.file: known_by(each.sample_blake3, each.clip_blake3)})
+            )
+            for each in self.baselines.anchors
         ]
 
     def clips_with(self, digests: Mapping[str, str]) -> dict[str, HashedFile]:

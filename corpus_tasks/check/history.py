@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from corpus_tasks.check.baseline import Baselines, side_of
+from corpus_tasks.check.baseline import PUBLIC_FOLDERS, Baselines, side_of
 from corpus_tasks.check.compare import compare
 from corpus_tasks.errors import BadFile, CorpusError, WrongCall, did_you_mean
+from corpus_tasks.model.baseline import Part
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import parse
 from corpus_tasks.model.comparison import Comparison, Side
@@ -53,6 +54,7 @@ def read_side(folder: Path) -> Side:
             digests={entry.file: entry.blake3 for entry in run.files},
             incomplete={absent.file: absent.reason for absent in run.incomplete},
             build=run.build,
+            is_part=f"-part-{run.corpus}-" in folder.name,
         )
     if not (read := _foreign_reader(folder)):
         raise BadFile(
@@ -89,6 +91,9 @@ def compare_runs(workspace: Workspace, given: Sequence[Path]) -> Comparison:
 def baseline_for(workspace: Workspace, run: Side) -> Side | None:
     """Return the part of the baseline that this run can be compared with, if there is one."""
     baselines = Baselines(workspace)
+    if run.corpus == "twins":
+        twins = baselines.pinned(Part.TWINS)
+        return side_of(twins, run.corpus) if twins.files else None
     if run.corpus != "synthetic":
         return side_of(baselines.clips, "reduced") if baselines.clips.files else None
     # A run knows a fixture by its file and that file's hash; the baseline, by its name and recipe.
@@ -111,10 +116,12 @@ def latest_comparison(workspace: Workspace, reference: Build | None) -> Comparis
     build, layout = newest.build, workspace.layout
     if reference and build and not build.image and build.id != reference.id:
         return None
-    accepted = (layout.synthetic if newest.corpus == "synthetic" else layout.root) / BASELINE
+    accepted = (
+        layout.root / (newest.corpus if newest.corpus in PUBLIC_FOLDERS.values() else "") / BASELINE
+    )
     if not (baseline := baseline_for(workspace, newest)):
         return None
-    if folder.stat().st_mtime < accepted.stat().st_mtime:
+    if not accepted.exists() or folder.stat().st_mtime < accepted.stat().st_mtime:
         return None
     return compare(baseline, newest, workspace.settings.check.classes)
 

@@ -8,13 +8,13 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from corpus_tasks.check.accepting import as_side
+from corpus_tasks.check.baseline import as_side
 from corpus_tasks.check.checks.context import CheckContext
 from corpus_tasks.check.compare import compare
 from corpus_tasks.check.corpus_files import CorpusFiles
 from corpus_tasks.check.policies import POLICIES
 from corpus_tasks.engine.hashing import hash_bytes, key_of
-from corpus_tasks.engine.store import Result
+from corpus_tasks.engine.store import Result, Store
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.baseline import Pinned
 from corpus_tasks.model.build import Build
@@ -37,7 +37,7 @@ class _Record(Value):
     build: Build | None  # None if the check could not identify the build
     generation: str
     baseline: str  # a hash of the baseline and the anchors
-    clips: str  # a hash of the clips
+    clips: str  # a hash of the clips and the twins
     seen: Pinned
     unwaived: Check | None  # `behaviour` with only what no policy waives, such as a hang
 
@@ -54,8 +54,12 @@ class LastCheck:
 
 
 def record_check(context: CheckContext, verdict: Verdict) -> None:
-    """Keep this verdict for the report."""
+    """Keep this verdict for the report, if the check was whole."""
     build = context.observer.spec.build if verdict.build else None
+    if verdict.left_out:
+        if build and verdict.named(Outcome.FAIL):
+            _withdraw_pass(context.workspace.store, build)
+        return
     baseline, clips = _state_of(context)
     record = _Record(
         ended=time.time(),
@@ -98,6 +102,15 @@ def last_check(corpus_files: CorpusFiles, reference: Build | None) -> LastCheck 
     return None
 
 
+def _withdraw_pass(store: Store, build: Build) -> None:
+    """Drop an earlier pass of a build that has now failed on a part of the files."""
+    for name in (_NEWEST, build.id):
+        if stored := store.latest(_STAGE, name):
+            record = parse(_Record, stored.value, "the last verdict")
+            if record.build and record.build.id == build.id and not record.verdict.checks_failed:
+                store.retire(_STAGE, [name])
+
+
 def _judged_anew(corpus_files: CorpusFiles, record: _Record) -> LastCheck:
     settings, verdict, comparison = corpus_files.workspace.settings.check, record.verdict, None
     if (seen := record.seen.files) and (unwaived := record.unwaived):
@@ -128,10 +141,12 @@ def _with_regressions(unwaived: Check, regressions: tuple[str, ...]) -> Check:
 
 
 def _state_of(corpus_files: CorpusFiles) -> tuple[str, str]:
-    """Return a hash of the baseline, and one of the clips. What cannot be read has none."""
+    """Return a hash of the baseline, and one of the clips and twins, or none on an error."""
     try:
         baselines = corpus_files.baselines
-        parts = (baselines.current, *baselines.private.anchors)
-        return hash_bytes(b"".join(map(render, parts))), key_of(corpus_files.clip_digests.of)
+        parts = (baselines.current, *baselines.anchors)
+        twins = {name: twin.digest for name, twin in corpus_files.twins.items()}
+        files = key_of(corpus_files.clip_digests.of | twins)
+        return hash_bytes(b"".join(map(render, parts))), files
     except (CorpusError, OSError):
         return "", ""

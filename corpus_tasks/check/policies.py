@@ -21,7 +21,7 @@ def staging(comparison: Comparison) -> Iterator[Message]:
     Outputs are not counted as findings are, since a baseline has no silent track to double.
     """
     for group in comparison.decisions:
-        if outputs := Change(outputs=group.change.outputs):
+        if outputs := failing_part("staging", group.change):
             yield from (about(name, str(outputs)) for name in group.files)
     for count in comparison.counts:
         if count.more_than_doubled:
@@ -34,6 +34,11 @@ def staging(comparison: Comparison) -> Iterator[Message]:
             f"the total of findings went from {before:,} to {after:,}, "
             f"which is over {_TOTAL_TOLERANCE_PERCENT}%"
         )
+
+
+def failing_part(policy: str, change: Change) -> Change:
+    """Return the part of one file's change that fails a policy, whatever the other files do."""
+    return change if policy == "strict" else Change(outputs=change.outputs)
 
 
 POLICIES: dict[str, Callable[[Comparison], Iterator[Message]]] = {

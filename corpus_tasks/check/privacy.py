@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus_tasks.check.baseline import local_salt
+from corpus_tasks.check.baseline import PUBLIC_FOLDERS, local_salt
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.model.layout import BASELINE, RULES
 from corpus_tasks.model.reading import JSON_STRING
@@ -35,7 +35,8 @@ def private_names(workspace: Workspace) -> set[str]:
         records.append(workspace.full_catalog)
         rules = workspace.rules_file
     names = {name for path in records for name in _strings(_FILE, path)}
-    names -= set(_strings(_FILE, layout.synthetic / BASELINE))
+    for folder in PUBLIC_FOLDERS.values():
+        names -= set(_strings(_FILE, layout.root / folder / BASELINE))
     names.update({*_strings(_KEY, rules)} - OWN_KEYS)
     for manifest in layout.snapshots.glob("*.json"):
         paths = (path.partition("/") for path in _strings(_FILE, manifest))

@@ -4,6 +4,7 @@ A steady subject runs once on each file.
 """
 
 import contextlib
+from collections.abc import Callable
 
 from corpus_tasks.check.corpus_files import CorpusFiles
 from corpus_tasks.errors import BadFile
@@ -33,9 +34,21 @@ def for_anchors(corpus_files: CorpusFiles) -> Repeats:
     return Repeats(_TO_ANCHOR) if _is_flaky(corpus_files) else ONCE
 
 
+def for_bisecting(corpus_files: CorpusFiles, least: int) -> Callable[[Observation | None], Repeats]:
+    """Return what gives the runs of each build on a file, from its entry in the baseline if any."""
+    unknown = for_accepting(corpus_files).most
+
+    def repeats(accepted: Observation | None) -> Repeats:
+        if accepted and accepted.unstable:
+            return Repeats(max(least, _TO_CHECK))
+        is_shown_steady = accepted and accepted.runs > 1
+        return Repeats(max(least, 1 if is_shown_steady else unknown))
+
+    return repeats
+
+
 def _is_flaky(corpus_files: CorpusFiles) -> bool:
-    accepted = corpus_files.accepted
-    if any(entry.unstable for entry in (*accepted.clips.files, *accepted.fixtures.files)):
+    if any(entry.unstable for entry in corpus_files.accepted.files):
         return True
     with contextlib.suppress(BadFile):  # The check of the clips reports it.
         catalog = corpus_files.clip_catalog

@@ -1,5 +1,6 @@
-"""The models of the private baseline.json and the public synthetic/baseline.json."""
+"""The models of the private baseline.json, and of the public ones in synthetic/ and twins/."""
 
+from enum import StrEnum
 from typing import Literal
 
 from pydantic import Field
@@ -10,11 +11,29 @@ from corpus_tasks.model.outputs import Outputs
 from corpus_tasks.model.value import Names, Value, absent_by_default
 
 
+class Part(StrEnum):
+    """A collection whose behaviour the baseline pins. Each is a field of `Generation`."""
+
+    CLIPS = "clips"
+    FIXTURES = "fixtures"
+    TWINS = "twins"
+
+    @property
+    def noun(self) -> str:
+        return self.removesuffix("s")
+
+    @property
+    def mark(self) -> str:
+        """What sets the names of its files apart from the samples', where all are listed."""
+        # No path inside full/ starts with "./", so no sample can be taken for a public twin.
+        return {Part.FIXTURES: "synth:", Part.TWINS: "./twins/"}.get(self, "")
+
+
 class Accepted(Observation):
     """The accepted behaviour of one file. It applies only to the content that `key` stands for."""
 
-    file: str  # a clip's relative path, or a fixture's name
-    key: str  # a clip's blake3, or the key of a fixture's recipe
+    file: str  # a clip's relative path, or the name of a fixture or a twin
+    key: str  # the blake3 of a clip or a twin, or the key of a fixture's recipe
     source: str | None = absent_by_default()  # the blake3 of a clip's sample
 
 
@@ -23,13 +42,6 @@ class Pinned(Value):
 
     build: Build | None = None
     files: tuple[Accepted, ...] = ()
-
-
-class FixtureBaseline(Pinned):
-    """The content of synthetic/baseline.json: the accepted behaviour of the fixtures."""
-
-    files: tuple[Accepted, ...] = Field(...)  # Required, or any JSON would pass for an empty one.
-    version: Literal[1] = Field(default=1, alias="schema")
 
 
 class OutputClaim(Value):
@@ -41,7 +53,10 @@ class OutputClaim(Value):
 
 
 class Anchor(Value):
-    """A regression that must not come back. It was seen on `broken`, and not on `fixed`."""
+    """A regression that must not come back. It was seen on `broken`, and not on `fixed`.
+
+    In one that rests on a twin, the twin has the place of the sample, and there is no clip.
+    """
 
     file: str
     expect: Names = ()
@@ -53,6 +68,7 @@ class Anchor(Value):
     note: str = ""
     on_sample: OutputClaim | None = absent_by_default()
     on_clip: OutputClaim | None = absent_by_default()
+    twin: str | None = absent_by_default()  # the twin whose anchor was proved with this one
 
     @property
     def claim(self) -> tuple[str, Names, Names, bool]:
@@ -60,14 +76,45 @@ class Anchor(Value):
         return self.file, self.expect, self.forbid, bool(self.on_sample)
 
 
+class PublicBaseline(Pinned):
+    """The content of the baseline.json in synthetic/ or twins/. Only twins have anchors."""
+
+    files: tuple[Accepted, ...] = Field(...)  # Required, or any JSON would pass for an empty one.
+    version: Literal[1] = Field(default=1, alias="schema")
+    anchors: tuple[Anchor, ...] = absent_by_default(())
+
+
 class Generation(Value):
-    """The behaviour of the clips and the fixtures that one `accept` pins."""
+    """The behaviour of the clips, the fixtures and the twins that one `accept` pins."""
 
     clips: Pinned = Field(default_factory=Pinned)
     fixtures: Pinned = Field(default_factory=Pinned)
+    twins: Pinned = Field(default_factory=Pinned, exclude_if=lambda pinned: not pinned.files)
+
+    @property
+    def parts(self) -> dict[Part, Pinned]:
+        return {part: getattr(self, part) for part in Part}
+
+    @property
+    def files(self) -> list[Accepted]:
+        return [entry for pinned in self.parts.values() for entry in pinned.files]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.files
+
+    @property
+    def build(self) -> Build | None:
+        """The build of the first part that has one."""
+        return next((pinned.build for pinned in self.parts.values() if pinned.build), None)
+
+    def marked(self, part: Part) -> dict[str, Accepted]:
+        """Return a part's entries, by their names with its mark in front."""
+        mark = part.mark
+        return {mark + entry.file: entry for entry in self.parts[part].files}
 
     def is_by(self, build: Build) -> bool:
-        return {part.build.id for part in (self.clips, self.fixtures) if part.build} == {build.id}
+        return {part.build.id for part in self.parts.values() if part.build} == {build.id}
 
 
 class Baseline(Value):

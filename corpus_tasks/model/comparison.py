@@ -63,6 +63,7 @@ class Side:
     incomplete: Mapping[str, str] = field(default_factory=dict)  # why, by name
     sources: Mapping[str, str] = field(default_factory=dict)  # the hash of each clip's sample
     build: Build | None = None  # of a run, where it is known
+    is_part: bool = False  # it ran only some files, so it says nothing of the others
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import Field, SkipValidation
 
 from corpus_tasks.messages import Message
-from corpus_tasks.model.value import Value
+from corpus_tasks.model.value import Value, absent_by_default
 
 # Validation would make a plain string of a `Message`, and so hide it in CI.
 _Text = SkipValidation[str]
@@ -55,14 +55,20 @@ class Verdict(Value):
     task: str
     build: _Text = ""
     checks: tuple[Check, ...]
+    left_out: str = absent_by_default("")  # what a whole check would also have run
 
     @classmethod
-    def of(cls, task: str, checks: Iterable[Check], build: str = "") -> Self:
+    def of(cls, task: str, checks: Iterable[Check], build: str = "", left_out: str = "") -> Self:
         checks = tuple(checks)
         failed = tuple(check.name for check in checks if check.failed)
         verdict: Literal["pass", "fail"] = "fail" if failed else "pass"
         return cls(
-            verdict=verdict, checks_failed=failed, task=task, build=Message(build), checks=checks
+            verdict=verdict,
+            checks_failed=failed,
+            task=task,
+            build=Message(build),
+            checks=checks,
+            left_out=left_out,
         )
 
     def named(self, outcome: Outcome) -> list[str]:

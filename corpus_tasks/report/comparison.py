@@ -1,5 +1,6 @@
-"""Prints a comparison on the terminal. Decisions come first, and wording is summed up."""
+"""Prints a comparison, with decisions first and wording summed up, or writes it as JSON."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -51,12 +52,47 @@ def in_short(comparison: Comparison) -> str:
     return f"{counted(comparison.compared, 'file')} compared: {said or 'no difference'}."
 
 
+def comparison_json(comparison: Comparison) -> bytes:
+    """Return all of a comparison for scripts to read, with an item for each changed file."""
+
+    def by_file(groups: Sequence[Group]) -> list[dict[str, object]]:
+        changes = {name: group.change for group in groups for name in group.files}
+        return [
+            {
+                "file": name,
+                "gained": [*map(str, change.gained)],
+                "lost": [*map(str, change.lost)],
+                "outputs": [
+                    {"output": each.file, "fact": each.fact, "change": str(each)}
+                    for each in change.outputs
+                ],
+            }
+            for name, change in sorted(changes.items())
+        ]
+
+    plain = ("before", "after", "warnings", "compared", "added", "removed", "replaced")
+    document = {
+        "schema": 1,
+        **{name: getattr(comparison, name) for name in plain},
+        "renamed": [{"from": old, "to": new} for old, new in comparison.renamed],
+        "incomplete": [absent.model_dump() for absent in comparison.incomplete],
+        "decisions": by_file(comparison.decisions),
+        "wording": by_file(comparison.wording),
+        "replacements": by_file(comparison.replacements),
+        "counts": [
+            {"finding": str(each.finding), "before": each.before, "after": each.after}
+            for each in comparison.counts
+        ],
+    }
+    return json.dumps(document, indent=2).encode() + b"\n"
+
+
 def _groups(title: str, groups: Sequence[Group], whole: bool) -> Iterator[str]:
     if groups:
         yield f"\n{title} {counted(len(_files_in(groups)), 'file')}:"
     for group in groups:
         yield from _names(group.files, whole)
-        yield from (f"      {line}" for line in _signed(group.change))
+        yield from (f"      {line}" for line in signed(group.change))
 
 
 def _counts(comparison: Comparison) -> Table:
@@ -72,7 +108,7 @@ def _messages(comparison: Comparison) -> Iterator[str]:
     """Yield a line for each changed message, with the number of files that gained or lost it."""
     files = Counter[str]()
     for group in comparison.wording:
-        files.update(dict.fromkeys(_signed(group.change), len(group.files)))
+        files.update(dict.fromkeys(signed(group.change), len(group.files)))
     if not files:
         return
     changed = counted(len(_files_in(comparison.wording)), "file")
@@ -105,13 +141,14 @@ def _names(names: Sequence[str], whole: bool) -> Iterator[str]:
         yield f"  and {more:,} more"
 
 
-def _signed(change: Change) -> list[str]:
-    signed = (("+", change.gained), ("-", change.lost))
+def signed(change: Change) -> list[str]:
+    """Return a line for each gained (+) or lost (-) finding, and each changed output (~)."""
+    signs = (("+", change.gained), ("-", change.lost))
     outputs = (
         line for each in change.outputs for line in Change(outputs=(each,)).output_sentences()
     )
     return [
-        *(f"{sign} {each}" for sign, found in signed for each in found),
+        *(f"{sign} {each}" for sign, found in signs for each in found),
         *(f"~ {line}" for line in outputs),
     ]
 

@@ -16,7 +16,9 @@ _NONCHARACTERS = re.compile("[\ufffe\uffff]")
 def junit(verdict: Verdict) -> bytes:
     verdict = verdict.reworded(lambda text: _NONCHARACTERS.sub("\ufffd", printable(text)))
     suite = TestSuite(f"corpus-tasks {verdict.task}")
-    suite.add_testcases([_case(verdict.task, check) for check in verdict.checks])
+    rest = Check(name="left out", outcome=Outcome.SKIPPED, summary=verdict.left_out)
+    checks = (*verdict.checks, rest) if verdict.left_out else verdict.checks
+    suite.add_testcases([_case(verdict.task, check) for check in checks])
     document, content = JUnitXml(), BytesIO()
     document.add_testsuite(suite)
     document.write(content, pretty=True)

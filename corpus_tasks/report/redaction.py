@@ -12,14 +12,15 @@ from dataclasses import dataclass
 
 from blake3 import blake3
 
-from corpus_tasks.check.baseline import Baselines
-from corpus_tasks.check.corpus_files import FIXTURE
+from corpus_tasks.check.baseline import PUBLIC_FOLDERS, Baselines
+from corpus_tasks.check.corpus_files import TWIN
 from corpus_tasks.check.privacy import private_names, salt_of
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.messages import Message
 from corpus_tasks.model.differences import UNCLASSIFIED, findings_in
 from corpus_tasks.model.rules import OWN_KEYS
 from corpus_tasks.model.shapes import SIGNATURES
+from corpus_tasks.stages.twin_folder import TwinFolder
 from corpus_tasks.subjects.command import CommandSettings
 from corpus_tasks.subjects.kinds import subject_class
 from corpus_tasks.subjects.probe.detections import NAMING
@@ -32,7 +33,7 @@ _OWN_WORDS = {*SIGNATURES, UNCLASSIFIED, "failed", "ignored", "quick", "", *_FOL
 _OWN_WORDS |= {
     *OWN_KEYS,
     *OUR_FILES,
-    *(f"{folder}/{name}" for folder in _FOLDERS for name in OUR_FILES),
+    *(f"{folder}/{name}" for folder in (*_FOLDERS, "twins") for name in OUR_FILES),
 }
 _EXTENSIONS = {*MEDIA_EXTENSIONS, "jpg", "jpeg", "png", "json", "log", "m3u8", "srt", "plexcleaner"}
 _EXIT = r"(exit|signal) \d+|hang"
@@ -85,7 +86,7 @@ def redactor_for(workspace: Workspace) -> Redactor:
 
 
 def has_private_files(workspace: Workspace) -> bool:
-    """Return False only where there is nothing to hide, as on a runner with only the fixtures."""
+    """Return False only where there is nothing to hide, as on a runner with only public files."""
     return bool(private_names(workspace))
 
 
@@ -103,11 +104,13 @@ def resolve_id(workspace: Workspace, wanted: str) -> str | None:
 
 
 def _public_words(workspace: Workspace) -> Iterator[str]:
-    """Yield what synthetic/baseline.json says, which is committed, and the fixtures' names."""
-    for entry in Baselines(workspace).fixtures.files:
-        yield from (entry.file, FIXTURE + entry.file)
-        yield from (finding.word for finding in findings_in(entry))
-        yield from (output.name for output in entry.outputs or ())
+    """Yield the twins' names, and what the committed baselines say."""
+    yield from (TWIN + name for name in TwinFolder(workspace).files)
+    for part in PUBLIC_FOLDERS:
+        for entry in Baselines(workspace).pinned(part).files:
+            yield from (entry.file, part.mark + entry.file)
+            yield from (finding.word for finding in findings_in(entry))
+            yield from (output.name for output in entry.outputs or ())
 
 
 def _literals(subject: CommandSettings) -> Iterator[str]:

@@ -33,7 +33,10 @@ def conclusion(verdict: Verdict) -> str:
         for outcome, wording in wordings.items()
         if (names := verdict.named(outcome))
     )
-    return " ".join([f"Verdict: {verdict.verdict}.", *lists])
+    caveat = [f"This was not a whole check: it left out {verdict.left_out}."] * bool(
+        verdict.left_out
+    )
+    return " ".join([f"Verdict: {verdict.verdict}.", *lists, *caveat])
 
 
 def abridged(lines: Sequence[str]) -> Sequence[str]:

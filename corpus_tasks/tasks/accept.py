@@ -4,11 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from corpus_tasks.check.accepting import Selection, adopt, compare_generations, everything, propose
-from corpus_tasks.check.corpus_files import CorpusFiles
+from corpus_tasks.check.baseline import PUBLIC_FOLDERS
+from corpus_tasks.check.corpus_files import FIXTURE, CorpusFiles
 from corpus_tasks.check.observer import Observer
+from corpus_tasks.check.parts import find_among, parts_of
 from corpus_tasks.errors import WrongCall, did_you_mean
 from corpus_tasks.messages import counted
-from corpus_tasks.model.baseline import Generation
+from corpus_tasks.model.baseline import Generation, Part
 from corpus_tasks.model.catalog import render
 from corpus_tasks.report.comparison import in_short, show_comparison, show_leaving
 from corpus_tasks.subjects.build_spec import BuildSpec
@@ -18,7 +20,7 @@ from corpus_tasks.tasks.session import Session
 
 @dataclass(frozen=True)
 class Options(BuildOptions):
-    sample: tuple[str, ...] = option("Accept this clip only; may be repeated.", (), value="PATH")
+    sample: tuple[str, ...] = option("Only this clip or twin; may be repeated.", (), value="PATH")
     fixture: tuple[str, ...] = option("Accept this fixture only; the same.", (), value="NAME")
     drop_fixture: tuple[str, ...] = option("Take this fixture out; the same.", (), value="NAME")
     rollback: bool = option("Go back to the baseline before the last change.", False)
@@ -70,37 +72,39 @@ def roll_back(session: Session, corpus_files: CorpusFiles) -> None:
 
 
 def _show_difference(session: Session, old: Generation, new: Generation) -> None:
-    if old.clips.files or old.fixtures.files:
+    if not old.is_empty:
         comparison = compare_generations(old, new, session.workspace.settings.check.classes)
         show_comparison(session.terminal, comparison)
         session.note(f"\n{in_short(comparison)}")
 
 
 def _conclude(session: Session, old: Generation, new: Generation, done: str) -> None:
-    clips, fixtures = len(new.clips.files), len(new.fixtures.files)
-    session.note(f"{done}. It pins {counted(clips, 'clip')} and {counted(fixtures, 'fixture')}.")
-    if render(new.fixtures) != render(old.fixtures):
-        session.note("Commit synthetic/baseline.json. Keep baseline.json as private as the media.")
+    shown = {
+        part: pinned for part, pinned in new.parts.items() if pinned.files or part != Part.TWINS
+    }
+    *counts, last = (counted(len(pinned.files), part.noun) for part, pinned in shown.items())
+    session.note(f"{done}. It pins {', '.join(counts)} and {last}.")
+    changed = (
+        part for part in PUBLIC_FOLDERS if render(new.parts[part]) != render(old.parts[part])
+    )
+    if public := " and ".join(f"{PUBLIC_FOLDERS[part]}/baseline.json" for part in changed):
+        session.note(f"Commit {public}. Keep baseline.json as private as the media.")
 
 
 def _selection(corpus_files: CorpusFiles, options: Options) -> Selection:
     if not (options.sample or options.fixture or options.drop_fixture):
         return everything(corpus_files)
-    pinned = corpus_files.accepted
-    clips = [*{*corpus_files.clip_names, *(entry.file for entry in pinned.clips.files)}]
-    accepted = [entry.file for entry in pinned.fixtures.files]
+    known = {name for part in parts_of(corpus_files) for name in (*part.names(), *part.accepted)}
+    accepted = [entry.file for entry in corpus_files.accepted.fixtures.files]
     dropped = {_among(typed, accepted, "in the baseline") for typed in options.drop_fixture}
     fixtures = {
         _among(typed, corpus_files.fixture_names, "in synthetic/") for typed in options.fixture
     }
-    return Selection(
-        clips={corpus_files.workspace.samples.find(typed, clips) for typed in options.sample},
-        fixtures=fixtures | dropped,
-        dropped=dropped,
-    )
+    named = {find_among(corpus_files.workspace, typed, known) for typed in options.sample}
+    return Selection(named | fixtures | dropped, dropped)
 
 
 def _among(typed: str, names: Collection[str], where: str) -> str:
     if typed not in names:
         raise WrongCall(f"there is no fixture '{typed}' {where}. {did_you_mean(typed, names)}")
-    return typed
+    return FIXTURE + typed

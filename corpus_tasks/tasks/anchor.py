@@ -1,26 +1,23 @@
 """`doit anchor` lists, adds and removes anchors, which tie a fixed bug to its sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from corpus_tasks.check.anchors import Unproven, prove
+from corpus_tasks.check.anchors import Unproven, prove, twin_anchors_of
 from corpus_tasks.check.claims import Claim
-from corpus_tasks.check.corpus_files import CorpusFiles
+from corpus_tasks.check.corpus_files import TWIN, CorpusFiles
 from corpus_tasks.check.observer import Observer
+from corpus_tasks.check.parts import find_among
 from corpus_tasks.errors import WrongCall
 from corpus_tasks.messages import counted
 from corpus_tasks.model.baseline import Anchor
-from corpus_tasks.subjects.build_spec import BuildSpec
 from corpus_tasks.tasks.options import argument, option
 from corpus_tasks.tasks.session import Session
-from corpus_tasks.workspace.builds import Choice
-from corpus_tasks.workspace.settings import read_settings
-from corpus_tasks.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
     action: str = argument("add, list or remove.", "list")
-    sample: str = argument("The sample that shows the regression.", "")
+    sample: str = argument("The sample or twin that shows the regression.", "")
     broken: str | None = option("A tag, an image, or another settings file.", value="BUILD")
     fixed: str | None = option("The same. By default the build under test.", value="BUILD")
     expect: tuple[str, ...] = option("It must be found; may be repeated.", (), value="FINDING")
@@ -52,55 +49,56 @@ def run(session: Session, options: Options) -> None:
 def _add(session: Session, corpus_files: CorpusFiles, options: Options) -> None:
     workspace, baselines = session.workspace, corpus_files.baselines
     others = corpus_files.anchors
-    claim = Claim(
-        workspace.samples.find(options.sample), options.expect, options.forbid, options.note
+    name = find_among(
+        workspace, options.sample, [*workspace.samples.all_names, *corpus_files.twins]
     )
+    claim = Claim(name, options.expect, options.forbid, options.note)
     broken, fixed = (
-        Observer(workspace, _build(workspace, word, options.no_pull))
+        Observer(workspace, workspace.builds.named(word, no_pull=options.no_pull))
         for word in (options.broken, options.fixed)
     )
     try:
-        anchor = prove(corpus_files, claim, broken, fixed)
+        proved = prove(corpus_files, claim, broken, fixed)
     except Unproven as refusal:
         session.terminal.warn(f"{refusal}\nNo anchor was added.")
         session.verdict_failed = True
         return
-    baselines.set_anchors([*(each for each in others if each.claim != anchor.claim), anchor])
-    session.note(f"{_described(anchor)}\nProved. `doit check` enforces it from now on.")
+    claims = {anchor.claim for anchor in proved}
+    baselines.set_anchors([*(each for each in others if each.claim not in claims), *proved])
+    session.note(
+        "\n".join([*map(_described, proved), "Proved. `doit check` enforces it from now on."])
+    )
+    _remind(session, proved)
 
 
 def _remove(session: Session, corpus_files: CorpusFiles, typed: str) -> None:
-    anchors = corpus_files.anchors
-    name = session.workspace.samples.find(
-        typed, [*session.workspace.samples.all_names, *(a.file for a in anchors)]
-    )
-    kept = [anchor for anchor in anchors if anchor.file != name]
-    if len(kept) == len(anchors):
+    anchors, workspace = corpus_files.anchors, session.workspace
+    known = {*workspace.samples.all_names, *corpus_files.twins, *(each.file for each in anchors)}
+    name = find_among(workspace, typed, known)
+    if not (own := [anchor for anchor in anchors if anchor.file == name]):
         raise WrongCall(f"{name} has no anchor. `doit anchor list` shows them.")
-    corpus_files.baselines.set_anchors(kept)
-    session.note(f"Removed {counted(len(anchors) - len(kept), 'anchor')} of {name}.")
+    # Two samples may share a twin, and then its anchor goes with the last of theirs.
+    shared = [
+        twin for each in anchors if each not in own for twin in twin_anchors_of(each, anchors)
+    ]
+    gone = own + [t for each in own for t in twin_anchors_of(each, anchors) if t not in shared]
+    corpus_files.baselines.set_anchors([anchor for anchor in anchors if anchor not in gone])
+    also = ", and what rested on its twin" * (gone != own)
+    session.note(f"Removed {counted(len(own), 'anchor')} of {name}{also}.")
+    _remind(session, gone)
 
 
-def _build(workspace: Workspace, word: str | None, no_pull: bool) -> BuildSpec:
-    builds = workspace.builds
-    if word and word.endswith(".toml"):
-        if not (workspace.layout.root / word).exists():
-            raise WrongCall(f"there is no {word} in the workspace.")
-        subject = read_settings(workspace.layout.root / word, workspace.file_cache).subject
-        return replace(builds, settings=subject).under_test(Choice(no_pull=no_pull))
-    if word and {":", "/"} & {*word}:
-        return builds.under_test(Choice(image=word, no_pull=no_pull))
-    if word and not builds.settings.image_name:
-        raise WrongCall(
-            f"the subject runs on the host, so it has no tag '{word}'. Name a copy of corpus.toml "
-            "that runs the other build, such as broken.toml, or an image as NAME:TAG."
+def _remind(session: Session, changed: list[Anchor]) -> None:
+    if any(anchor.file.startswith(TWIN) for anchor in changed):
+        session.note(
+            "Commit twins/baseline.json. An anchor on a twin is public, with any note on it."
         )
-    return builds.under_test(Choice(tag=word, no_pull=no_pull))
 
 
 def _described(anchor: Anchor) -> str:
+    where = f"on its {'clip' if anchor.clip_blake3 else 'full sample'}"
     lines = [
-        f"{anchor.file}, enforced on its {'clip' if anchor.clip_blake3 else 'full sample'}",
+        f"{anchor.file}, enforced {'in every clone' if anchor.file.startswith(TWIN) else where}",
         *(f"  expects {word}" for word in anchor.expect),
         *(f"  forbids {word}" for word in anchor.forbid),
         *(

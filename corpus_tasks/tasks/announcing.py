@@ -1,5 +1,6 @@
 """How `check` and `doctor` end: the verdict is shown, written, and turned into the exit code."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from os.path import realpath
@@ -36,15 +37,18 @@ class VerdictOptions:
 
 def clear_verdict_files(session: Session, options: VerdictOptions) -> None:
     """Remove old verdict files, so that no earlier pass is taken for this run's if it dies."""
+    clear_result_files(session, (options.json, options.junit, options.markdown))
+
+
+def clear_result_files(session: Session, paths: Iterable[Path | None]) -> None:
+    """Remove the files that a user has named for results, unless they are where data is kept."""
     layout = session.layout
-    kept = [layout.full, layout.reduced, layout.synthetic, layout.set_aside]
+    kept = [layout.full, layout.reduced, layout.synthetic, layout.twins, layout.set_aside]
     kept += [layout.settings, layout.pin, *(layout.root / name for name in _ALSO_KEPT)]
-    for path in filter(None, (options.json, options.junit, options.markdown)):
+    for path in filter(None, paths):
         for place in kept:
             if any(Path(each).is_relative_to(realpath(place)) for each in (path, realpath(path))):
-                raise WrongCall(
-                    f"a verdict cannot go into {layout.shown(place)}. Put it elsewhere."
-                )
+                raise WrongCall(f"a result cannot go into {layout.shown(place)}. Put it elsewhere.")
         if _is_plain(path):
             path.unlink(missing_ok=True)
 
@@ -62,13 +66,13 @@ def announce(
         session.note(Message(line))
     is_private = not hides_names(session) and names_files
     if options.json:
-        _write(options.json, render(shown), is_private)
+        write_result(options.json, render(shown), is_private)
     if options.junit:
         from corpus_tasks.report.junit import junit
 
-        _write(options.junit, junit(shown), is_private)
+        write_result(options.junit, junit(shown), is_private)
     if options.markdown:
-        _write(options.markdown, markdown(shown), is_private)
+        write_result(options.markdown, markdown(shown), is_private)
     if hides_names(session) and verdict.checks_failed:
         session.note(_ABOUT_IDS)
     session.note(Message(conclusion(verdict)))
@@ -89,7 +93,8 @@ def _shown(terminal: Terminal, text: str) -> str:
     return _HIDDEN if shown is None else shown
 
 
-def _write(path: Path, content: bytes, is_private: bool) -> None:
+def write_result(path: Path, content: bytes, is_private: bool) -> None:
+    """Write a file that a user has named, and keep it out of git if it may name private files."""
     if is_private and (_is_plain(path) or path.is_file()):
         keep_out_of_git(path)
     if _is_plain(path):

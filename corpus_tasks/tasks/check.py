@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 from corpus_tasks.check.policies import POLICIES
-from corpus_tasks.errors import BadFile
+from corpus_tasks.errors import BadFile, CorpusError, Exit, WrongCall
 from corpus_tasks.report.redaction import has_private_files, redactor_for
 from corpus_tasks.tasks.announcing import VerdictOptions, announce, clear_verdict_files
 from corpus_tasks.tasks.options import BuildOptions, option
@@ -16,6 +16,13 @@ TIDIES_ITSELF = True
 
 @dataclass(frozen=True)
 class Options(BuildOptions, VerdictOptions):
+    quick: bool = option("Run only the cheapest files that show every finding.", False)
+    fail_fast: bool = option("Stop at the first failure.", False)
+    sample: tuple[str, ...] = option(
+        "Judge only this file, with exit codes for `git bisect run`; may be repeated.",
+        (),
+        value="PATH",
+    )
     policy: str | None = option("What counts as a regression.", choices=tuple(POLICIES))
     confirm: bool = option("Also run the full samples of the clips that changed.", False)
     show_names: bool = option("Print private names even though CI is set.", False)
@@ -39,6 +46,9 @@ def run(session: Session, options: Options) -> None:
         no_pull=options.no_pull,
         policy=options.policy,
         confirm=options.confirm,
+        quick=options.quick,
+        fail_fast=options.fail_fast,
+        samples=options.sample,
     )
     is_written = bool(options.json or options.junit or options.markdown)
     announce(
@@ -47,6 +57,13 @@ def run(session: Session, options: Options) -> None:
         options,
         names_files=is_written and has_private_files(session.workspace),
     )
+
+
+def exit_code_for(error: CorpusError | OSError, options: Options) -> Exit | None:
+    """With `--sample`, no error may have a code that `git bisect run` takes for a bad commit."""
+    if not options.sample:
+        return None
+    return Exit.STOP_BISECTING if isinstance(error, WrongCall) else Exit.SKIP_BUILD
 
 
 def _shows_names(workspace: Workspace) -> bool:

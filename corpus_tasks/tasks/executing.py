@@ -6,7 +6,8 @@ from typing import Any
 from doit.cmd_run import Run
 
 from corpus_tasks.engine.stat_index import StatIndex
-from corpus_tasks.errors import Exit
+from corpus_tasks.errors import CorpusError, Exit, StoreDamaged, explained
+from corpus_tasks.messages import Message
 from corpus_tasks.tasks.calls import Call, named_by, no_such_task, read_calls, usage
 from corpus_tasks.tasks.doit_commands import RunInOrder, execute
 from corpus_tasks.tasks.graph import Graph, calls_needed_by
@@ -53,9 +54,7 @@ def run_tasks(
     code: int | None = Exit.NOT_DONE
     try:
         performer.start()
-        for call in named if not users_tasks else ():
-            if call.item is not None:
-                find_item(performer.session, call)  # A typo is caught before hours of work.
+        _find_items(performer, () if users_tasks else named)
         argv = [*options, *_selection(given, performer)]
         doits = execute(RunInOrder, argv, [*graph.tasks(), *users_tasks], own.config, state)
         if graph.error:
@@ -68,8 +67,29 @@ def run_tasks(
     except KeyboardInterrupt:
         code = None
         raise
+    except (CorpusError, OSError) as error:
+        return _own_exit_code(error, named, invocation)
     finally:
         performer.close(code)
+
+
+def _find_items(performer: Performer, calls: Sequence[Call]) -> None:
+    """Look up the files that were named, so that a typo is caught before hours of work."""
+    for call in calls:
+        if call.item is not None:
+            find_item(performer.session, call)
+
+
+def _own_exit_code(
+    error: CorpusError | OSError, calls: Sequence[Call], invocation: Invocation
+) -> int:
+    """Print the error and return the code that a named task has for it. If none has, raise it."""
+    for call in () if isinstance(error, StoreDamaged) else calls:
+        hook = getattr(call.task.module, "exit_code_for", None)
+        if code := hook and hook(error, call.options):
+            invocation.terminal.warn(Message("error: {why}", why=explained(error)))
+            return int(code)
+    raise error
 
 
 def _selection(given: Sequence[Call | str], performer: Performer) -> Iterator[str]:

@@ -3,8 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from corpus_tasks.check.accepting import as_side
-from corpus_tasks.check.baseline import Baselines, needed_digests
+from corpus_tasks.check.baseline import Baselines, as_side, needed_digests
 from corpus_tasks.engine.files import remove_tree
 from corpus_tasks.engine.zfs import ZfsRefused
 from corpus_tasks.errors import WrongCall

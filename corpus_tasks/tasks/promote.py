@@ -51,7 +51,7 @@ def _move_baseline(session: Session, wanted: BuildSpec, rollback: bool) -> bool:
     if rollback and stored.previous and stored.previous.is_by(wanted.build):
         roll_back(session, corpus_files)
         return True
-    if not (chosen.clips or chosen.fixtures):
+    if not chosen.names:
         session.note("There is no clip or fixture to accept yet. After `doit`, run `doit accept`.")
         return True
     return accept(session, corpus_files, wanted, chosen)

@@ -6,6 +6,7 @@ may waive the lock. It may have:
 - `before_lock(session, options)`, which is called even if the lock is then refused;
 - `prepare(session, options)`, which is called before any task runs;
 - `clean(session, only)`, which deletes what can be made again, and names it;
+- `exit_code_for(error, options)`, which may give an error another exit code than its own;
 - `TIDIES_ITSELF`, to start even where the settings are broken.
 
 A task with `has_items` has a doit task for each of its files. Its module also has these functions,
@@ -119,10 +120,11 @@ _TABLE = (
     TaskSpec(
         "check", "The CI gate: all is intact, and the baseline is met", forgets=("witnessed",)
     ),
+    TaskSpec("bisect", "Name the first build that changed a sample's behaviour"),
     TaskSpec("promote", "Make the build under test the reference build"),
     TaskSpec("import", "Take a recorded PlexCleaner run as the catalog"),
     TaskSpec("status", "Say what would be rebuilt and why, running nothing", locks=False),
-    TaskSpec("explain", "Show one sample's findings, sites, candidates and logs", locks=False),
+    TaskSpec("explain", "Show one sample's findings, sites, candidates and logs"),
     TaskSpec("report", "Write report/index.html", needs=("audit",), target="report/index.html"),
     TaskSpec("find", "List the samples with these findings and traits", locks=False),
     TaskSpec("doctor", "Check that this machine is fit, and say how to mend it"),

@@ -2,26 +2,33 @@
 
 import contextlib
 import os
+import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.engine.files import write_atomically
+from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.engine.launcher import HostLauncher, Launcher
-from corpus_tasks.engine.raw import RawCache
+from corpus_tasks.engine.raw import RawCache, RawOutput
+from corpus_tasks.engine.store import Result
 from corpus_tasks.errors import Unavailable, WrongCall, public_errors
 from corpus_tasks.media.tools import require_tools
 from corpus_tasks.messages import Message
-from corpus_tasks.model.build import ImageRecord, Pin
+from corpus_tasks.model.build import Build, ImageRecord, Pin
 from corpus_tasks.model.catalog import parse, render
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.model.settings import SubjectSettings
 from corpus_tasks.subjects.build_spec import BuildSpec
-from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.subjects.generations import generations_of
+from corpus_tasks.subjects.runner import SubjectRunner, raw_key
 from corpus_tasks.subjects.subject import Subject
 from corpus_tasks.workspace.jobs import Journal
+from corpus_tasks.workspace.settings import read_settings
+
+_SEEN = "build"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +39,11 @@ class Choice:
     image: str | None = None
     no_pull: bool = False
     mode: str | None = None
+
+
+def is_settings_file(word: str) -> bool:
+    """Return whether a word that names a build names a settings file, and not an image."""
+    return word.endswith(".toml")
 
 
 def owner_of(layout: Layout) -> str:
@@ -48,7 +60,7 @@ class Builds:
     scratch: Path
     dry: bool
     started: dict[str, BuildSpec] = field(default_factory=dict)  # those with a runner, by build id
-    _runners: dict[str, SubjectRunner] = field(default_factory=dict)
+    _runners: dict[tuple[str, str], SubjectRunner] = field(default_factory=dict)
 
     @cached_property
     def reference(self) -> BuildSpec:
@@ -86,6 +98,34 @@ class Builds:
         # A wrapper on PATH stays the same while the program behind it is replaced.
         return spec if image else replace(spec, file_cache=replace(self.file_cache, afresh=True))
 
+    def named(self, word: str | None, *, no_pull: bool) -> BuildSpec:
+        """Return the build that a tag, an image or a settings file names, or that under test."""
+        if word and is_settings_file(word):
+            return replace(self, settings=self.settings_in(word)).under_test(
+                Choice(no_pull=no_pull)
+            )
+        image = self.image_named(word) if word else None
+        return self.under_test(Choice(image=image, no_pull=no_pull))
+
+    def settings_in(self, file: str) -> SubjectSettings:
+        if not (self.layout.root / file).exists():
+            raise WrongCall(f"there is no {file} in the workspace.")
+        return read_settings(self.layout.root / file, self.file_cache).subject
+
+    def image_named(self, word: str) -> str:
+        """Return the whole name of an image that may be given by its tag alone."""
+        from corpus_tasks.engine.docker.images import with_tag
+
+        if {":", "/"} & {*word}:
+            return word
+        if not (image := self.settings.image_name):
+            raise WrongCall(
+                f"the subject runs on the host, so it has no tag '{word}'. Name a copy of "
+                "corpus.toml that runs the other build, such as broken.toml, or an image as "
+                "NAME:TAG."
+            )
+        return with_tag(image, word)
+
     def spec(self, image: ImageRecord | None, mode: str | None = None) -> BuildSpec:
         settings = self.settings
         if mode and "mode" in settings.known_keys():
@@ -111,13 +151,26 @@ class Builds:
 
     def runner(self, spec: BuildSpec) -> SubjectRunner:
         """Call it on the main thread, and only when there is work: it may start a download."""
-        if (key := spec.build.id) not in self._runners:
+        build_id, reading, _ = spec.key_parts  # Two settings files may differ only in patterns.
+        if (key := (build_id, reading)) not in self._runners:
             require_tools("ffprobe")
             self.journal.note(Message(f"Running {spec.build.described()}"))
             with public_errors():
                 self._runners[key] = spec.runner(self._launcher(spec), self.cache, self.scratch)
-            self.started[key] = spec
+            self.started[build_id] = spec
+            if not (store := self.file_cache.store).latest(_SEEN, build_id):
+                store.commit(_SEEN, build_id, Result(f"{time.time_ns():020}", render(spec.build)))
         return self._runners[key].in_generation(spec.build.generation)
+
+    def seen(self) -> list[Build]:
+        """Return the builds that have run here, in the order of their first runs."""
+        results = sorted(self.file_cache.store.current(_SEEN).values())
+        return [parse(Build, result.value, "a build in the store") for result in results]
+
+    def raw(self, build: Build, file: HashedFile) -> RawOutput | None:
+        """Return the output of a build's run on a file, if it is cached and still trusted."""
+        generation = generations_of(build.id, self.file_cache).trusted
+        return self.cache.get(raw_key(file, build.model_copy(update={"generation": generation})))
 
     def trust(self, spec: BuildSpec, generation: str) -> None:
         """Use this generation of a build's cached runs from now on, as the reference build too."""
@@ -127,8 +180,11 @@ class Builds:
             reference.build = spec.build
 
     def subject_of(self, spec: BuildSpec) -> Subject:
-        """Return the subject of a build that has run before, with neither lock nor engine."""
-        return spec.runner(HostLauncher(self.layout.root), self.cache, self.scratch).subject
+        return self.reader_of(spec).subject
+
+    def reader_of(self, spec: BuildSpec) -> SubjectRunner:
+        """Return a runner that only reads what a build has left, with neither lock nor engine."""
+        return spec.runner(HostLauncher(self.layout.root), self.cache, self.scratch)
 
     @property
     def cache(self) -> RawCache:

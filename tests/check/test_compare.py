@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from corpus_tasks.check.compare import compare
@@ -110,6 +112,19 @@ def test_by_default_the_baseline_meets_the_run_that_started_last(accepted):
     assert "holiday.mkv: timed out" in output
     assert "- detection: ghost" in accepted.doit("compare", "runs/a-late", "baseline")
     assert "Did you mean 'b-early'" in accepted.doit("compare", "a-late", "b-erly", expect=3)
+
+
+def test_json_has_each_change_and_a_part_removes_nothing(accepted, in_process):
+    write_run(accepted, "1-part-full-0", "2026-02-01T00:00:00+00:00", ["ghost"])
+    accepted.doit("compare", "--json", "changes.json")
+    found = json.loads((accepted / "changes.json").read_bytes())
+    assert found["decisions"] == [
+        {"file": "plain.mkv", "gained": ["detection: ghost"], "lost": [], "outputs": []}
+    ]
+    assert (found["removed"], found["incomplete"][0]["file"]) == ([], "holiday.mkv")
+    for precious in ("runs/1-part-full-0/observations.json", "full/plain.mkv"):
+        accepted.doit("compare", "--json", precious, expect=3)
+        assert (accepted / precious).exists()
 
 
 def test_two_real_versions_of_plexcleaner(empty):

@@ -1,14 +1,10 @@
-import gzip
-import hashlib
 import io
 import json
 import os
 import socket
 import subprocess
 import sys
-import threading
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from docker.errors import APIError
@@ -16,82 +12,17 @@ from docker.errors import APIError
 from corpus_tasks.engine.docker.connection import engine
 from corpus_tasks.engine.docker.images import find_image, find_pinned, keep, with_tag
 from corpus_tasks.engine.docker.names import repository
+from corpus_tasks.engine.docker.registry import registry_tags
 from corpus_tasks.errors import Unavailable
-from tests.docker_engine import write_root
+from tests.registry import Registry, digest_of, serving
 
 OCI_VERSION = "org.opencontainers.image.version"
-MEDIA_TYPE = "application/vnd.docker."
-MANIFEST = MEDIA_TYPE + "distribution.manifest.v2+json"
-
-
-def digest_of(content):
-    return "sha256:" + hashlib.sha256(content).hexdigest()
-
-
-class Registry(ThreadingHTTPServer):
-    """Just enough of a registry to pull from. Engines allow plain HTTP on loopback."""
-
-    published = set()  # noqa: RUF012 - the digests of all that any of them has had
-    refusal = None  # the status of every answer but the greeting
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Download)
-        self.contents = {"": b"{}"}
-        self.reference = f"127.0.0.1:{self.server_port}/tool:develop"
-
-    def publish(self, version):
-        layer = io.BytesIO()
-        write_root(layer, (), {"/unique": os.urandom(8).hex()})
-        config = {
-            "os": "linux",
-            "created": "2020-02-03T04:05:06.123456789Z",
-            "config": {"Labels": {"org.opencontainers.image.version": version}},
-            "rootfs": {"type": "layers", "diff_ids": [digest_of(layer.getvalue())]},
-        }
-        manifest = {
-            "schemaVersion": 2,
-            "mediaType": MANIFEST,
-            "config": self._store("container.image.v1+json", json.dumps(config).encode()),
-            "layers": [self._store("image.rootfs.diff.tar.gzip", gzip.compress(layer.getvalue()))],
-        }
-        content = json.dumps(manifest).encode()
-        self.contents["develop"] = self.contents[digest_of(content)] = content
-        self.published.add(digest_of(content))
-
-    def _store(self, kind, content):
-        self.contents[digest_of(content)] = content
-        return {"mediaType": MEDIA_TYPE + kind, "size": len(content), "digest": digest_of(content)}
-
-
-class Download(BaseHTTPRequestHandler):
-    # An engine tries TLS first, and falls back only if the refusal starts with a status line.
-    default_request_version = "HTTP/1.0"
-
-    def do_GET(self):
-        content = self.server.contents.get(self.path.rpartition("/")[2])
-        if content is None or (self.server.refusal and self.path != "/v2/"):
-            self.send_error(self.server.refusal or 404)
-            return
-        self.send_response(200)
-        self.send_header("Content-Type", MANIFEST)
-        self.send_header("Content-Length", str(len(content)))
-        self.send_header("Docker-Content-Digest", digest_of(content))
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(content)
-
-    do_HEAD = do_GET  # noqa: N815
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def registry(docker_engine):
-    with Registry() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serving() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -282,6 +213,17 @@ def test_an_image_built_on_the_tools_keeps_its_version(
 def test_the_version_of_a_base_without_a_history_is_not_shown(registry, images, find):
     labels = {OCI_VERSION: "24.04", "org.opencontainers.image.ref.name": "ubuntu"}
     assert find(images.make((), labels=labels, name=registry.reference)).version == ""
+
+
+def test_the_tags_of_a_private_repository_take_the_stored_login(registry, tmp_path, monkeypatch):
+    registry.tags, registry.login = {*"abcde"}, "Basic dXNlcjpwYXNz"
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    (tmp_path / "config.json").write_text("{}")
+    with pytest.raises(Unavailable, match="docker login"):
+        registry_tags(registry.image)
+    stored = {"auths": {registry.image.partition("/")[0]: {"auth": "dXNlcjpwYXNz"}}}
+    (tmp_path / "config.json").write_text(json.dumps(stored))
+    assert registry_tags(registry.image) == registry.tags
 
 
 def test_no_engine(monkeypatch, tmp_path):

@@ -140,7 +140,12 @@ def _edits(
         made = results.get(entry.file)
         if not (made and made.key.startswith(keys[entry.file])):
             continue
-        if parse(type(entry), made.value, entry.file) != entry:
+        # One machine may have measured the traits, and another not yet, or less closely.
+        stored, ours = (
+            each.model_dump(exclude={"traits"})
+            for each in (entry, parse(type(entry), made.value, entry.file))
+        )
+        if stored != ours:
             yield _line(entry.file, "its catalog entry is not the one that was made here")
 
 

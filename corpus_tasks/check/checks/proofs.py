@@ -1,6 +1,6 @@
 """The checks that prove a claim again on each run: the snapshot, the fixtures and the anchors."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from corpus_tasks.check.anchors import enforce
 from corpus_tasks.check.checks.context import CheckContext, judged, skipped, tally
@@ -8,6 +8,7 @@ from corpus_tasks.check.corpus_files import FIXTURE, about
 from corpus_tasks.check.repeats import for_checking
 from corpus_tasks.engine.hashing import key_of
 from corpus_tasks.messages import Message, PrivateText
+from corpus_tasks.model.baseline import Part
 from corpus_tasks.model.catalog import Catalog, Entry, parse
 from corpus_tasks.model.layout import CATALOG
 from corpus_tasks.model.observation import Observation
@@ -44,15 +45,18 @@ def snapshot(context: CheckContext) -> Check:
 
 
 def fixtures(context: CheckContext) -> Check:
-    if not (names := context.fixture_names):
+    if not context.fixture_names:
         return skipped("there are no fixtures here")
+    names = [name for name in context.fixture_names if _is_wanted(context, FIXTURE + name)]
+    if not names:
+        return skipped("every fixture is left out")
     kind = context.observer.spec.build.kind
 
     def mismatch(marked: str, seen: Observation) -> str | None:
         return context.fixtures.mismatch(marked.removeprefix(FIXTURE), seen)
 
     files = context.build_fixtures(names)
-    accepted = {FIXTURE + entry.file: entry for entry in context.accepted.fixtures.files}
+    accepted = context.accepted.marked(Part.FIXTURES)
     observed = context.observer.observe(
         files,
         lambda name, seen: not mismatch(name, seen),
@@ -63,7 +67,7 @@ def fixtures(context: CheckContext) -> Check:
     disproved = [about(name, how) for name, seen in runs if (how := mismatch(name, seen))]
     return judged(
         f"{tally(fixture=len(names))}, {len(claiming):,} with findings that {kind} must give",
-        [*disproved, *_altered_fixtures(context)],
+        [*disproved, *_altered_fixtures(context, () if context.scope.samples else names)],
         cure="Mend the build, or the fixture's claim in recipes.py. `doit synth` restores files.",
         unfinished=(about(name, why) for name, why in observed.failed.items()),
     )
@@ -72,7 +76,11 @@ def fixtures(context: CheckContext) -> Check:
 def anchors(context: CheckContext) -> Check:
     if not (known := context.anchors):
         return skipped("there are no anchors")
+    if context.scope.samples and not (known := [a for a in known if a.file in context.chosen]):
+        return skipped("every anchor is left out")
     enforced = enforce(context, known, context.observer)
+    if context.scope.samples:  # There, a failure must mean that the build is at fault.
+        enforced.unfinished, enforced.unprovable = enforced.unfinished + enforced.unprovable, []
     if len(enforced.absent) == len(known):
         return skipped("they need the samples, which are not here", enforced.absent)
     return judged(
@@ -86,6 +94,10 @@ def anchors(context: CheckContext) -> Check:
     )
 
 
+def _is_wanted(context: CheckContext, name: str) -> bool:
+    return name in context.chosen if context.scope.samples else name not in context.left_out
+
+
 def _within_budget(snapshot: Snapshot) -> Iterator[SnapshotFile]:
     """Yield the files to restore. They are the same each time, so that a failure is repeatable."""
     left = _RESTORED_BYTES
@@ -96,8 +108,8 @@ def _within_budget(snapshot: Snapshot) -> Iterator[SnapshotFile]:
             yield frozen
 
 
-def _altered_fixtures(context: CheckContext) -> Iterator[str]:
-    """Yield a line for each file in synthetic/ that is not what its recipe builds.
+def _altered_fixtures(context: CheckContext, names: Collection[str]) -> Iterator[str]:
+    """Yield a line for each of these in synthetic/ that is not what its recipe builds.
 
     A file that other tool versions built is allowed if its catalog lists it, or if we wrote it.
     """
@@ -105,7 +117,7 @@ def _altered_fixtures(context: CheckContext) -> Iterator[str]:
     content = workspace.file_cache.read(path)
     entries = parse(Catalog[Entry], content, workspace.layout.shown(path)).files if content else ()
     recorded = {(entry.file, entry.blake3) for entry in entries}
-    for name in context.fixtures.present():
+    for name in (name for name in context.fixtures.present() if name in names):
         place = context.fixtures.place(name)
         digest = workspace.file_cache.digest(place)
         is_known = (place.name, digest) in recorded or workspace.writer.is_ours(place)

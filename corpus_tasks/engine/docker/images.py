@@ -88,6 +88,14 @@ def names_of_version(version: str) -> list[str]:
     return sorted({name for found in lists for each in found for name in _names_of(each)})
 
 
+def local_tags(image: str) -> set[str]:
+    """Return the tags that this repository has on the local engine."""
+    with refusal_as(lambda reason: Unavailable(f"cannot list the images: {reason}.")):
+        names = [name for each in engine().api.images() for name in _names_of(each)]
+    own = (name for name in names if short_repository(name) == short_repository(image))
+    return {name.rpartition(":")[2] for name in own}
+
+
 def keep(image: Image) -> None:
     """Give the image a tag of its own, so that pruning keeps it once its other tag has moved."""
     with refusal_as(lambda reason: Unavailable(f"cannot tag {image.reference}: {reason}.")):

@@ -1,7 +1,8 @@
-"""Reads the tool's version from an image's labels, which include those of its base image."""
+"""Reads the tool's version from an image's tag or labels, and puts versions in order."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 VERSION_LABELS = ("version", "org.opencontainers.image.version")
@@ -11,6 +12,49 @@ _BASE_NAME_LABEL = "org.opencontainers.image.ref.name"
 _LAST_STEPS = ("CMD ", "ENTRYPOINT ")
 # The classic builder starts each step that runs nothing with these words.
 _NOTHING_RUN = re.compile(r"^/bin/sh -c #\(nop\) +")
+_STAGES = {"dev": 0, "a": 1, "alpha": 1, "b": 2, "beta": 2, "pre": 3, "preview": 3, "rc": 4}
+_RELEASE = 5
+_VERSION = re.compile(
+    r"(?P<prefix>\D*)(?P<numbers>\d+(?:[._-]\d+)*)(?![\da-f]{4})"  # not the start of a hash
+    rf"(?:[._-]?(?P<stage>{'|'.join(_STAGES)})[._-]?(?P<count>\d*)(?![a-z]))?"
+    r"(?:[+-]g?[\da-f]{7,40})?(?P<variant>(?:[._+-][a-z].*)?)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Version:
+    """A version such as "v3.1.0-rc2-alpine", which sorts before its release."""
+
+    numbers: tuple[int, ...]
+    stage: tuple[int, int]
+    family: tuple[str, str] = field(compare=False)  # the words around it: "" and "-alpine"
+
+
+def read_version(text: str) -> Version | None:
+    """Return the version in a tag or a label, or None for one such as "latest"."""
+    if not (found := _VERSION.fullmatch(text)):
+        return None
+    return Version(
+        tuple(map(int, re.findall(r"\d+", found["numbers"]))),
+        (_STAGES.get((found["stage"] or "").lower(), _RELEASE), int(found["count"] or 0)),
+        (found["prefix"].removesuffix("v"), found["variant"]),
+    )
+
+
+def tags_between(tags: Iterable[str], first: Version, last: Version | None) -> list[str]:
+    """Return one tag for each version between these two, in order. With no `last` there is no end.
+
+    Tags of another family are left out, as are shorter ones, such as "3.1", which tend to move.
+    """
+    shortest = min(len(end.numbers) for end in (first, last or first))
+    by_version = {
+        version: tag
+        for tag in sorted(tags, reverse=True)
+        if (version := read_version(tag)) and version.family == first.family
+        if len(version.numbers) >= shortest and first < version and not (last and last <= version)
+    }
+    return [by_version[version] for version in sorted(by_version)]
 
 
 def own_version(labels: Mapping[str, str], history: Sequence[Mapping[str, Any]]) -> str:

@@ -1,0 +1,1 @@
+"""Finds the first build that changed what the subject does to a file."""
