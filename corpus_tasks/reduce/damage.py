@@ -27,7 +27,7 @@ from corpus_tasks.media.scan.steps import DECODE
 from corpus_tasks.model.shapes import shape_of
 from corpus_tasks.model.windows import Window
 from corpus_tasks.reduce.aiming import Depth
-from corpus_tasks.reduce.locating import Scanning, run_on_host, whole_scan
+from corpus_tasks.reduce.locating import Scanning, run_on_host, scan_like
 from corpus_tasks.subjects.runner import SubjectRunner
 
 # Cutters and ffmpeg may differ by this many seconds on where a packet is, or where a file ends.
@@ -60,7 +60,7 @@ def added_damage(
         ours = _File(Scan(raw, runs_on=True), clip.path)
         if ours.is_sound:
             return []
-        theirs = _File(Scan(whole_scan(runner, sample), runs_on=True), sample.path)
+        theirs = _File(scan_like(ours.scan, runner, sample), sample.path)
         if not ours.opens:
             return ["a header that ffmpeg cannot read"] if theirs.opens else []
         return [*_Comparison(ours, theirs, kept or [_EVERYWHERE]).added()]

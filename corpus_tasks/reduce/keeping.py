@@ -62,7 +62,7 @@ def words_for(site: Site) -> str:
         Topic.DECODE_ERROR: f"the decode error '{site.label}'",
         Topic.INTERLACED: f"the frames that are {site.label} as interlaced",
         Topic.CHANGE: f"the change mid-stream ({site.label})",
-        Topic.TIMESTAMPS: f"the timestamp fault of {track}",
+        Topic.TIMESTAMPS: f"the timestamp fault of {track}" if kind else "the leap of the clock",
         Topic.LONG_PACKET: f"the overlong packet of {track}",
         Topic.TRACK: f"the packets of {track}, which begin",
     }
