@@ -78,11 +78,6 @@ def audit(
     )
 
 
-def findings_and_traits(entry: Entry) -> frozenset[str]:
-    """Return all that makes a file worth having, each with its kind in front."""
-    return frozenset(findings_of(entry) | {f"trait: {trait}" for trait in entry.traits})
-
-
 def _cheapest_subset(
     clips: Mapping[str, ClipEntry],
     samples: Mapping[str, Entry],
@@ -118,7 +113,7 @@ def _identical(samples: Mapping[str, Entry]) -> list[tuple[str, ...]]:
 
 def _redundant(samples: Mapping[str, Entry], anchored: Set[str]) -> Iterator[Redundant]:
     """Yield samples that could all go at once. Of two that are alike, the smaller stays."""
-    holds = {name: findings_and_traits(entry) for name, entry in samples.items()}
+    holds = {name: {*findings_of(entry), *entry.traits} for name, entry in samples.items()}
     staying: defaultdict[str, list[str]] = defaultdict(list)  # by what they hold
 
     def rank(name: str) -> tuple[bool, int, int, str]:

@@ -126,6 +126,12 @@ _TABLE = (
     TaskSpec("status", "Say what would be rebuilt and why, running nothing", locks=False),
     TaskSpec("explain", "Show one sample's findings, sites, candidates and logs"),
     TaskSpec("report", "Write report/index.html", needs=("audit",), target="report/index.html"),
+    TaskSpec(
+        "scan",
+        "Find the files in a media library that are new to the corpus",
+        needs=("catalog:full",),
+        forgets=("header", "library entry", "library decode"),
+    ),
     TaskSpec("find", "List the samples with these findings and traits", locks=False),
     TaskSpec("doctor", "Check that this machine is fit, and say how to mend it"),
     TaskSpec("schemas", "Write JSON Schemas into schemas/, for your editor", reads_samples=False),

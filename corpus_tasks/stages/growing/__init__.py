@@ -1,0 +1,1 @@
+"""Grows the corpus from a media library, which is only ever read."""
