@@ -19,10 +19,11 @@ from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.shapes import without_addresses
 from corpus_tasks.model.windows import Window, merged
 from corpus_tasks.reduce.aiming import Aim, Depth
+from corpus_tasks.reduce.budget import require_budget
 from corpus_tasks.reduce.damage import added_damage
 from corpus_tasks.reduce.gate import Grade, gate
 from corpus_tasks.reduce.locating import located_by_subject, timeline_of
-from corpus_tasks.reduce.runs import RUNS_TO_MEASURE, Runs
+from corpus_tasks.reduce.runs import Runs
 from corpus_tasks.reduce.second_build import SecondBuild
 from corpus_tasks.reduce.trial import Cut, Located, OutOfBudget, Refusal, Trial
 from corpus_tasks.subjects.runner import SubjectRunner
@@ -137,12 +138,7 @@ class Prover:
     def _require_budget(self) -> None:
         if len(self.timeouts) >= _MAX_TIMEOUTS:
             raise OutOfBudget(f"{_MAX_TIMEOUTS} candidates timed out")
-        # One run is held back for the winner's replay. Repeats count for less, or few are tried.
-        spent = self.runs.count // (RUNS_TO_MEASURE if self.runs.suspects else 1)
-        if spent >= self.settings.max_runs - 1:
-            raise OutOfBudget(f"max_runs ({self.settings.max_runs}) was reached")
-        if self.runs.count and time.monotonic() > self.runs.deadline:
-            raise OutOfBudget(f"max_minutes ({self.settings.max_minutes:g}) was reached")
+        require_budget(self.runs, self.settings)
 
     def _cut_and_judge(self, recipe: Cut, folder: Path, any_size: bool) -> Trial:
         try:

@@ -12,8 +12,8 @@ from corpus_tasks.report.words import ratio, size, spans
 from corpus_tasks.shrinking.command import Shrunk, shrink_for_command, twin_for_command
 from corpus_tasks.tasks.app import Signalled, end_on_signals
 from corpus_tasks.tasks.shrink_call import USAGE, ShrinkCall, read_call
+from corpus_tasks.twins.candidates import in_words
 from corpus_tasks.twins.request import Twin
-from corpus_tasks.twins.search import in_words
 
 _HELP = f"""\
 Usage: {USAGE}

@@ -1,7 +1,7 @@
 """Searches for damage that makes ffmpeg give the errors that it gives on the sample.
 
 Seeded faults are screened one to a copy, many in a round. Those that give only wanted errors are
-then combined until they give them all. No subject runs here, and all decoding is the `Decoder`'s.
+then combined until they give them all. It does no input or output itself.
 """
 
 import random
@@ -12,9 +12,9 @@ from typing import Protocol, Self
 
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.twins.errors_seen import Errors, concealed, quoted
-from corpus_tasks.twins.facts import Content
+from corpus_tasks.twins.facts import SampleContent
 from corpus_tasks.twins.random_faults import RandomFaults
-from synthetic.described.faults import Fault, Overwritten
+from synthetic.described.faults import Fault, Overwritten, PacketFault
 
 Damage = tuple[Fault, ...]
 
@@ -23,7 +23,7 @@ _CUTS = 24
 _COMBINATIONS = 6
 
 
-class Decoder(Protocol):
+class DamageDecoder(Protocol):
     """ffmpeg, at work on damaged copies of one undamaged draft."""
 
     @property
@@ -38,7 +38,7 @@ class Decoder(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Goal:
+class DamageGoal:
     """The errors to aim for."""
 
     errors: Errors  # all that ffmpeg gives on the sample
@@ -46,10 +46,14 @@ class Goal:
     is_cut_off: bool = False
 
     @classmethod
-    def of(cls, content: Content, seen: Observation) -> Self:
+    def of(cls, content: SampleContent, seen: Observation) -> Self:
         """Return the goal for a sample. A subject may stop at damage that ffmpeg only flags."""
         said = quoted(content.errors, seen) or concealed(seen)
         return cls(content.errors | said, said, content.is_cut_off)
+
+    @property
+    def needs_damage(self) -> bool:
+        return bool(self.errors) or self.is_cut_off
 
     @property
     def wanted(self) -> Errors:
@@ -69,9 +73,9 @@ class Goal:
 class DamageSearch:
     """Yields one damage after another, each made of faults that no earlier one had."""
 
-    decoder: Decoder
+    decoder: DamageDecoder
     faults: RandomFaults
-    goal: Goal
+    goal: DamageGoal
 
     _screened: dict[Fault, Errors] = field(default_factory=dict)
     _used: Counter[Errors] = field(default_factory=Counter)
@@ -165,5 +169,5 @@ class DamageSearch:
         return len(foreign), -len(errors & wanted), self._used[errors], len(unwanted)
 
 
-def _place(fault: Fault) -> tuple[object, object]:
-    return getattr(fault, "track", None), getattr(fault, "packet", fault)
+def _place(fault: Fault) -> tuple[int, int] | Fault:
+    return (fault.track, fault.packet) if isinstance(fault, PacketFault) else fault

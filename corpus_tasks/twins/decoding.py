@@ -35,7 +35,7 @@ _FILE_CLOSED = "] Statistics: "
 
 @dataclass
 class HostDecoder:
-    """The `Decoder` of one draft, whose own faults stay in every copy."""
+    """The `DamageDecoder` of one draft, whose own faults stay in every copy."""
 
     runner: SubjectRunner
     builder: Builder

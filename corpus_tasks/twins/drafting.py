@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import Any, get_args
+from typing import get_args
 
 from corpus_tasks.media.inventory import is_attachment
-from corpus_tasks.twins.facts import Facts, Header, Section, tags_of
+from corpus_tasks.subjects.probe.matroska import MatroskaFacts
+from corpus_tasks.twins.facts import SampleFacts, SampleHeader, Section, tags_of
 from corpus_tasks.twins.labels import has_statistics_tags, listed, tag_names_of, title_of
 from corpus_tasks.twins.scale import Scale
 from corpus_tasks.twins.track_drafts import draft_tracks, is_chapter_track
@@ -17,7 +18,7 @@ from synthetic.described.media_file import CONTAINERS_WITH
 from synthetic.described.tracks import AnyTrack
 from synthetic.encoders import audio_encoder
 
-_BRANDS = {"qt": "mov", "M4A": "m4a", "3gp": "3gp"}
+_BRANDS: dict[str, words.Container] = {"qt": "mov", "M4A": "m4a", "3gp": "3gp"}
 _TS_SYNC = b"G"
 _FEWEST_FRAMES = 12
 # So long it takes to show a part that is combed, or audio that ends early.
@@ -31,7 +32,7 @@ _MARGIN = 1.6  # In so short a file an encoder misses its aim by much.
 _LATEST_START = 90_000
 
 
-def draft(facts: Facts, scale: Scale) -> MediaFile:
+def draft(facts: SampleFacts, scale: Scale) -> MediaFile:
     """Return a recipe for a file like the sample, or raise `BadRecipe` if there can be none."""
     header, suffix = facts.header, PurePath(facts.name).suffix.removeprefix(".")
     naming: Section = {
@@ -52,7 +53,7 @@ def draft(facts: Facts, scale: Scale) -> MediaFile:
         "attachments": _attachments(header, most),
         "faults": tuple(_timestamp_faults(facts, tracks)),
         **naming,
-        **(_matroska_habits(facts) if header.matroska else {}),
+        **(_matroska_habits(facts, header.matroska) if header.matroska else {}),
         **(_mp4_habits(facts, most) if header.boxes else {}),
     }
     if fields["suffix"] == container:
@@ -65,7 +66,7 @@ def _suffix(suffix: str) -> str:
     return suffix if suffix in choices else "bin"
 
 
-def _unreadable(header: Header, naming: Section) -> MediaFile:
+def _unreadable(header: SampleHeader, naming: Section) -> MediaFile:
     """Return a file that is no media, or an MP4 that a cut can rob of its index."""
     head = header.head
     if head[4:8] == b"ftyp":
@@ -75,7 +76,7 @@ def _unreadable(header: Header, naming: Section) -> MediaFile:
     return MediaFile("html" if head.isascii() else "noise", **naming)
 
 
-def _container(header: Header) -> Any:
+def _container(header: SampleHeader) -> words.Container:
     head = header.head
     match name := header.inventory.container.partition(",")[0]:
         case "matroska":
@@ -89,12 +90,13 @@ def _container(header: Header) -> Any:
             return "vob" if head[4] >> 6 == 1 else "mpg"  # These bits tell MPEG-2 from MPEG-1.
         case "mpegvideo":
             return "m2v"
-    if not listed(name, words.Container):
+    container: words.Container | None = listed(name, words.Container)
+    if not container:
         raise BadRecipe(f"the container {name} cannot be generated")
-    return name
+    return container
 
 
-def _seconds(facts: Facts, scale: Scale) -> int:
+def _seconds(facts: SampleFacts, scale: Scale) -> int:
     content = facts.content
     videos = (track for track in facts.header.tracks if track.get("codec_type") == "video")
     needs = [scale.seconds, *(math.ceil(_FEWEST_FRAMES / frame_rate_of(each)) for each in videos)]
@@ -105,7 +107,9 @@ def _seconds(facts: Facts, scale: Scale) -> int:
     return max(needs)
 
 
-def _with_bitrates(tracks: list[AnyTrack], facts: Facts, scale: Scale) -> tuple[AnyTrack, ...]:
+def _with_bitrates(
+    tracks: list[AnyTrack], facts: SampleFacts, scale: Scale
+) -> tuple[AnyTrack, ...]:
     """Return the tracks with more bits for the video than for any audio, if the sample's has."""
     peaks = {key: each.peak_kilobits for key, each in facts.content.packets.items()}
     audios = [track for track in tracks if isinstance(track, AudioTrack)]
@@ -123,7 +127,7 @@ def _kilobits(track: AudioTrack) -> int:
     return track.kilobits or for_a_channel * track.channels
 
 
-def _start(facts: Facts, scale: Scale) -> float:
+def _start(facts: SampleFacts, scale: Scale) -> float:
     """Return when the clock starts, to one digit, since a recorder's may tell the time of day."""
     start = float(facts.header.format.get("start_time", 0)) if scale.has_details else 0
     if facts.content.has_clock_reset:
@@ -131,7 +135,7 @@ def _start(facts: Facts, scale: Scale) -> float:
     return min(float(f"{start:.1g}"), _LATEST_START) if start > 2 else 0
 
 
-def _attachments(header: Header, most: int) -> list[str]:
+def _attachments(header: SampleHeader, most: int) -> list[str]:
     kinds = [_attached(stream) for stream in header.streams if is_attachment(stream)]
     return [kind for place, kind in enumerate(kinds) if kinds[:place].count(kind) < most][:_MANY]
 
@@ -144,7 +148,7 @@ def _attached(stream: Section) -> str:
     return "font" if is_font else "text"
 
 
-def _timestamp_faults(facts: Facts, tracks: Sequence[AnyTrack]) -> Iterator[Retimed]:
+def _timestamp_faults(facts: SampleFacts, tracks: Sequence[AnyTrack]) -> Iterator[Retimed]:
     for number, track in enumerate(tracks):
         place = sum(each.kind == track.kind for each in tracks[:number])
         packets = facts.content.packets.get((track.kind, place))
@@ -155,14 +159,13 @@ def _timestamp_faults(facts: Facts, tracks: Sequence[AnyTrack]) -> Iterator[Reti
                 yield Retimed(number, _FAULTY_PACKET)
 
 
-def _matroska_habits(facts: Facts) -> Section:
+def _matroska_habits(facts: SampleFacts, matroska: MatroskaFacts) -> Section:
     header = facts.header
-    assert header.matroska
     properties = header.identified.get("container", {}).get("properties", {})
-    has_ietf = None not in header.matroska.ietf_languages
+    has_ietf = None not in matroska.ietf_languages
     has_statistics = any(map(has_statistics_tags, header.tracks))
     # The library's ffmpeg always writes tags, and never IETF languages or statistics.
-    is_as_by_ffmpeg = header.matroska.has_tags and not (has_ietf or has_statistics)
+    is_as_by_ffmpeg = matroska.has_tags and not (has_ietf or has_statistics)
     by_ffmpeg = is_as_by_ffmpeg and properties.get("muxing_application", "").startswith("Lavf")
     own_tags = tag_names_of(header.format) or ("comment",)
     return {
@@ -172,11 +175,11 @@ def _matroska_habits(facts: Facts) -> Section:
         # ffprobe lists the segment's date as a tag too.
         "tags": own_tags if header.identified.get("global_tags") else (),
         # A cut takes the cues away by itself.
-        "index": "end" if header.matroska.has_seek_index or facts.content.is_cut_off else "none",
+        "index": "end" if matroska.has_seek_index or facts.content.is_cut_off else "none",
     }
 
 
-def _mp4_habits(facts: Facts, most: int) -> Section:
+def _mp4_habits(facts: SampleFacts, most: int) -> Section:
     boxes, header = facts.header.boxes, facts.header
     is_fragmented = b"moof" in boxes
     has_front_index = b"mdat" in boxes and b"moov" in boxes[: boxes.index(b"mdat")]

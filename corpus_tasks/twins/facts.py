@@ -26,7 +26,7 @@ _PACKETS_READ = 5000  # This many show how the pictures are grouped.
 
 
 @dataclass(frozen=True, slots=True)
-class Header:
+class SampleHeader:
     """What a file declares of itself."""
 
     inventory: Inventory = field(default_factory=Inventory)
@@ -57,7 +57,7 @@ class PacketFacts:
 
 
 @dataclass(frozen=True, slots=True)
-class Content:
+class SampleContent:
     """What a scan of a file's packets and frames shows."""
 
     # By kind and by place among that kind, which every cut keeps. An empty track is left out.
@@ -73,12 +73,12 @@ class Content:
 
 
 @dataclass(frozen=True, slots=True)
-class Facts:
+class SampleFacts:
     """All that is known of a sample."""
 
     name: str
-    header: Header
-    content: Content
+    header: SampleHeader
+    content: SampleContent
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +99,7 @@ def tags_of(section: Section) -> dict[str, str]:
     return {name.lower(): text for name, text in section.get("tags", {}).items()}
 
 
-def header_of(runner: SubjectRunner, file: HashedFile) -> Header:
+def header_of(runner: SubjectRunner, file: HashedFile) -> SampleHeader:
     with file.path.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)
     with run_on_host(runner, _Reading(is_matroska=False), file) as raw:
@@ -114,7 +114,7 @@ def header_of(runner: SubjectRunner, file: HashedFile) -> Header:
                     json.loads(raw.text("identify.stdout")),
                 )
     is_mp4 = inventory.container.startswith("mov")
-    return Header(
+    return SampleHeader(
         inventory,
         head,
         found.get("format", {}),
@@ -127,11 +127,11 @@ def header_of(runner: SubjectRunner, file: HashedFile) -> Header:
     )
 
 
-def content_of(runner: SubjectRunner, file: HashedFile) -> Content:
+def content_of(runner: SubjectRunner, file: HashedFile) -> SampleContent:
     """Return what a file's scan shows. A sample's scan is in the cache once it has been reduced."""
     scan = Scan(raw := whole_scan(runner, file))
     combing, by_idet = scan.frames.combing, Scan(raw, trusts_idet=True).frames.combing
-    return Content(
+    return SampleContent(
         packets=dict(_packet_facts(scan)),
         marks=frozenset(mark for mark, spans in scan.frames.marked.items() if spans),
         is_partly_combed=bool(combing.spans),

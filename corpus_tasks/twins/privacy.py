@@ -6,21 +6,22 @@ search only if a twin may hold it anyway, as it is a listed word or a muxer writ
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import PurePath
-from typing import Any, get_args
+from typing import get_args
 
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.launcher import Step, View
 from corpus_tasks.media.tools import ffmpeg_input
 from corpus_tasks.reduce.locating import run_on_host
 from corpus_tasks.subjects.runner import SubjectRunner
-from corpus_tasks.twins.facts import Header, tags_of
+from corpus_tasks.twins.facts import SampleHeader, tags_of
 from corpus_tasks.twins.labels import MUXERS_TAGS
 from synthetic.described import words
 from synthetic.described.closed import Closed
+from synthetic.described.extras import tag_values
 
 _WORD = re.compile(r"[^\W\d_]+")
 # Compressed data holds any shorter string by chance. A name of four letters is still searched for.
@@ -58,7 +59,7 @@ class _Subtitles:
         return [Step("subtitles", (*quiet, *ffmpeg_input(view.alias), *outputs))]
 
 
-def subtitles_of(runner: SubjectRunner, file: HashedFile, header: Header) -> list[str]:
+def subtitles_of(runner: SubjectRunner, file: HashedFile, header: SampleHeader) -> list[str]:
     """Return the first lines of a file's subtitles that are text."""
     subtitles = (track for track in header.tracks if track.get("codec_type") == "subtitle")
     tracks = [n for n, track in enumerate(subtitles) if track.get("codec_name") in _TEXT_SUBTITLES]
@@ -69,7 +70,7 @@ def subtitles_of(runner: SubjectRunner, file: HashedFile, header: Header) -> lis
         return [*dict.fromkeys(filter(None, lines))][:_MOST_SUBTITLE_LINES]
 
 
-def private_strings(path: str, header: Header, subtitles: Iterable[str]) -> set[str]:
+def private_strings(path: str, header: SampleHeader, subtitles: Iterable[str]) -> set[str]:
     """Return a sample's names, tags and subtitles, and their words, but for the harmless ones."""
     sections = (header.format, *header.streams, *header.chapters, *header.programs)
     tags = (pair for section in sections for pair in tags_of(section).items())
@@ -91,7 +92,7 @@ def leaked(strings: Iterable[str], *contents: bytes) -> list[str]:
     )
 
 
-def _with_words(texts: Iterable[str], is_long: Any) -> Iterator[str]:
+def _with_words(texts: Iterable[str], is_long: Callable[[str], bool]) -> Iterator[str]:
     return filter(is_long, (part for text in texts for part in (text, *_WORD.findall(text))))
 
 
@@ -123,7 +124,8 @@ def _vocabulary() -> str:
     for kind in kinds:
         kinds += kind.__subclasses__()
         names += (word for each in fields(kind) for word in (each.name, *_listed_in(each.type)))
-    return "\n".join([*names, *words.WRITTEN, _OF_MUXERS]).lower()
+    values = tag_values(get_args(words.TagKey)).values()
+    return "\n".join([*names, *words.WRITTEN, *values, _OF_MUXERS]).lower()
 
 
 def _listed_in(hint: object) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Judges one sample's candidates: builds each, runs the subject on it, and asks the gate."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,28 +12,28 @@ from corpus_tasks.media.inventory import Inventory, take_inventory
 from corpus_tasks.media.tools import run_for_builder
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.twin_names import twin_name
-from corpus_tasks.reduce.gate import Difference, gate
-from corpus_tasks.reduce.runs import RUNS_TO_MEASURE, Runs
-from corpus_tasks.reduce.trial import OutOfBudget
+from corpus_tasks.reduce.budget import require_budget
+from corpus_tasks.reduce.gate import gate
+from corpus_tasks.reduce.runs import Runs
 from corpus_tasks.subjects.subject import NoAnswer
-from corpus_tasks.twins.damage_search import DamageSearch, Goal
+from corpus_tasks.twins.candidates import Candidate, Judged, Refused
+from corpus_tasks.twins.damage_search import DamageGoal, DamageSearch
 from corpus_tasks.twins.decoding import HostDecoder
 from corpus_tasks.twins.drafting import draft
-from corpus_tasks.twins.facts import Facts, Header, content_of, header_of
+from corpus_tasks.twins.facts import SampleFacts, SampleHeader, content_of, header_of
 from corpus_tasks.twins.labels import language_of
 from corpus_tasks.twins.naming import telling_name
 from corpus_tasks.twins.privacy import leaked, private_strings, subtitles_of
 from corpus_tasks.twins.random_faults import RandomFaults
 from corpus_tasks.twins.request import TwinRequest
 from corpus_tasks.twins.scale import Scale
-from corpus_tasks.twins.search import Trial
-from synthetic import Builder, MediaFile, SyntheticError
+from synthetic import Builder, MediaFile, SyntheticError, to_json
 
 _TOOL_SECONDS = 600
 
 
 @dataclass
-class Prover:
+class TwinProver:
     """The object that does all the input and output of one sample's search for a twin."""
 
     request: TwinRequest
@@ -42,73 +41,67 @@ class Prover:
     folder: Path  # for the builder's files, so that none of another sample's can be mistaken
 
     @cached_property
-    def facts(self) -> Facts:
+    def facts(self) -> SampleFacts:
         sample, clip = self.request.sample, self.request.clip
-        return Facts(sample.name, self._header, content_of(self.runs.runner, clip or sample))
+        return SampleFacts(sample.name, self._header, content_of(self.runs.runner, clip or sample))
 
-    def trials(self, scale: Scale) -> Iterator[Trial]:
-        """Yield the trial of the draft at this scale, once for each damage that is found for it."""
+    @cached_property
+    def goal(self) -> DamageGoal:
+        return DamageGoal.of(self.facts.content, self.runs.expected)
+
+    def candidates(self, scale: Scale) -> Iterator[Candidate]:
+        """Yield the draft at this scale as it is judged, once for each damage that is found."""
         try:
             for recipe in self._damaged(draft(self.facts, scale)):
-                yield self.trial(recipe)
+                yield self.try_out(recipe)
         except SyntheticError as error:
-            yield Trial(refusal=str(error).replace(str(self.folder), ""))
+            yield Refused(str(error).replace(str(self.folder), ""))
 
-    def trial(self, recipe: MediaFile) -> Trial:
-        self._require_budget()
-        trial = replace(self.judge(self.built(recipe)), recipe=recipe)
+    def try_out(self, recipe: MediaFile) -> Candidate:
+        require_budget(self.runs, self.request.settings)
+        candidate = self.judge(self.built(recipe), to_json(recipe).encode())
         if self.request.tell:
-            self.request.tell(f"{telling_name(recipe)}: {trial.why or 'exact'}")
-        return trial
+            self.request.tell(f"{telling_name(recipe)}: {candidate.why or 'exact'}")
+        return candidate
 
     def built(self, recipe: MediaFile) -> HashedFile:
         """Return the recipe's file, under the name that it would have as the twin."""
         file = HashedFile.of(self._builder.build(recipe), "", self.request.sample.timeout)
         return replace(file, name=self.request.name or twin_name(telling_name(recipe), file.digest))
 
-    def judge(self, file: HashedFile) -> Trial:
+    def judge(self, file: HashedFile, recipe: bytes) -> Candidate:
         """Put a finished file through the gate, if its tracks are the sample's."""
         if differences := _track_differences(take_inventory(file.path), self._header.inventory):
-            return Trial(refusal=f"the nearest file {' and '.join(differences)}")
+            return Refused(f"the nearest file {' and '.join(differences)}")
         try:
             seen = self.observe(file)
         except (NoAnswer, TimedOut) as error:
-            return Trial(refusal=f"the nearest file gets no answer from the subject: {error}")
-        verdict = gate(self.runs.expected, seen, self.request.rules.accept)
-        return Trial(file=file, verdict=verdict, has_wrong_damage=_is_in_errors(verdict.difference))
+            return Refused(f"the nearest file gets no answer from the subject: {error}")
+        return Judged(file, recipe, gate(self.runs.expected, seen, self.request.rules.accept))
 
     def observe(self, file: HashedFile) -> Observation:
         if file.digest == self.request.sample.digest:  # As an empty file's is, but not its name.
             return self.runs.runner.observe(file, fresh=self.request.fresh)
         return self.runs.observe(file)
 
-    def leaks(self, file: HashedFile, recipe: bytes) -> list[str]:
+    def leaks(self, twin: Judged) -> list[str]:
         """Return the sample's strings that a twin or its recipe holds."""
         request, header = self.request, self._header
         subtitles = subtitles_of(self.runs.runner, request.clip or request.sample, header)
         strings = private_strings(request.private_name or request.sample.name, header, subtitles)
-        return leaked(strings, file.path.read_bytes(), recipe)
+        return leaked(strings, twin.file.path.read_bytes(), twin.recipe)
 
     def _damaged(self, recipe: MediaFile) -> Iterator[MediaFile]:
-        goal = Goal.of(self.facts.content, self.runs.expected)
         decoder = HostDecoder(self.runs.runner, self._builder, recipe, self.folder)
-        if not ((goal.errors or goal.is_cut_off) and recipe.tracks and decoder.packet_counts):
+        if not (self.goal.needs_damage and recipe.tracks and decoder.packet_counts):
             yield recipe
             return
-        faults = RandomFaults(recipe, decoder.packet_counts, goal.is_cut_off)
-        for damage in DamageSearch(decoder, faults, goal):
+        faults = RandomFaults(recipe, decoder.packet_counts, self.goal.is_cut_off)
+        for damage in DamageSearch(decoder, faults, self.goal):
             yield replace(recipe, faults=(*recipe.faults, *damage))
 
-    def _require_budget(self) -> None:
-        settings, runs = self.request.settings, self.runs
-        # One run is held back for the winner's replay. Repeats count for less, or few are tried.
-        if runs.count // (RUNS_TO_MEASURE if runs.suspects else 1) >= settings.max_runs - 1:
-            raise OutOfBudget(f"max_runs ({settings.max_runs}) was reached")
-        if runs.count and time.monotonic() > runs.deadline:
-            raise OutOfBudget(f"max_minutes ({settings.max_minutes:g}) was reached")
-
     @cached_property
-    def _header(self) -> Header:
+    def _header(self) -> SampleHeader:
         return header_of(self.runs.runner, self.request.sample)
 
     @cached_property
@@ -131,7 +124,3 @@ def _track_differences(twin: Inventory, sample: Inventory) -> list[str]:
 def _spoken(inventory: Inventory) -> Counter[str]:
     pairs = zip(inventory.tracks, inventory.languages, strict=True)
     return Counter(f"{track.format} in {tag}" for track, tag in pairs if track.type != "Data")
-
-
-def _is_in_errors(difference: Difference) -> bool:
-    return bool(difference.shapes_missing or difference.shapes_extra)

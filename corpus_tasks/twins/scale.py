@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from corpus_tasks.twins.facts import Facts
+from corpus_tasks.twins.facts import SampleFacts
 
 _SIDES = (160, 320, 640, 1280, 1920)
 _SECONDS = (1, 2, 5, 10, 30, 60, 200, 600)
@@ -37,7 +37,7 @@ class Scale:
 Steps = Mapping[str, Sequence[int]]
 
 
-def steps_of(facts: Facts) -> Steps:
+def steps_of(facts: SampleFacts) -> Steps:
     tracks, content = facts.header.tracks, facts.content
     side = max((track.get(name, 0) for track in tracks for name in ("width", "height")), default=0)
     peaks = [each.peak_kilobits for (kind, _), each in content.packets.items() if kind == "video"]

@@ -5,61 +5,31 @@ other damage, and then restores all the rest. Whatever was restored is at last t
 the gate allows. It does no input or output, so it is tested against imagined subjects.
 """
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from corpus_tasks.engine.hashed_file import HashedFile
-from corpus_tasks.reduce.gate import Difference, GateResult, Grade
+from corpus_tasks.reduce.gate import Grade
 from corpus_tasks.reduce.trial import OutOfBudget
+from corpus_tasks.twins.candidates import Candidate, Refused
 from corpus_tasks.twins.scale import Scale, Steps, suggested_by
-from synthetic import MediaFile
 
 _MORE_DAMAGES = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """One candidate, and what became of it. It has either a verdict or a refusal."""
-
-    recipe: MediaFile | None = None
-    file: HashedFile | None = None
-    verdict: GateResult | None = None
-    refusal: str = ""
-    # Whether the subject quotes ffmpeg's errors, and those are what differs.
-    has_wrong_damage: bool = False
-
-    @property
-    def grade(self) -> Grade:
-        return self.verdict.grade if self.verdict else Grade.FAILED
-
-    @property
-    def closeness(self) -> tuple[Grade, float]:
-        return self.grade, -len(self.verdict.difference) if self.verdict else -math.inf
-
-    @property
-    def why(self) -> str:
-        """Why it is not an exact twin, or nothing if it is."""
-        if not self.verdict:
-            return self.refusal
-        return in_words(self.verdict.blocking or self.verdict.difference)
-
-
-# Yields the trial of the draft at a scale. Of a damaged sample, it yields one for each damage.
-Trials = Callable[[Scale], Iterator[Trial]]
-
-
 @dataclass
-class Search:
-    """One sample's search. `best` is the closest trial, at the smallest scale that gives it."""
+class TwinSearch:
+    """One sample's search. `best` is the closest candidate, at the smallest scale that gives it."""
 
-    trials: Trials
+    # This yields the draft at a scale. Of a damaged sample, it yields one for each damage.
+    candidates: Callable[[Scale], Iterator[Candidate]]
     steps: Steps
+    is_damaged: bool
 
-    best: Trial = field(default_factory=Trial)
+    best: Candidate = field(default_factory=lambda: Refused(""))
     scale: Scale = field(default_factory=Scale)
     limit_reached: str = ""
-    _started: dict[Scale, Iterator[Trial]] = field(default_factory=dict)
+    _started: dict[Scale, Iterator[Candidate]] = field(default_factory=dict)
 
     def run(self) -> None:
         try:
@@ -71,22 +41,28 @@ class Search:
 
     def _mend(self) -> None:
         self.best = self._next(self.scale) or self.best
-        if verdict := self.best.verdict:
-            self._restore(suggested_by(verdict.difference.words()))
+        self._restore(suggested_by(self.best.difference.words()))
         for _ in range(_MORE_DAMAGES):
             if self.best.grade is Grade.EXACT or not (other := self._next(self.scale)):
                 break
             self._keep_if_closer(other, self.scale)
-        # Length costs most to build and to run, so it is tried apart. Neither cures wrong damage.
+        # Length costs most to build and to run, so it is tried apart.
         for names in (self.steps.keys() - {"seconds"}, {"seconds"}, self.steps):
-            if not self.best.has_wrong_damage:
+            if not self._has_wrong_damage:
                 self._restore(names)
+
+    @property
+    def _has_wrong_damage(self) -> bool:
+        """Whether a decoder's errors differ. Other damage may cure that, but no larger file."""
+        difference = self.best.difference
+        errors = difference.shapes_missing | difference.shapes_extra
+        return self.is_damaged and any(shape.startswith("[") for shape in errors)
 
     def _restore(self, names: Iterable[str]) -> None:
         scale = _with(self.scale, {name: self.steps[name][-1] for name in names})
         is_due = self.best.grade is not Grade.EXACT and scale not in self._started
-        if is_due and (trial := self._next(scale)):
-            self._keep_if_closer(trial, scale)
+        if is_due and (candidate := self._next(scale)):
+            self._keep_if_closer(candidate, scale)
 
     def _take_back(self, name: str) -> None:
         """Find the lowest step of one field that is as close, trying the very lowest first."""
@@ -94,27 +70,22 @@ class Search:
         low, high, place = 0, values.index(getattr(self.scale, name)), 0
         while low < high:
             scale = _with(self.scale, {name: values[place]})
-            trial = None if scale in self._started else self._next(scale)
-            if trial and trial.closeness >= self.best.closeness:
-                self.best, self.scale, high = trial, scale, place
+            candidate = None if scale in self._started else self._next(scale)
+            if candidate and candidate.closeness >= self.best.closeness:
+                self.best, self.scale, high = candidate, scale, place
             else:
                 low = place + 1
             place = (low + high) // 2
 
-    def _next(self, scale: Scale) -> Trial | None:
+    def _next(self, scale: Scale) -> Candidate | None:
         if scale not in self._started:
-            self._started[scale] = self.trials(scale)
+            self._started[scale] = self.candidates(scale)
         return next(self._started[scale], None)
 
-    def _keep_if_closer(self, trial: Trial, scale: Scale) -> None:
-        if trial.closeness > self.best.closeness:
-            self.best, self.scale = trial, scale
+    def _keep_if_closer(self, candidate: Candidate, scale: Scale) -> None:
+        if candidate.closeness > self.best.closeness:
+            self.best, self.scale = candidate, scale
 
 
-def in_words(difference: Difference) -> str:
-    """Return what the gate found, said of a twin."""
-    return str(difference).replace("the clip", "the twin")
-
-
-def _with(scale: Scale, values: dict[str, int]) -> Scale:
-    return replace(scale, **values)  # type: ignore[arg-type]
+def _with(scale: Scale, values: dict[str, Any]) -> Scale:
+    return replace(scale, **values)

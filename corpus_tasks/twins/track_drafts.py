@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
 
-from corpus_tasks.twins.facts import Content, Facts, Header, PacketFacts, Section
+from corpus_tasks.twins.facts import PacketFacts, SampleContent, SampleFacts, SampleHeader, Section
 from corpus_tasks.twins.labels import has_statistics_tags, labels_of, listed, tag_names_of
 from corpus_tasks.twins.scale import Scale
 from corpus_tasks.twins.video_drafts import video_fields
@@ -27,7 +27,7 @@ def is_chapter_track(track: Section) -> bool:
     return track.get("codec_type") == "data" and track.get("codec_tag_string") == "text"
 
 
-def draft_tracks(facts: Facts, scale: Scale, seconds: float) -> Iterator[AnyTrack]:
+def draft_tracks(facts: SampleFacts, scale: Scale, seconds: float) -> Iterator[AnyTrack]:
     """Yield a draft of each track, or raise `BadRecipe` if the library lacks a codec."""
     header, places = facts.header, Counter[str]()
     ietf_tags = header.matroska.ietf_languages if header.matroska else ()
@@ -42,7 +42,7 @@ def draft_tracks(facts: Facts, scale: Scale, seconds: float) -> Iterator[AnyTrac
         common = {**label, "tags": _tags(header, number), "delay": _delay(header, track, scale)}
         if kind == "video":
             # Only the first video track's frames are inspected.
-            content = Content(errors=facts.content.errors) if place else facts.content
+            content = SampleContent(errors=facts.content.errors) if place else facts.content
             codec = _codec(track, words.VideoCodec)
             fields = video_fields(codec, track, packets or PacketFacts(), content, scale, seconds)
             yield VideoTrack(codec, seed=place, empty=not packets, **common, **fields)
@@ -64,14 +64,14 @@ def _codec(track: Section, choices: object) -> Any:
     return name
 
 
-def _data_codec(header: Header, track: Section) -> Any:
+def _data_codec(header: SampleHeader, track: Section) -> Any:
     names = (track.get("codec_tag_string"), track.get("codec_name"))
     known = (name for name in names if listed(name, words.DataCodec))
     return next(known, "mett" if header.boxes else "unknown")
 
 
 def _audio_fields(
-    codec: str, track: Section, place: int, content: Content, scale: Scale
+    codec: str, track: Section, place: int, content: SampleContent, scale: Scale
 ) -> dict[str, Any]:
     kilobits = round(int(track.get("bit_rate", 0)) / 1000 / _KILOBIT_STEP) * _KILOBIT_STEP
     has_bitrate = scale.has_details and kilobits and not codec.startswith(_LOSSLESS)
@@ -86,7 +86,7 @@ def _audio_fields(
     }
 
 
-def _tags(header: Header, number: int) -> words.Tags:
+def _tags(header: SampleHeader, number: int) -> words.Tags:
     track = header.tracks[number]
     if not header.matroska:
         return tag_names_of(track)
@@ -95,7 +95,7 @@ def _tags(header: Header, number: int) -> words.Tags:
     return tag_names_of(track) or (() if has_statistics_tags(track) else ("comment",))
 
 
-def _delay(header: Header, track: Section, scale: Scale) -> float:
+def _delay(header: SampleHeader, track: Section, scale: Scale) -> float:
     if not scale.has_details or track.get("codec_type") not in ("audio", "video"):
         return 0
     late = float(track.get("start_time", 0)) - float(header.format.get("start_time", 0))

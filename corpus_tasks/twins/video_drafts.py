@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from corpus_tasks.media.scan.steps import Mark
-from corpus_tasks.twins.facts import Content, PacketFacts, Section
+from corpus_tasks.twins.facts import PacketFacts, SampleContent, Section
 from corpus_tasks.twins.labels import listed
 from corpus_tasks.twins.scale import Scale
 from synthetic import DolbyVision, Peak, Period, VideoTrack
@@ -39,7 +39,12 @@ def frame_rate_of(track: Section) -> Fraction:
 
 
 def video_fields(
-    codec: str, track: Section, packets: PacketFacts, content: Content, scale: Scale, seconds: float
+    codec: str,
+    track: Section,
+    packets: PacketFacts,
+    content: SampleContent,
+    scale: Scale,
+    seconds: float,
 ) -> dict[str, Any]:
     """Return the fields of a `VideoTrack`, without those that its codec has no place for."""
     rate, profile = frame_rate_of(track), track.get("profile", "").lower()
@@ -85,7 +90,7 @@ def _shape(codec: str, track: Section, scale: Scale) -> Section:
     }
 
 
-def _interlacing(track: Section, content: Content, scale: Scale, seconds: float) -> Section:
+def _interlacing(track: Section, content: SampleContent, scale: Scale, seconds: float) -> Section:
     order = track.get("field_order")
     if order not in _FIELD_ORDERS:
         order = "tt" if Mark.INTERLACED in content.marks else "progressive"
@@ -95,7 +100,7 @@ def _interlacing(track: Section, content: Content, scale: Scale, seconds: float)
     return {"field_order": order, "combed": (last_quarter,) if content.is_partly_combed else ()}
 
 
-def _colours(track: Section, content: Content) -> Section:
+def _colours(track: Section, content: SampleContent) -> Section:
     is_mastered = Mark.MASTERING_DISPLAY in content.marks
     dolby_vision, has_rpu = None, Mark.DOLBY_VISION in content.marks
     if record := _side_data(track, "DOVI configuration record"):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from corpus_tasks.model.observation import Observation
-from corpus_tasks.twins.damage_search import DamageSearch, Goal
+from corpus_tasks.twins.damage_search import DamageGoal, DamageSearch
 from corpus_tasks.twins.errors_seen import errors_in, quoted
 from corpus_tasks.twins.random_faults import RandomFaults
 from synthetic import AudioTrack, CutOff, MediaFile, Overwritten, VideoTrack
@@ -38,7 +38,7 @@ class Imagined:
 
 
 def damages(decoder, *errors, is_quoted=True, is_cut_off=False):
-    goal = Goal(frozenset(errors), frozenset(errors if is_quoted else ()), is_cut_off)
+    goal = DamageGoal(frozenset(errors), frozenset(errors if is_quoted else ()), is_cut_off)
     faults = RandomFaults(RECIPE, {0: 24, 1: 30, 2: 40}, is_cut_off)
     return iter(DamageSearch(decoder, faults, goal))
 

@@ -5,8 +5,9 @@ from dataclasses import astuple
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.reduce.gate import Grade, gate
 from corpus_tasks.reduce.trial import OutOfBudget
+from corpus_tasks.twins.candidates import Judged
 from corpus_tasks.twins.scale import Scale
-from corpus_tasks.twins.search import Search, Trial
+from corpus_tasks.twins.search import TwinSearch
 
 STEPS = {
     "seconds": (1, 2, 5, 10, 30, 60, 200, 600),
@@ -25,17 +26,14 @@ def searched(sample, subject, damages=(None,), budget=40):
     """Return the finished search, and the scale of each run."""
     runs = []
 
-    def trials(scale):
+    def candidates(scale):
         for damage in damages:
             if len(runs) == budget:
                 raise OutOfBudget("no more runs")
             runs.append(scale)
-            verdict = gate(sample, subject(scale, damage))
-            difference = verdict.difference
-            wrong = bool(difference.shapes_missing or difference.shapes_extra)
-            yield Trial(verdict=verdict, has_wrong_damage=wrong)
+            yield Judged(None, b"", gate(sample, subject(scale, damage)))
 
-    search = Search(trials, STEPS)
+    search = TwinSearch(candidates, STEPS, is_damaged=damages != (None,))
     search.run()
     return search, runs
 
@@ -68,12 +66,14 @@ def test_other_damage_is_tried_and_never_a_larger_file():
     def subject(_, damage):
         return seen(errors=[damage])
 
-    sample = seen(errors=["bad frame"])
-    search, runs = searched(sample, subject, ["bad header", "bad frame", "bad end"])
+    sample = seen(errors=["[h264] bad frame"])
+    search, runs = searched(
+        sample, subject, ["[h264] bad header", "[h264] bad frame", "[h264] bad end"]
+    )
     assert (search.best.grade, runs) == (Grade.EXACT, [Scale()] * 2)
-    search, runs = searched(sample, subject, ["bad header", "bad end"])
+    search, runs = searched(sample, subject, ["[h264] bad header", "[h264] bad end"])
     assert (search.best.grade, runs) == (Grade.FAILED, [Scale()] * 2)
-    assert "the twin lacks the error bad frame" in search.best.why
+    assert "the twin lacks the error [h264] bad frame" in search.best.why
 
 
 def test_a_twin_that_only_covers_is_graded_so_and_stays_small():
