@@ -6,6 +6,7 @@ accepted build does. The set follows from the baseline, so it does not vary with
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from corpus_tasks.check.baseline import as_side
@@ -46,8 +47,11 @@ def likeliest_first(corpus_files: CorpusFiles, parts: Sequence[PartFiles]) -> Or
     alike = [group for group in groups if group]
     lately = [*dict.fromkeys(group[0] for group in alike)][:_MOST_LATELY]
     anchored = [anchor.file for anchor in corpus_files.anchors if anchor.file in entries]
-    holds = {name: all_shown_by(entry) for name, entry in entries.items()}
-    first = dict.fromkeys(cheapest_cover(holds, cost, dict.fromkeys([*lately, *anchored])))
+    kept = dict.fromkeys([*lately, *anchored])
+    cover = cheapest_cover({name: all_shown_by(entries[name]) for name in entries}, cost, kept)
+    # A file with many messages is no likelier to change than one with a single message.
+    deeds = {name: all_shown_by(entries[name], messages=False) for name in cover}
+    first = dict.fromkeys([*kept, *cheapest_cover(deeds, cost, kept), *cover])
     # The dearest of the others go first, so that none starts when the other threads are done.
     others = [*(name for group in alike for name in group), *sorted(cost, key=lambda n: -cost[n])]
     return Order([*first], [name for name in dict.fromkeys(others) if name not in first])
@@ -59,9 +63,11 @@ def note_changed(workspace: Workspace, groups: Iterable[Collection[str]]) -> Non
         workspace.store.commit(_STAGE, _NAME, Result("", json.dumps(changed).encode()))
 
 
-def all_shown_by(seen: Observation) -> set[str]:
+def all_shown_by(seen: Observation, *, messages: bool = True) -> set[str]:
     """Return a run's findings, and each kind of thing that the subject did to the file."""
-    return {"a run", *map(str, findings_in(seen)), *traits_of_outputs(seen.outputs or ())}
+    findings = (each for each in findings_in(seen) if messages or not each.kind.is_message)
+    # With the first word, a baseline that has no finding at all still gets one file run.
+    return {"run", *map(str, findings), *traits_of_outputs(seen.outputs or ())}
 
 
 def cost_of(seen: Observation, size: int) -> float:
@@ -81,6 +87,8 @@ def _changed_lately(corpus_files: CorpusFiles) -> Iterator[Collection[str]]:
     if stored := corpus_files.workspace.store.latest(_STAGE, _NAME):
         yield from json.loads(stored.value)
     if previous := corpus_files.baselines.private.previous:
-        comparison = compare(as_side(previous), as_side(corpus_files.accepted))
+        before, now = as_side(previous), as_side(corpus_files.accepted)
+        moved = {n: e for n, e in now.observations.items() if e != before.observations.get(n)}
+        comparison = compare(before, replace(now, observations=moved))
         yield from (group.files for group in comparison.decisions)
         yield (*comparison.added, *comparison.replaced)

@@ -118,8 +118,9 @@ class FixtureFiles(PartFiles):
         return self.corpus_files.build_fixtures(name.removeprefix(FIXTURE) for name in names)
 
     def sizes(self) -> Mapping[str, int]:
-        fixtures = self.corpus_files.fixtures
-        return {FIXTURE + name: fixtures.place(name).stat().st_size for name in fixtures.present()}
+        fixtures, workspace = self.corpus_files.fixtures, self.corpus_files.workspace
+        tree = workspace.file_cache.stats.tree(workspace.layout.synthetic)
+        return {FIXTURE + n: tree.size(fixtures.known[n].file_name) for n in fixtures.present()}
 
 
 class TwinFiles(PartFiles):

@@ -45,13 +45,13 @@ def run(session: Session, options: Options) -> None:
 
 def _move_baseline(session: Session, wanted: BuildSpec, rollback: bool) -> bool:
     corpus_files = CorpusFiles(session.workspace)
-    chosen, stored = everything(corpus_files), corpus_files.baselines.private
+    stored = corpus_files.baselines.private
     if rollback and stored.current.is_by(wanted.build):
         return True
     if rollback and stored.previous and stored.previous.is_by(wanted.build):
         roll_back(session, corpus_files)
         return True
-    if not chosen.names:
+    if not (chosen := everything(corpus_files)).names:
         session.note("There is no clip or fixture to accept yet. After `doit`, run `doit accept`.")
         return True
     return accept(session, corpus_files, wanted, chosen)
