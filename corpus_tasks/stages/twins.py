@@ -8,7 +8,7 @@ from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.store import Result
 from corpus_tasks.media.tools import require_tools
-from corpus_tasks.messages import Message
+from corpus_tasks.messages import Message, counted
 from corpus_tasks.model.catalog import render
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.twin_names import RECIPE_SUFFIX
@@ -90,9 +90,9 @@ class Twins(Stage):
         workspace, present = self.workspace, self.records.folder.files
         names = {*map(self.records.last_twin, only)} if only else present
         twins = [twin for name, twin in present.items() if name in names]
-        for twin in twins:
-            if twin.digest in self._writer.pinned():
-                workspace.journal.note(f"twins/{twin.name} stays, since a baseline pins it.")
+        pinned = self._writer.pinned()
+        if staying := [twin for twin in twins if twin.digest in pinned]:
+            workspace.journal.note(f"Kept {counted(len(staying), 'twin')} that a baseline pins.")
         removed = self._writer.remove(twins)
         if removed and not workspace.dry and workspace.writer.is_ours(workspace.reduced_catalog):
             self._read_anew()
