@@ -13,10 +13,10 @@ from synthetic.described.tracks import AnyTrack, VideoTrack
 from synthetic.described.video_steps import exact_options
 from synthetic.described.words import CHAPTER, INVALID_LANGUAGE, LONGEST, UNKNOWN_LANGUAGE
 from synthetic.errors import BadRecipe
-from synthetic.mux import flag_options, habit_options
+from synthetic.mux import Remux, flag_options, habit_options
 from synthetic.streams import Verbatim, clock
 
-# mkvmerge writes neither of these, so it writes the tag of a Falkland or Pitcairn Islander.
+# mkvmerge writes neither of these, so it is given tags that no recipe can have, to be replaced.
 _STAND_INS = {UNKNOWN_LANGUAGE: "en-FK", INVALID_LANGUAGE: "en-PN"}
 _FIELD_ORDERS = {"tt": 1, "bb": 6, "tb": 9, "bt": 14}
 
@@ -37,10 +37,9 @@ def mux_by_mkvmerge(file: MediaFile, target: Path, builder: Builder) -> None:
     for kind in file.attachments:
         arguments += ATTACHED[kind].arguments(builder, DEFAULTS)
     for track in file.tracks:
-        writable = track if track.language not in _STAND_INS else replace(track, language="und")
-        arguments += track_arguments(writable, file.seconds, builder, file.start)
-        if track.language in _STAND_INS and file.ietf_languages:
-            arguments[-1:-1] = ["--language", f"0:{_STAND_INS[track.language]}"]
+        stand_in = _STAND_INS.get(track.language)
+        language = stand_in and (stand_in if file.ietf_languages else "und")
+        arguments += track_arguments(track, file.seconds, builder, file.start, language)
     builder.tools.mkvmerge(target, *arguments)
     streams = builder.tools.ffprobe("-show_entries", "format=nb_streams", "-of", "csv=p=0", target)
     if int(streams) != len(file.tracks) + len(file.attachments):
@@ -52,11 +51,12 @@ def mux_by_mkvmerge(file: MediaFile, target: Path, builder: Builder) -> None:
 
 
 def track_arguments(
-    track: AnyTrack, seconds: float, builder: Builder, start: float = 0
+    track: AnyTrack, seconds: float, builder: Builder, start: float = 0, language: str | None = None
 ) -> list[object]:
-    """Return mkvmerge's arguments for one track. The last is its stream's path."""
+    """Return mkvmerge's arguments for one track. `language` takes the place of its own."""
     arguments: list[object] = ["--no-track-tags", "--no-global-tags"]
-    arguments += ["--language", "0:" + "-".join(filter(None, (track.language, track.region)))]
+    language = language or "-".join(filter(None, (track.language, track.region)))
+    arguments += ["--language", f"0:{language}"]
     arguments += ["--track-name", f"0:{track.name}", *flag_options(track.flags)]
     arguments += ["--compression", "0:zlib" if track.compressed else "0:none"]
     if track.empty and track.kind == "audio":
@@ -68,8 +68,6 @@ def track_arguments(
         arguments += ["--tags", f"0:{builder.build(_tags(track.tags))}"]
     if isinstance(track, VideoTrack):
         arguments += _video_options(track)
-    else:
-        arguments.append("--no-video")
     return [*arguments, builder.build(_stream(track, track.seconds or seconds))]
 
 
@@ -88,9 +86,8 @@ def _stream(track: AnyTrack, seconds: float) -> Recipe:
     bare = track.unlabelled()
     if bare.kind == "video":
         bare = replace(bare, rotation=0)
-    if bare.codec == "dvb_subtitle":
-        # Only a TS names their pages, and mkvmerge takes one for a TS only if it is long enough.
-        return MediaFile("ts", (bare, VideoTrack("mpeg2video", seconds=1)), seconds=seconds)
+    if bare.codec == "dvb_subtitle":  # mkvmerge needs their pages' ids, which only a TS gives.
+        return Remux(MediaFile("ts", (bare,), seconds=seconds), "mkv")
     return MediaFile("mkv", (bare,), seconds=seconds, muxer="ffmpeg")
 
 

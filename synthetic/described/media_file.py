@@ -15,6 +15,7 @@ from synthetic.options import Options
 MATROSKA = ("mkv", "webm")
 MP4 = ("mp4", "mov", "m4a", "3gp")
 TRANSPORT = ("ts", "m2ts")
+_NOT_MEDIA = ("empty", "html", "noise", "zeros")
 _TRANSPORT_DATA = ("scte_35", "timed_id3", "klv", "bin_data", "dvb_teletext", "unknown")
 CONTAINERS_WITH = {
     "muxer": MATROSKA,
@@ -32,6 +33,8 @@ CONTAINERS_WITH = {
 # This counts pixels, samples and bytes of padding. It allows 5 s of 4K, or hours of 64x64.
 _MOST_WORK = 1 << 30
 _WORK_OF_A_FRAME = 4096
+_LOSSLESS = ("png", "ffv1", "huffyuv", "qtrle", "rawvideo")
+_MOST_BYTES_A_PIXEL = 8
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,6 +103,7 @@ class MediaFile(Closed, Recipe):
         damaged = [fault.track for fault in self.faults if isinstance(fault, PacketFault)]
         work = sum(_work(track, track.seconds or self.seconds) for track in tracks)
         return {
+            "a file that is no media has no tracks": container not in _NOT_MEDIA or not tracks,
             "lacing and statistics tags need mkvmerge": (
                 self.is_by_mkvmerge or not (self.lacing or self.statistics_tags)
             ),
@@ -131,6 +135,7 @@ def _work(track: AnyTrack, seconds: float) -> float:
     if not isinstance(track, VideoTrack):
         return 0
     pixels = max(track.width * track.height, _WORK_OF_A_FRAME) * max(seconds * track.frame_rate, 1)
+    pixels *= _MOST_BYTES_A_PIXEL if track.codec in _LOSSLESS else 1
     kilobits = (track.kilobits or 0) * seconds
     if peak := track.peak:
         longest = max(min(peak.end, seconds) - peak.start, track.rate_divisor / track.rate)

@@ -4,9 +4,11 @@ from itertools import islice
 
 import pytest
 
-from synthetic import from_json
+from corpus_tasks.media.traits.describing import describe
+from corpus_tasks.media.traits.summaries import summaries_of
+from synthetic import AudioTrack, MediaFile, VideoTrack, from_json
 from synthetic.described.combinations import combinations
-from synthetic.described.traits import TRAITS
+from synthetic.described.traits import FORMATS, TRAITS
 
 # The subject reports each file's extension, so only a new container is a new finding.
 BY_EXTENSION = 'echo "found: ${1##*.}"'
@@ -23,6 +25,25 @@ def test_no_combination_is_in_the_corpus_or_comes_twice_and_all_traits_come():
     assert len({*drawn}) == 150
     assert not any(each <= file for each in drawn for file in known)
     assert TRAITS.keys() <= frozenset().union(*drawn)
+
+
+@pytest.mark.parametrize(
+    ("container", "traits"),
+    [
+        (
+            "matroska",
+            "dolby vision, closed captions, anamorphic, 23.98 fps, 5.1, missing language, "
+            "commentary, japanese, ass, chapters, fonts, no index, truncated",
+        ),
+        ("mp4", "hdr10+, rotated, mono, several videos, mov_text, fragmented"),
+    ],
+)
+def test_traits_have_the_names_that_the_catalog_gives_them(media, container, traits):
+    recipe = MediaFile(FORMATS[container].container, (VideoTrack("hevc"), AudioTrack()), seconds=2)
+    for trait in traits.split(", "):
+        recipe = TRAITS[trait](recipe)
+    file = media(recipe)
+    assert {container, *traits.split(", ")} <= {*describe(file, *summaries_of([file])).traits}
 
 
 def test_only_what_brings_a_finding_is_kept_and_then_checked(workspace):
