@@ -120,7 +120,7 @@ def _standing(workspace: Workspace, build: Build | None) -> BaselineStatus:
     corpus_files = CorpusFiles(workspace)
     accepted, run = corpus_files.baselines.current, latest_comparison(workspace, build)
     return BaselineStatus(
-        has_baseline=bool(accepted.clips.files or accepted.fixtures.files),
+        has_baseline=not accepted.is_empty,
         is_accepted=bool(build and accepted.is_by(build)),
         check=last_check(corpus_files, build),
         run=run,
