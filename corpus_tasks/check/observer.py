@@ -3,7 +3,7 @@
 A failure is returned rather than reported. A subject on the host is run afresh, once in each call,
 since no key covers all that it depends on. An image holds its whole build, so its results are kept
 in the store. But an unexpected result is never taken from a cache, since the machine may have
-caused it.
+caused it, and never from a batch.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ from corpus_tasks.model.catalog import parse, render
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.stability import ONCE, Repeats
 from corpus_tasks.stages.control import refusal_of
-from corpus_tasks.stages.rerunning import review, runner_for_fresh_runs
+from corpus_tasks.stages.rerunning import observe_expecting, review, runner_for_fresh_runs
 from corpus_tasks.stages.stage import Stage, Stale, Work, key_from
 from corpus_tasks.subjects.build_spec import BuildSpec
 from corpus_tasks.subjects.runner import SubjectRunner
@@ -164,7 +164,13 @@ class Observer(Stage):
             seen = None if stale.fresh else runner.cached(file)
             if not (seen and self._may_stand(stale.name, seen)):
                 repeats = self._repeats.get(stale.name, ONCE)
-                seen = self.workspace.executor.call(observe_repeatedly, runner, file, repeats)
+                seen = observe_expecting(
+                    self.workspace.executor,
+                    partial(observe_repeatedly, file=file, repeats=repeats),
+                    runner,
+                    file,
+                    partial(self._may_stand, stale.name) if repeats == ONCE else None,
+                )
                 self._ran.add(stale.name)
         except (Stopped, Unavailable):
             raise

@@ -1,11 +1,12 @@
 """Launchers, which run a subject's programs either on the host or in a container."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Protocol
 
 from corpus_tasks.engine import process
+from corpus_tasks.engine.read_only import with_read_only_mount
 from corpus_tasks.engine.supervision import Limits
 
 
@@ -17,6 +18,7 @@ class View:
     out: Path  # for logs, which are kept as raw output, or for a command's `{out}`
     config: Path  # the subject's settings; read-only in a container
     name: str  # the sample's base name
+    original: Path | None = None  # on the host: the file to mount read-only in place of a copy
 
     @property
     def folders(self) -> tuple[Path, Path, Path]:
@@ -43,6 +45,8 @@ class Step:
     # If given, this takes the place of `argv`: it writes the same logs, and returns the exit code.
     # It gets the folder of the logs so far, and a function that runs steps side by side.
     instead: "Callable[[Path, RunSteps], int] | None" = None
+    # These variables are not part of a build's id, so they must change nothing but its speed.
+    environment: tuple[tuple[str, str], ...] = ()
 
 
 RunSteps = Callable[[Sequence[Step]], list[int]]
@@ -53,6 +57,9 @@ class Launcher(Protocol):
 
     def view(self, on_host: View) -> View:
         """Return the same files by the paths that this launcher's programs see."""
+
+    def with_environment(self, environment: Mapping[str, str]) -> "Launcher":
+        """Return a launcher whose programs get these variables too."""
 
     def run(
         self,
@@ -70,6 +77,10 @@ class HostLauncher:
     """A launcher that runs each program as a process on this machine."""
 
     cwd: Path
+    environment: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+
+    def with_environment(self, environment: Mapping[str, str]) -> Launcher:
+        return replace(self, environment=environment)
 
     def view(self, on_host: View) -> View:
         return on_host
@@ -82,4 +93,13 @@ class HostLauncher:
         stderr: IO[bytes],
         limits: Limits,
     ) -> int:
-        return process.run(argv, stdout=stdout, stderr=stderr, limits=limits, cwd=self.cwd)
+        if on_host.original:
+            argv = with_read_only_mount(argv, on_host.original, on_host.file)
+        return process.run(
+            argv,
+            stdout=stdout,
+            stderr=stderr,
+            limits=limits,
+            cwd=self.cwd,
+            environment=self.environment,
+        )

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -37,7 +37,13 @@ class Completed:
 
 
 def run(
-    argv: Argv, *, stdout: IO[bytes], stderr: IO[bytes], limits: Limits, cwd: Path | None = None
+    argv: Argv,
+    *,
+    stdout: IO[bytes],
+    stderr: IO[bytes],
+    limits: Limits,
+    cwd: Path | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> int:
     """Run a program to its end, and return its exit code, or minus the signal if it crashed."""
     refuse_if_stopping()
@@ -49,7 +55,7 @@ def run(
             stdout=stdout,
             stderr=stderr,
             cwd=cwd,
-            env=os.environ | LOCALE | mark,
+            env={**(environment or {}), **os.environ} | LOCALE | mark,
             start_new_session=True,
         )
     except OSError as error:

@@ -9,9 +9,10 @@ import json
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from signal import SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV
 
 from corpus_tasks.engine.files import remove_tree, scratch_folder
 from corpus_tasks.engine.hashing import hash_file, key_of
@@ -20,6 +21,8 @@ from corpus_tasks.model.shapes import FILE
 
 # This stands for the exit code of a step that was ended because it hung. No signal has it.
 HUNG = -256
+# A shell exits with these when the program that it started crashes.
+_SHELL_CRASHES = {128 + number for number in (SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV)}
 _RECORD = "run.json"
 # Longer lines are read in pieces, so that memory stays flat.
 _MAX_LINE = 1 << 20
@@ -39,6 +42,7 @@ class RawOutput:
     view: View  # the paths that the programs saw
     exit_codes: Mapping[str, int]  # by step; minus the signal for a crash
     seconds: float
+    is_from_batch: bool = False  # whether it is this file's part of a run on several
 
     def lines(self, name: str) -> Iterator[str]:
         """Yield a file's lines. A file that was never written has none."""
@@ -56,6 +60,12 @@ class RawOutput:
     def crash(self) -> str | None:
         """Return the state that stands for a crash, or None if no step crashed."""
         return next((f"signal {-code}" for code in self.exit_codes.values() if code < 0), None)
+
+    @property
+    def crashed_step(self) -> str | None:
+        """Return the first step that crashed, or whose shell saw its program crash."""
+        codes = self.exit_codes.items()
+        return next((step for step, code in codes if code < 0 or code in _SHELL_CRASHES), None)
 
     @property
     def has_hung(self) -> bool:
@@ -90,7 +100,7 @@ class RawCache:
             return None
         media, out, config, name = record["view"]
         view = View(Path(media), Path(out), Path(config), name)
-        return RawOutput(folder, view, record["exit_codes"], record["seconds"])
+        return RawOutput(folder, view, record["exit_codes"], record["seconds"], "batch" in record)
 
     def put(self, key: str, raw: RawOutput) -> RawOutput:
         """Move an output into the cache, in place of any other, and return it at its new place."""
@@ -99,13 +109,29 @@ class RawCache:
             "view": [str(view.media), str(view.out), str(view.config), view.name],
             "exit_codes": raw.exit_codes,
             "seconds": raw.seconds,
-        }
+        } | ({"batch": True} if raw.is_from_batch else {})
         checksum = key_of(key, record, _hashes(raw.folder))
         (raw.folder / _RECORD).write_text(json.dumps([checksum, record]))
         # Scratch may be on another file system, from which a move is a slow copy.
         with scratch_folder(self.arriving) as arriving:
             self._enter(key, Path(shutil.move(raw.folder, arriving)))
-        return RawOutput(folder, view, raw.exit_codes, raw.seconds)
+        return replace(raw, folder=folder)
+
+    def keep_files(self, key: str, files: Mapping[str, bytes]) -> None:
+        """Cache files that come from no run, unless they are there. A failure only loses them."""
+        if self.get(key):
+            return
+        # Two runs may bring the same files at once.
+        with contextlib.suppress(OSError), scratch_folder(self.arriving) as folder:
+            for name, content in files.items():
+                (folder / name).write_bytes(content)
+            self.put(key, RawOutput(folder, View(Path(), Path(), Path(), ""), {}, 0))
+
+    def small_file(self, key: str, name: str) -> bytes | None:
+        """Return a file that `keep_files` cached, if it is still there."""
+        with contextlib.suppress(OSError):
+            return (kept.folder / name).read_bytes() if (kept := self.get(key)) else None
+        return None
 
     def copy_from(self, other: "RawCache", key: str) -> None:
         with scratch_folder(self.arriving) as arriving:

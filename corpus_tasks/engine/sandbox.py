@@ -40,10 +40,14 @@ def run_on_copy(
     scratch: Path,
     limits: Limits,
     after: Callable[[View], None] | None = None,
+    original: Path | None = None,
 ) -> Iterator[RawOutput]:
-    """Yield the output of `program` on the copy that `provide` makes, for this block only."""
+    """Yield the output of `program` on the copy that `provide` makes, for this block only.
+
+    With `original`, that file is mounted read-only over the copy, which may then be empty.
+    """
     with scratch_folder(scratch) as folder:
-        on_host = View(folder / "media", folder / "raw" / "out", folder / "config", name)
+        on_host = replace(folders_in(folder, name), original=original)
         prepare(on_host, program)
         try:
             provide(on_host.file)
@@ -52,6 +56,11 @@ def run_on_copy(
             _guard_disk(on_host.out.parent, time.monotonic())
         on_host.alias.symlink_to(launcher.view(on_host).file)
         yield run_steps(program, launcher, on_host, limits, after)
+
+
+def folders_in(folder: Path, name: str) -> View:
+    """Return where a run that works in this folder has its files."""
+    return View(folder / "media", folder / "raw" / "out", folder / "config", name)
 
 
 def prepare(on_host: View, program: Program) -> None:
@@ -102,7 +111,9 @@ def _run_step(launcher: Launcher, on_host: View, step: Step, limits: Limits) -> 
         (on_host.out.parent / f"{step.name}.stdout").open("wb") as stdout,
         (on_host.out.parent / f"{step.name}.stderr").open("wb") as stderr,
     ):
-        return launcher.run(step.argv, on_host, stdout, stderr, limits)
+        return launcher.with_environment(dict(step.environment)).run(
+            step.argv, on_host, stdout, stderr, limits
+        )
 
 
 def _guard_disk(folder: Path, since: float) -> None:

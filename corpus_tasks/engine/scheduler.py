@@ -25,7 +25,7 @@ BatchWork = Callable[[Sequence[Item]], Sequence[Outcome | None]]
 _LARGEST_BATCH = 32
 # Where results are awaited one by one, batches start at this size.
 _FIRST_BATCH = 3
-# They grow by this factor in each round, and shrink by it after one that served nobody.
+# They grow by this factor in each round, and shrink by it after one that mostly failed.
 _FACTOR = 4
 # Each job that waits holds a thread, and perhaps some scratch space.
 _MOST_WAITING = 512
@@ -37,7 +37,7 @@ class _Member:
 
     kind: Hashable  # only members of one kind share a batch
     item: Any
-    weight: float  # at least 1, in proportion to the work
+    weight: float  # in proportion to the work
     turn: threading.Event = field(default_factory=threading.Event)
     leads: list["_Member"] = field(default_factory=list)  # its batch, if it is the first in it
     outcome: Any = None
@@ -116,7 +116,7 @@ class Scheduler:
             with self._guard:
                 self._seconds_taken += time.monotonic() - self._running.pop(leader)
                 self._weight_done += _weight_of(batch)
-                if all(member.outcome is None for member in batch):
+                if sum(member.outcome is None for member in batch) > len(batch) / 2:
                     self._largest //= _FACTOR
                 self._resuming.extend(member.turn for member in batch[1:])
                 self._hand_out()
@@ -158,7 +158,8 @@ class Scheduler:
         batch: list[_Member] = []
         size = min(self._first * _FACTOR ** min(self._batches // self._turns, 3), self._largest)
         # No batch gets more than its share of what is left, so that all end at about one time.
-        left = self._unstarted + _weight_of(self._gathered) + self._weight_under_way()
+        lightest = min((member.weight for member in self._gathered), default=0)
+        left = self._unstarted * lightest + _weight_of(self._gathered) + self._weight_under_way()
         for member in self._gathered:
             if member.kind == self._gathered[0].kind:
                 batch.append(member)

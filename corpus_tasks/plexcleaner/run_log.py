@@ -9,7 +9,7 @@ from corpus_tasks.plexcleaner.file_log import FileLog
 
 # The quoted name is the task's: ProcessFiles, or a plugin's.
 _START = re.compile(r'Starting "[^"]*", processing ')
-_BOUNDARY = re.compile(
+BOUNDARY = re.compile(
     r'"[^"]*" \([\d.,]+ ?%\) (?:Elapsed : \S+ : )?(?P<edge>Before|After) : "(?P<path>.*)"',
     re.DOTALL,
 )
@@ -35,7 +35,7 @@ class RunLog:
         self.recognised = True
         if entry.is_error:
             self.last_errors.append(entry.text)
-        if boundary := _BOUNDARY.fullmatch(entry.text):
+        if boundary := BOUNDARY.fullmatch(entry.text):
             self._start_or_finish(entry, boundary["edge"], boundary["path"])
         elif _START.match(entry.text):
             self.files, self._open = {}, {}

@@ -1,4 +1,4 @@
-"""Makes PlexCleaner a subject, by running `process` on a folder that holds one file."""
+"""Makes PlexCleaner a subject, by running `process` on a folder that holds one file, or a batch."""
 
 import os
 import re
@@ -32,9 +32,17 @@ from corpus_tasks.plexcleaner.results import Results, read_model
 from corpus_tasks.plexcleaner.run_folder import LOG_NAME, RESULTS_NAME, read_run
 from corpus_tasks.plexcleaner.run_log import RunLog
 from corpus_tasks.plexcleaner.settings import canonical_settings, regression_settings
+from corpus_tasks.plexcleaner.splitting import split_run
 from corpus_tasks.subjects.host import describe_tool, find_program, require_program
 from corpus_tasks.subjects.outputs import OutputRecorder
-from corpus_tasks.subjects.subject import ANY_RUN, BuildParts, Expectation, Subject, departures
+from corpus_tasks.subjects.subject import (
+    ANY_RUN,
+    BuildParts,
+    Expectation,
+    OwnPart,
+    Subject,
+    departures,
+)
 
 if TYPE_CHECKING:
     from synthetic import Fixture, Options, PlexCleanerFindings
@@ -49,6 +57,9 @@ _READING_CODE = tuple(f"plexcleaner/{module}.py" for module in _READERS.split())
 _HELPERS = ("ffmpeg", "ffprobe", "mkvmerge", "mkvpropedit", "mediainfo", "HandBrakeCLI")
 # The .NET runtime starts with one of these when it says why it aborts.
 _ABORT_PREFIXES = ("Unhandled exception", "Process terminated", "Stack overflow")
+# .NET compiles a method anew after 30 calls. PlexCleaner mostly waits for its tools, so that costs
+# more than it saves. The number is hexadecimal.
+_RECOMPILE_LATE = (("DOTNET_TC_CallCountThreshold", "FFFF"),)
 
 
 Mode = Annotated[Literal["quick", "full"], BeforeValidator(one_of("quick", "full"))]
@@ -65,6 +76,7 @@ class PlexCleanerSettings(SubjectSettings):
     mode: Mode = Field(
         default="quick", description="In quick mode, re-encodes stop after 30 seconds."
     )
+    batch: bool = Field(default=True, description="Let small files share a run.")
 
     @property
     def image_name(self) -> str | None:
@@ -82,13 +94,21 @@ class PlexCleaner(Subject):
     executable: str
     settings_json: bytes  # each run gets a copy of its own
     quick: bool = True  # re-encodes stop at 30 s; scans stay whole
+    batch: bool = True
 
     @property
     def config(self) -> Mapping[str, bytes]:
         return {SETTINGS_NAME: self.settings_json}
 
     def steps(self, view: View) -> Sequence[Step]:
-        return [Step(STEP, self.process_argv(view))]
+        return [Step(STEP, self.process_argv(view), environment=_RECOMPILE_LATE)]
+
+    def batch_steps(self, view: View, files: Sequence[View]) -> Sequence[Step]:
+        return self.steps(view) if self.batch else ()
+
+    def split(self, raw: RawOutput, files: Sequence[View]) -> Sequence[OwnPart]:
+        read_results(raw)
+        return split_run(raw, files)
 
     def process_argv(self, view: View) -> tuple[str, ...]:
         return (
@@ -144,7 +164,7 @@ class PlexCleaner(Subject):
                 "defaults",
                 parts,
             )
-            return PlexCleaner(executable, text, quick)
+            return PlexCleaner(executable, text, quick, settings.batch)
 
         command = PlexCleaner("", b"", quick).process_argv(ANY_RUN)
         return BuildParts(

@@ -2,7 +2,8 @@
 
 A steady subject runs once on each candidate. Once two runs on one file have differed, the findings
 in question are *suspects*: the sample is run until it has shown them or surely will not, and a
-candidate that lacks nothing but suspects gets further tries.
+candidate that lacks nothing but suspects gets further tries. A candidate's first run may be in a
+batch with those of other samples, and every further run is alone.
 """
 
 import math
@@ -11,12 +12,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.scheduler import seconds_waited
 from corpus_tasks.model.comparison import Kind
 from corpus_tasks.model.differences import findings_in
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.stability import combined, steady_codes, unstable_names
 from corpus_tasks.reduce.gate import Difference
-from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.subjects.runner import HANG, SubjectRunner
 
 # So many runs on one file tell roughly how often a finding shows.
 RUNS_TO_MEASURE = 8
@@ -24,6 +26,7 @@ _MOST_RUNS = 24
 # A suspect that the sample has, but never shows, is lost for good. On a candidate that costs size.
 _MISS_ON_SAMPLE = 0.001
 _MISS_ON_CANDIDATE = 0.02
+_MISHAPS = ("signal ", HANG)
 
 
 @dataclass
@@ -61,15 +64,29 @@ class Runs:
         """Run the subject on a candidate, unless it has run on these bytes, and return `seen`."""
         if file.digest not in self._of:
             self.count += 1
-            self._of[file.digest] = [
-                self.runner.observe(self.with_sidecars(file), fresh=self.fresh)
-            ]
+            # A crash or a hang would spoil the batch for the other samples' candidates.
+            is_risky = self.suspects or any(at.startswith(_MISHAPS) for at in self.entry.state)
+            runner, waited = self.runner if is_risky else self.runner.batching(), seconds_waited()
+            self._of[file.digest] = [runner.observe(self.with_sidecars(file), fresh=self.fresh)]
+            self.deadline += seconds_waited() - waited
         if self.suspects:
             self._run_until_shown(file, _names_in(self.expected), _MISS_ON_CANDIDATE)
         return self.seen(file)
 
+    def confirm(self, file: HashedFile) -> bool:
+        """Run a file alone if its only run was in a batch. Return whether that changed `seen`."""
+        earlier, file = self._of.get(file.digest, []), self.with_sidecars(file)
+        if (
+            file.digest == self.sample.digest
+            or len(earlier) != 1
+            or not self.runner.ran_in_batch(file)
+        ):
+            return False
+        self._of[file.digest] = [self.runner.observe(file)]
+        return self._of[file.digest] != earlier
+
     def replay(self, file: HashedFile) -> Difference:
-        """Run the subject again past the cache, and return what differs, the suspects aside."""
+        """Run the subject alone, past the cache, and return what differs, the suspects aside."""
         earlier, new = [*self._of[file.digest]], self._run_again(file)
         alike = [run for run in earlier if findings_in(run) == findings_in(new)]
         if not alike and unstable_names(self.seen(file)) <= self.suspects.keys():

@@ -1,6 +1,6 @@
 """Runs a build on each file of a collection, and leaves the logs in the run folder.
 
-By default each file is observed alone, through the cache. `--keep` needs the processed file, which
+By default each file is observed through the cache. `--keep` needs the processed file, which
 no cache holds, so then each is run in a work folder.
 """
 
@@ -13,10 +13,12 @@ from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError, explained
 from corpus_tasks.model.catalog import Entry
 from corpus_tasks.model.runs import PluginOutcome
+from corpus_tasks.model.stability import ONCE, Repeats
+from corpus_tasks.regress.expecting import Expectations
 from corpus_tasks.regress.folder import DraftRunFolder
 from corpus_tasks.regress.work_folder import WorkFolder, work_folder_with
-from corpus_tasks.stages.entries import entry_of, observe_entry
-from corpus_tasks.stages.rerunning import runner_for_fresh_runs
+from corpus_tasks.stages.entries import entry_of
+from corpus_tasks.stages.rerunning import observe_expecting, runner_for_fresh_runs
 from corpus_tasks.subjects.build_spec import BuildSpec
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.workspace.jobs import Job
@@ -36,6 +38,7 @@ class CollectionRunner:
     keep: bool
     fresh: bool
 
+    expectations: Expectations = field(default_factory=Expectations, init=False)
     entries: dict[str, Entry] = field(default_factory=dict, init=False)
     incomplete: dict[str, str] = field(default_factory=dict, init=False)  # why, by name
 
@@ -94,7 +97,14 @@ class CollectionRunner:
 
     def _observe(self, runner: SubjectRunner, name: str, file: HashedFile) -> None:
         fresh = self.fresh or not self.spec.image
-        self.entries[name] = self.workspace.executor.call(observe_entry, runner, name, file, fresh)
+        repeats = self.expectations.repeats(name)
+        self.entries[name] = observe_expecting(
+            self.workspace.executor,
+            partial(_entry_after, name=name, file=file, repeats=repeats, fresh=fresh),
+            runner,
+            file,
+            partial(self.expectations.fits, name, file) if repeats == ONCE else None,
+        )
 
     def _process_alone(self, runner: SubjectRunner, name: str, file: HashedFile) -> None:
         with work_folder_with(runner, {file.name: file}) as folder:
@@ -104,3 +114,10 @@ class CollectionRunner:
                 self.entries[name] = entry_of(runner, name, file, runner.read(raw))
                 self.spec.learn_introduction(raw)
             self.finish(folder, LOGS / name, Path(name))
+
+
+def _entry_after(
+    runner: SubjectRunner, name: str, file: HashedFile, repeats: Repeats, fresh: bool
+) -> Entry:
+    seen = repeats.observe(partial(runner.observe, file, fresh=fresh or repeats != ONCE))
+    return entry_of(runner, name, file, seen)

@@ -15,6 +15,7 @@ from corpus_tasks.model.build import Build
 from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.rules import ResolvedRules
 from corpus_tasks.model.runs import Run
+from corpus_tasks.regress.expecting import Expectations
 from corpus_tasks.regress.folder import DraftRunFolder, drafting
 from corpus_tasks.regress.passes import CollectionRunner
 from corpus_tasks.regress.watch import WriteDetector
@@ -74,6 +75,7 @@ class Regression:
             for name, content in _settings_files(self.spec, runner).items():
                 draft.write(name, content)
             passes = self.passes_for(draft)
+            passes.expectations = Expectations.of(workspace, self.corpus)
             damaged = self._report_faults(contents)
             files = self._hashed_files(contents, damaged)
             passes.run(files)

@@ -15,6 +15,7 @@ from corpus_tasks.model.catalog import Entry, parse, render_entry
 from corpus_tasks.model.layout import CATALOG
 from corpus_tasks.stages.entries import observe_entry
 from corpus_tasks.stages.fixtures import Fixtures
+from corpus_tasks.stages.rerunning import observe_expecting
 from corpus_tasks.stages.stage import Stage, Stale, Work, key_from, publish_catalog
 from corpus_tasks.subjects.runner import SubjectRunner
 from corpus_tasks.workspace.samples import OUR_FILES
@@ -86,7 +87,13 @@ class FixtureEntries(Stage):
         if file.path != place:
             workspace.writer.install(place, file)
             workspace.writer.adopt(place, file.digest)
-        entry = workspace.executor.call(observe_entry, runner, file.name, file, stale.fresh)
+        entry = observe_expecting(
+            workspace.executor,
+            partial(observe_entry, name=file.name, file=file, fresh=stale.fresh),
+            runner,
+            file,
+            lambda seen: not self.fixtures.mismatch(stale.name, seen),
+        )
         if raw := runner.raw(file):
             workspace.builds.reference.learn_introduction(raw)
         return Result(stale.key, render_entry(entry))

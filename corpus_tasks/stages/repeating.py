@@ -5,12 +5,14 @@ import re
 import shlex
 import tempfile
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from corpus_tasks.engine.files import write_atomically
 from corpus_tasks.engine.hashing import hash_bytes
 from corpus_tasks.engine.launcher import View
 from corpus_tasks.subjects.build_spec import BuildSpec
+from corpus_tasks.workspace.samples import sidecar_names
 from corpus_tasks.workspace.workspace import Workspace
 
 _MOST_BYTES_SHOWN = 1200
@@ -51,7 +53,11 @@ def _commands(workspace: Workspace, spec: BuildSpec, file: Path, view: View) -> 
     subject = workspace.builds.subject_of(spec)
     commands = [step.argv for step in subject.steps(view)]
     yield 'd=$(mktemp -d) && mkdir "$d/media" "$d/out" "$d/config"'
-    yield f'cp {_quoted(str(file))} "$d/media/"'
+    beside = sidecar_names(
+        map(attrgetter("name"), file.parent.glob("*")), workspace.settings.samples
+    )
+    copied = command_line(str(file), *(str(file.with_name(name)) for name in beside.of(file.name)))
+    yield f'cp {copied} "$d/media/"'
     if subject.config:
         kept = _helpers_folder(workspace) / "config" / spec.build.id[:12]
         for relative, content in subject.config.items():

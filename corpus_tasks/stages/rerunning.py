@@ -1,12 +1,15 @@
-"""Runs a host subject afresh, and lets those runs decide which of its cached ones are trusted.
+"""Runs a subject again where an earlier run may mislead: in a batch, or cached for a host build.
 
-A fresh run is cached apart at first, since it may be the first of a new generation.
+A host subject's fresh runs decide which of its cached ones are trusted. Each is cached apart at
+first, since it may be the first of a new generation.
 """
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from typing import TypeVar
 
+from corpus_tasks.engine.executor import Executor
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.messages import Message, counted
@@ -17,11 +20,28 @@ from corpus_tasks.subjects.generations import generations_of
 from corpus_tasks.subjects.runner import SubjectRunner, raw_key
 from corpus_tasks.workspace.workspace import Workspace
 
+Seen = TypeVar("Seen", bound=Observation)
+
 _UNREVIEWED = "unreviewed"
 _DISTRUSTED = (
     "The files that identify the build are unchanged, yet on {files} it no longer does what it "
     "did. So its cached runs are not trusted any more."
 )
+
+
+def observe_expecting(
+    executor: Executor,
+    observe: Callable[[SubjectRunner], Seen],
+    runner: SubjectRunner,
+    file: HashedFile,
+    is_expected: Callable[[Seen], bool] | None,
+) -> Seen:
+    """Return what `observe` gives in a batch if that is expected, or else what it gives alone."""
+    if is_expected:
+        seen = executor.call(observe, runner.batching())
+        if is_expected(seen) or not runner.ran_in_batch(file):
+            return seen
+    return executor.call(observe, runner)
 
 
 def runner_for_fresh_runs(workspace: Workspace, spec: BuildSpec) -> SubjectRunner:

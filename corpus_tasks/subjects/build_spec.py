@@ -108,6 +108,11 @@ class BuildSpec:
         if not is_known and (versions := self.subject_class.versions_in(raw)):
             self.introduce(*versions)
 
+    def reading_key(self, code: str) -> str:
+        """Return the key of reading output under these settings, by the source with this key."""
+        parts = self._parts
+        return key_of(code, parts.reading, parts.recorder and parts.recorder.ignored)
+
     @cached_property
     def subject_class(self) -> type[Subject]:
         return subject_class(self.settings.kind, self.file_cache)
@@ -115,9 +120,7 @@ class BuildSpec:
     @cached_property
     def _classifier(self) -> str:
         """The key of how raw output is read. A change rereads that output, and runs nothing."""
-        parts = self._parts
-        ignored = parts.recorder and parts.recorder.ignored
-        return key_of(source_key(*SHARED, *parts.reading_code), parts.reading, ignored)
+        return self.reading_key(source_key(*SHARED, *self._parts.reading_code))
 
     @cached_property
     def _parts(self) -> BuildParts:

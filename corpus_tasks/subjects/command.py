@@ -3,7 +3,7 @@
 import json
 import re
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -18,10 +18,11 @@ from corpus_tasks.errors import BadFile, Incomplete
 from corpus_tasks.model.observation import Findings, Observation
 from corpus_tasks.model.reading import MAX_BYTES, Handwritten, one_of, validated
 from corpus_tasks.model.settings import SubjectSettings
+from corpus_tasks.subjects.command_batches import UNCLAIMED, split_by_paths
 from corpus_tasks.subjects.host import changed_meanwhile, command_files
 from corpus_tasks.subjects.outputs import OutputRecorder
 from corpus_tasks.subjects.patterns import matches
-from corpus_tasks.subjects.subject import BuildParts, NoAnswer, Subject
+from corpus_tasks.subjects.subject import BuildParts, NoAnswer, OwnPart, Subject
 
 FILE_WORD = "{file}"
 OUT_WORD = "{out}"
@@ -64,6 +65,10 @@ class CommandSettings(SubjectSettings):
     output: Annotated[Literal["text", "json"], BeforeValidator(one_of("text", "json"))] = Field(
         default="text", description="With json, stdout is one object, and there are no patterns."
     )
+    batch: bool = Field(
+        default=False, description="It takes many files, and names the file in each line."
+    )
+    only_reads: bool = Field(default=False, description="It never writes to its file.")
 
     @field_validator("command", mode="before")
     @classmethod
@@ -78,6 +83,11 @@ class CommandSettings(SubjectSettings):
             raise ValueError(f'`command` never names the sample. Add "{FILE_WORD}" to it.')
         if self.output == "json" and (self.detections or self.warnings or self.errors):
             raise ValueError('patterns would be ignored with output = "json". Remove one of them.')
+        if self.batch and (FILE_WORD in self.command[0] or OUT_WORD in " ".join(self.command)):
+            raise ValueError(
+                f"with `batch`, {FILE_WORD} must be an argument, and there is no {OUT_WORD}, "
+                "since no file could have one of its own. Remove `batch`."
+            )
         return self
 
 
@@ -105,6 +115,10 @@ class Command(Subject):
     @property
     def config(self) -> Mapping[str, bytes]:
         return self._files
+
+    @property
+    def only_reads(self) -> bool:
+        return self.settings.only_reads
 
     @classmethod
     def build_parts(cls, settings: Any, image_id: str | None, file_cache: FileCache) -> BuildParts:
@@ -136,12 +150,23 @@ class Command(Subject):
         )
 
     def steps(self, view: View) -> list[Step]:
-        paths = {FILE_WORD: str(view.file), OUT_WORD: str(view.out)}
-        # Both are replaced in one pass, since a sample's name may hold a placeholder.
-        words = (_PLACEHOLDER.sub(lambda at: paths[at[0]], word) for word in self.settings.command)
-        return [Step(_STEP, tuple(words))]
+        return [Step(_STEP, tuple(_filled(word, view) for word in self.settings.command))]
+
+    def batch_steps(self, view: View, files: Sequence[View]) -> list[Step]:
+        """Return the same command, with each argument that names the file once for each file."""
+        words = (
+            _filled(word, each)
+            for word in self.settings.command
+            for each in (files if FILE_WORD in word else [view])
+        )
+        return [Step(_STEP, tuple(words))] if self.settings.batch else []
+
+    def split(self, raw: RawOutput, files: Sequence[View]) -> list[OwnPart | None]:
+        return [*split_by_paths(raw, files, _STEP)]
 
     def read(self, raw: RawOutput) -> Observation:
+        if raw.is_from_batch:
+            self._require_nothing_unclaimed(raw)
         code = raw.exit_codes[_STEP]
         if code == 127 and (line := next(filter(_NOT_STARTED.search, raw.lines(_STDERR)), None)):
             raise Incomplete(f"the command could not start a program: {line}. Install it.")
@@ -165,6 +190,14 @@ class Command(Subject):
             state=[raw.masked(word) for word in state],
         )
 
+    def _require_nothing_unclaimed(self, raw: RawOutput) -> None:
+        """Raise if a line of a batch that names no file would have counted in a run alone."""
+        settings, stdout = self.settings, [*raw.lines(f"{UNCLAIMED}.stdout")]
+        every = [*settings.detections, *settings.warnings, *settings.errors]
+        lines = [*stdout, *raw.lines(f"{UNCLAIMED}.stderr")]
+        if any(matches(every, lines)) or (settings.output == "json" and "".join(stdout).strip()):
+            raise Incomplete("a finding in its batch names no file.")
+
     def _match_patterns(self, raw: RawOutput, findings: Findings) -> None:
         kinds = (
             (self.settings.detections, findings.detect),
@@ -176,6 +209,12 @@ class Command(Subject):
             for patterns, add in kinds:
                 if pattern in patterns:
                     add(raw.masked(found).strip())
+
+
+def _filled(word: str, view: View) -> str:
+    paths = {FILE_WORD: str(view.file), OUT_WORD: str(view.out)}
+    # Both are replaced in one pass, since a sample's name may hold a placeholder.
+    return _PLACEHOLDER.sub(lambda at: paths[at[0]], word)
 
 
 def _report(raw: RawOutput) -> Report:

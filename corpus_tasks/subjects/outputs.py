@@ -39,6 +39,7 @@ class OutputRecorder:
     ) -> None:
         """Write the fingerprints beside the logs. `copy_signature` is from before the run."""
         from corpus_tasks.media.fingerprint import fingerprint_outputs
+        from corpus_tasks.subjects.known_outputs import measure_once
         from corpus_tasks.subjects.output_frames import keep_frames
 
         outputs = fingerprint_outputs(
@@ -48,6 +49,7 @@ class OutputRecorder:
             out_folder=on_host.out if self.measures_out else None,
             untouched=is_untouched(on_host.file, copy_signature),
             keep_frames=partial(keep_frames, cache),
+            through_cache=partial(measure_once, cache, source.digest),
             sidecars={name: file.path for name, file in source.named_sidecars.items()},
         )
         if not self.kept:

@@ -9,32 +9,31 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from signal import SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV
 from typing import Self
 from weakref import WeakValueDictionary
 
 from corpus_tasks.engine.hashed_file import HashedFile
-from corpus_tasks.engine.hashing import key_of
+from corpus_tasks.engine.hashing import key_of, signature
 from corpus_tasks.engine.launcher import HostLauncher, Launcher, Step, View
 from corpus_tasks.engine.raw import RawCache, RawOutput
 from corpus_tasks.engine.sandbox import Program, run_on_copy
 from corpus_tasks.engine.scheduler import holding
 from corpus_tasks.engine.space import reserve
 from corpus_tasks.engine.supervision import Limits
-from corpus_tasks.errors import SlowPattern, Unavailable
+from corpus_tasks.errors import CorpusError, SlowPattern, Unavailable
 from corpus_tasks.media.inventory import Inventory, inventory_argv, take_inventory
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.codes import last_words
 from corpus_tasks.model.observation import Findings, Observation, Track
+from corpus_tasks.subjects.batches import observe_in_batch
 from corpus_tasks.subjects.host import require_same_programs
+from corpus_tasks.subjects.mounting import original_to_mount
 from corpus_tasks.subjects.outputs import OutputRecorder, signature_before_run
 from corpus_tasks.subjects.subject import Outdated, Subject
 
 # Every run gets this long. Beyond it, a subject may be ten times slower than playback at 1080p.
 _BASE_SECONDS = 600
 _SECONDS_PER_PIXEL_SECOND = 10 / (1920 * 1080)
-# A shell exits with these when the program that it started crashes.
-_CRASHES = {128 + number for number in (SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV)}
 HANG = "hang"
 
 
@@ -63,21 +62,41 @@ class SubjectRunner:
     recorder: OutputRecorder | None = None
     programs: Mapping[Path, str] = field(default_factory=dict)  # see `BuildSpec.programs`
     hang_after: float | None = None
+    may_batch: bool = False
 
     def observe(self, file: HashedFile, *, fresh: bool = False) -> Observation:
         """Return what the build does to this content under this name, cached unless `fresh`."""
-        key = raw_key(file, self.build)
-        with exclusively(key):
-            if not fresh and (cached := self.cache.get(key)):
-                return self._read_cached(cached, file)
+        with exclusively(raw_key(file, self.build)):
+            cached = None if fresh else self.raw(file)
+            is_usable = cached and (self.may_batch or not cached.is_from_batch)
+            if cached and is_usable and (seen := self._read_cached(cached, file)):
+                return seen
+            if self.may_batch and (seen := observe_in_batch(self, file)):
+                return seen
             with self._run_subject(file) as raw:
-                try:
-                    observation = self.read(raw)  # Read first, so that bad output is not cached.
-                except SlowPattern:
-                    self.cache.put(key, raw)
-                    raise
-                self.cache.put(key, raw)
-                return observation
+                return self.keep(file, raw)
+
+    def batching(self) -> Self:
+        """Return the same runner, whose `observe` lets a small file share a run with other jobs'.
+
+        If the result is a surprise and `ran_in_batch`, observe again with the plain runner.
+        """
+        return replace(self, may_batch=True)
+
+    def ran_in_batch(self, file: HashedFile) -> bool:
+        """Return whether the file's cached run is one that it shared."""
+        with exclusively(raw_key(file, self.build)):
+            return bool((raw := self.raw(file)) and raw.is_from_batch)
+
+    def keep(self, file: HashedFile, raw: RawOutput) -> Observation:
+        """Return what a new run says, and cache it. Output that cannot be read is not cached."""
+        try:
+            observation = self.read(raw)
+        except SlowPattern:
+            self.cache.put(raw_key(file, self.build), raw)
+            raise
+        self.cache.put(raw_key(file, self.build), raw)
+        return observation
 
     def cached(self, file: HashedFile) -> Observation | None:
         """Return what the cache says of this file, if it says anything. The subject is not run."""
@@ -92,8 +111,7 @@ class SubjectRunner:
                 result=False, state=[HANG], outputs=() if self.recorder else None
             )
         seen = self.subject.read(raw)
-        crashed = (step for step, code in raw.exit_codes.items() if code < 0 or code in _CRASHES)
-        if step := next(crashed, None):
+        if step := raw.crashed_step:
             words = last_words(map(raw.masked, raw.lines(f"{step}.stderr")))
             seen = seen.model_copy(update={"codes": tuple(sorted({*seen.codes, words}))})
         return self.recorder.read(seen, raw) if self.recorder else seen
@@ -102,12 +120,19 @@ class SubjectRunner:
         """Return the same runner, with the cached runs of another generation."""
         return replace(self, build=self.build.model_copy(update={"generation": generation}))
 
-    def _read_cached(self, cached: RawOutput, file: HashedFile) -> Observation:
-        """Return what a cached output says, after adding any logs that an old version left out."""
+    def _read_cached(self, cached: RawOutput, file: HashedFile) -> Observation | None:
+        """Return what a cached output says, after adding any logs that an old version left out.
+
+        A part of a batch may say nothing, as when a new pattern fits a line that names no file.
+        """
         try:
             return self.read(cached)
         except Outdated as outdated:
             addition = outdated.addition
+        except CorpusError:
+            if cached.is_from_batch:
+                return None
+            raise
         on_host = replace(self, launcher=HostLauncher(self.scratch), timeout=None)
         with on_host.run(addition, replace(file, timeout=None), file.link_at) as added:
             file.require_unchanged()
@@ -162,20 +187,30 @@ class SubjectRunner:
         require_same_programs(self.programs)
         if self.recorder:
             self.recorder.record(file, on_host, copy_signature, self.cache)
+        if self.recorder or on_host.original:
             file.require_unchanged()
 
     @contextmanager
     def _run_subject(self, file: HashedFile) -> Iterator[RawOutput]:
         copy_signature = ""
+        original = (
+            original_to_mount(file, self.launcher, self.scratch)
+            if self.subject.only_reads
+            else None
+        )
 
         def provide(copy: Path) -> None:
             nonlocal copy_signature
-            file.hand_over(copy)
             file.copy_sidecars(copy.parent)
-            copy_signature = signature_before_run(copy) if self.recorder else ""
+            if original:
+                copy.touch()
+                copy_signature = signature(copy.stat())
+            else:
+                file.hand_over(copy)
+                copy_signature = signature_before_run(copy) if self.recorder else ""
 
         with (
-            self._room_for(file) as scratch,
+            self._room_for(file, is_mounted=bool(original)) as scratch,
             run_on_copy(
                 self.subject,
                 self.launcher,
@@ -186,17 +221,24 @@ class SubjectRunner:
                 if self.hang_after
                 else self.limits(file),
                 after=lambda on_host: self.conclude(file, on_host, copy_signature),
+                original=original,
             ) as raw,
         ):
             yield raw
 
     @contextmanager
-    def _room_for(self, copied: HashedFile | None) -> Iterator[Path]:
+    def _room_for(self, copied: HashedFile | None, *, is_mounted: bool = False) -> Iterator[Path]:
         """Yield the scratch folder, with space reserved for the copies of this file."""
         zfs_copy = copied and copied.ready_zfs_copy
         scratch = zfs_copy.scratch if zfs_copy else self.scratch
-        with reserve(scratch, copied.size * (self.copies_needed - bool(zfs_copy)) if copied else 0):
+        copies = self.copies_needed - bool(zfs_copy or is_mounted)
+        with reserve(scratch, copied.size * copies if copied else 0):
             yield scratch
+
+    @property
+    def usual_seconds(self) -> float:
+        """The time that any file may take, unless it has a rule of its own."""
+        return self.timeout or _BASE_SECONDS
 
     def limits(self, file: HashedFile) -> Limits:
         def by_length() -> float:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from corpus_tasks.engine.file_cache import FileCache
 from corpus_tasks.engine.hashing import hash_bytes
@@ -37,6 +37,10 @@ class NoAnswer(Incomplete):
     """The subject ended by itself, and gave no answer. On the same file it would do so again."""
 
 
+class FaultInSubject(CorpusError):
+    """The code of a user's own subject raised an exception."""
+
+
 class Outdated(Incomplete):
     """A cached output cannot be read until it also holds the logs of `addition`.
 
@@ -46,6 +50,13 @@ class Outdated(Incomplete):
     def __init__(self, addition: Program) -> None:
         super().__init__("an earlier version's output is not up to date yet. Run `doit`.")
         self.addition = addition
+
+
+class OwnPart(NamedTuple):
+    """One file's part of a run on several, as a run on that file alone would have left it."""
+
+    logs: Mapping[str, Sequence[str]]  # the lines of each, by the name that `raw.lines` takes
+    exit_codes: Mapping[str, int]  # by step
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +104,22 @@ class Subject(ABC):
     def config(self) -> Mapping[str, bytes]:
         """The files to put into `View.config` before each run, by their relative paths."""
         return {}
+
+    @property
+    def only_reads(self) -> bool:
+        """Whether it never writes to its file, which can then be mounted and need not be copied."""
+        return False
+
+    def batch_steps(self, view: View, files: Sequence[View]) -> Sequence[Step]:
+        """Return the programs that do the work of `steps` on all these files, if there are any.
+
+        The files' folders lie inside those of `view`.
+        """
+        return ()
+
+    def split(self, raw: RawOutput, files: Sequence[View]) -> Sequence[OwnPart | None]:
+        """Return each file's part of what `batch_steps` printed, or None if it must run alone."""
+        return [None] * len(files)
 
     @classmethod
     def build_parts(cls, settings: Any, image_id: str | None, file_cache: FileCache) -> BuildParts:
@@ -174,6 +201,21 @@ class _Guarded(Subject):
                 raise TypeError("`read` must return an Observation")
             return seen
 
+    @property
+    def only_reads(self) -> bool:
+        return self._inner.only_reads
+
+    def batch_steps(self, view: View, files: Sequence[View]) -> Sequence[Step]:
+        with _blamed_on(type(self._inner)):
+            return self._inner.batch_steps(view, files)
+
+    def split(self, raw: RawOutput, files: Sequence[View]) -> Sequence[OwnPart | None]:
+        with _blamed_on(type(self._inner)):
+            parts = [*self._inner.split(raw, files)]
+            if len(parts) != len(files) or not all(isinstance(at, OwnPart | None) for at in parts):
+                raise TypeError("`split` must return an OwnPart or None for each file")
+            return parts
+
 
 @contextmanager
 def _blamed_on(subject: type[Subject]) -> Iterator[None]:
@@ -183,7 +225,7 @@ def _blamed_on(subject: type[Subject]) -> Iterator[None]:
         raise
     except Exception as error:
         cause = failure_in(error, inspect.getfile(subject))
-        raise CorpusError(
+        raise FaultInSubject(
             f"the subject {subject.__name__} failed ({cause}). Correct its code."
         ) from error
 
@@ -195,6 +237,11 @@ def failure_in(error: BaseException, source: str) -> str:
     ]
     place = f", at line {frames[-1].lineno} of {Path(source).name}" if frames else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+def files_named_in(line: str, files: Sequence[View]) -> list[View]:
+    """Return those files of a batch in whose folders the line names a path."""
+    return [file for file in files if f"{file.media}/" in line]
 
 
 def departures(what: str, expected: Set[str], found: Set[str]) -> Iterator[str]:

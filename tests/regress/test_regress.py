@@ -117,3 +117,14 @@ def test_a_run_of_chosen_files_is_named_as_a_part(frozen):
     assert folder.name.startswith("tool.sh-part-full-")
     assert detections(run) == {"deep/b.mkv": ["two"]}
     assert "there is no sample 'c.mkv'" in frozen.doit("regress", "--sample", "c.mkv", expect=3)
+
+
+def test_a_file_on_which_the_subject_is_flaky_is_run_until_that_shows(workspace, tmp_path):
+    toss = tmp_path / "toss"
+    race = f'[ "${{1##*/}}" != a.mkv ] || rm {toss} || {{ touch {toss}; echo "found: race"; }}'
+    workspace.use_tool(race)
+    workspace.add("a.mkv", "one")
+    workspace.add("b.mkv", "two")
+    workspace.doit("reduce", "snapshot")
+    assert workspace.runs("regress") == {"a.mkv": 2, "b.mkv": 1}
+    assert newest_run(workspace)[1]["files"][0]["unstable"] == [["detection: race", 1]]

@@ -19,6 +19,7 @@ class Printing:
     needs: "Printing | None" = None
     runs: int = 0
     config: dict = field(default_factory=dict)
+    only_reads = False
 
     def steps(self, view):
         self.runs += 1

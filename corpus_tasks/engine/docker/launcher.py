@@ -7,16 +7,16 @@ first process sends itself: abort() would not abort. Init reports a signal as 12
 import os
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
 from corpus_tasks.engine import cleanup
 from corpus_tasks.engine.docker.connection import engine, refusal_as
-from corpus_tasks.engine.launcher import View
+from corpus_tasks.engine.launcher import Launcher, View
 from corpus_tasks.engine.process import CRASHES, LOCALE, own_doing
 from corpus_tasks.engine.supervision import Limits, supervised
 from corpus_tasks.errors import CorpusError, Incomplete, NoSuchProgram, Stopped
@@ -40,6 +40,10 @@ class DockerLauncher:
 
     image_id: str
     owner: str  # labels the containers, for `remove_leftovers`
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def with_environment(self, environment: Mapping[str, str]) -> Launcher:
+        return replace(self, environment=environment)
 
     def view(self, on_host: View) -> View:
         return View(_MEDIA, _OUT, _CONFIG, on_host.name)
@@ -122,12 +126,19 @@ class _Container:
         api, on_host = self._engine.api, self._on_host
         confinement = api.create_host_config(
             mounts=[
-                Mount(str(inside), str(outside.absolute()), "bind", read_only=inside == _CONFIG)
+                Mount(
+                    str(inside),
+                    str(outside.absolute()),
+                    "bind",
+                    read_only=inside not in (_MEDIA, _OUT),
+                )
                 for inside, outside in (
                     (_MEDIA, on_host.media),
                     (_OUT, on_host.out),
                     (_CONFIG, on_host.config),
+                    (_MEDIA / on_host.name, on_host.original),
                 )
+                if outside
             ],
             tmpfs={"/tmp": "rw,exec,mode=1777"},
             network_mode="none",
@@ -146,7 +157,12 @@ class _Container:
                 command=self._argv[1:],
                 user=self._engine.user,
                 working_dir=str(_CONFIG),
-                environment=LOCALE | {"HOME": "/tmp", "TMPDIR": "/tmp"},
+                environment={
+                    **self._launcher.environment,
+                    **LOCALE,
+                    "HOME": "/tmp",
+                    "TMPDIR": "/tmp",
+                },
                 labels={OWNER_LABEL: self._launcher.owner},
                 healthcheck={"test": ["NONE"]},
                 # A program that is asked to stop may exit as if it had finished.

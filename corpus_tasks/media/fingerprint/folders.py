@@ -3,9 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from operator import call
 from pathlib import Path
 
-from corpus_tasks.media.fingerprint.measuring import KeepFrames, Measurer, may_be_media
+from corpus_tasks.media.fingerprint.measuring import (
+    KeepFrames,
+    Measurer,
+    ThroughCache,
+    may_be_media,
+)
 from corpus_tasks.media.fingerprint.names import copy_name, in_counting_order, output_name
 from corpus_tasks.model.outputs import SHORT_SERIES, Form, Output, Outputs, State
 
@@ -21,6 +27,7 @@ def fingerprint_outputs(
     out_folder: Path | None,
     untouched: bool,
     keep_frames: KeepFrames | None = None,
+    through_cache: ThroughCache = call,
     sidecars: Mapping[str, Path] | None = None,
 ) -> Outputs:
     """Return the fingerprints of what a subject left: its copy first, then the rest by name.
@@ -29,7 +36,7 @@ def fingerprint_outputs(
     `untouched` says that the copy is known to be as it was, so it is not read.
     `sidecars` has the originals of the files beside the copy, which count only if they changed.
     """
-    measurer = Measurer(source, keep_frames)
+    measurer = Measurer(source, keep_frames, through_cache)
     copy = copy_folder / name
     state: State = "unchanged" if untouched else "gone"
     series = defaultdict(list)

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from operator import call
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,14 +77,22 @@ _TEXT_BYTES = bytes(range(32, 256)) + b"\t\n\r\f\b\x1b"
 _Packets = Mapping[int, list[OutputPacket]]
 # This takes a file's fingerprint with a few of its frames, as JPEG.
 KeepFrames = Callable[[Media, Sequence[bytes]], None]
+# This returns what the function gives for the file, and may know that without calling it.
+ThroughCache = Callable[[Callable[[Path], Media | None], Path], Media | None]
 
 
 class Measurer:
     """A measurer of one run's outputs. It reads the input once, and only if an output is media."""
 
-    def __init__(self, source: Path, keep_frames: KeepFrames | None = None) -> None:
+    def __init__(
+        self,
+        source: Path,
+        keep_frames: KeepFrames | None = None,
+        through_cache: ThroughCache = call,
+    ) -> None:
         self._source = source
         self._keep_frames = keep_frames
+        self._through_cache = through_cache
         self._files_left = _MOST_FILES
 
     def admits(self, count: int) -> bool:
@@ -95,6 +104,9 @@ class Measurer:
 
     def measure(self, path: Path) -> Media | None:
         """Return the fingerprint of a regular file, or None if it is not media."""
+        return self._through_cache(self._measure, path)
+
+    def _measure(self, path: Path) -> Media | None:
         with _without_name(path) as file:
             whole = self._input_is_small and path.stat().st_size <= _OUTPUT_BYTES
             report = probe(file, f"%+#{_OUTPUT.packets if whole else _HEAD_PACKETS}")
