@@ -57,8 +57,11 @@ class Runs:
         return self._with_steady_codes(combined(self._of[file.digest]))
 
     def with_sidecars(self, file: HashedFile) -> HashedFile:
-        """Return a candidate with its sample's sidecars, which are never cut."""
-        return replace(file, sidecars=self.sample.sidecars)
+        """Return a candidate with its sample's sidecars, which are never cut.
+
+        A twin has a name of its own, and gets none: they are private, and it must do without them.
+        """
+        return replace(file, sidecars=self.sample.sidecars if file.name == self.sample.name else ())
 
     def observe(self, file: HashedFile) -> Observation:
         """Run the subject on a candidate, unless it has run on these bytes, and return `seen`."""
