@@ -12,10 +12,11 @@ from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.inventory import take_inventory
 from corpus_tasks.media.matroska import splice as matroska
 from corpus_tasks.media.mp4 import splice as mp4
-from corpus_tasks.media.mp4.boxes import Box, find_all
+from corpus_tasks.media.mp4.boxes import Box
 from corpus_tasks.media.transport import splice as transport
 from corpus_tasks.media.transport.ts_packets import TsFile
 from corpus_tasks.model.windows import Window
+from media_common.mp4_boxes import find_all
 from tests.media.cutting_helpers import (
     H264,
     TWO,

@@ -13,10 +13,11 @@ from pathlib import Path
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.dropping.parts import Part, PartKind, keys_of
 from corpus_tasks.media.file_reader import FileReader
-from corpus_tasks.media.mp4.boxes import Box, BoxLocation, top_level
+from corpus_tasks.media.mp4.boxes import Box, top_level
 from corpus_tasks.media.mp4.sample_choice import ClipTrack
 from corpus_tasks.media.mp4.sample_tables import Mp4Track, entries, timescale_of
 from corpus_tasks.media.mp4.splice import DAMAGED_TABLE_ERRORS, ClipWriter, read_moov
+from media_common.mp4_boxes import BoxLocation
 
 _NEEDED = (b"ftyp", b"moov", b"mdat")
 _PADDING = (b"free", b"skip", b"wide")

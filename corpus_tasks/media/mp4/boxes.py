@@ -1,15 +1,15 @@
 """This module reads the boxes of ISO/IEC 14496-12: a flat list on disk, and a tree for `moov`."""
 
 import os
-import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
+from media_common.mp4_boxes import BoxLocation, header, walk
 
 # These lead from `moov` to the sample tables. Every other box is kept as its bytes.
 _PARENTS = {b"moov": {b"trak"}, b"trak": {b"edts", b"mdia"}, b"mdia": {b"minf"}, b"minf": {b"stbl"}}
@@ -17,15 +17,6 @@ _PARENTS = {b"moov": {b"trak"}, b"trak": {b"edts", b"mdia"}, b"mdia": {b"minf"},
 MOST_BOXES = 1000
 # This holds the tables of some twelve hours of film.
 _LARGEST_READ = 48 << 20
-
-
-class BoxLocation(NamedTuple):
-    """A box's type, and its offsets in the file or in its parent."""
-
-    kind: bytes
-    start: int
-    body: int
-    end: int  # as declared, so past the end of a file that is cut off
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +55,6 @@ class Box:
         return header(self.kind, len(body)) + body
 
 
-def header(kind: bytes, body_size: int) -> bytes:
-    if body_size + 8 < 1 << 32:
-        return struct.pack(">I4s", body_size + 8, kind)
-    return struct.pack(">I4sQ", 1, kind, body_size + 16)
-
-
 def top_level(path: Path) -> list[BoxLocation]:
     with path.open("rb") as file:
         return _places(lambda at: os.pread(file.fileno(), 16, at), path.stat().st_size)
@@ -81,32 +66,6 @@ def read_box(file: FileReader, box: BoxLocation) -> bytes:
         name, limit = box.kind.decode(), _LARGEST_READ >> 20
         raise CannotCut(f"the file's {name} box is cut off, or larger than {limit} MB")
     return b"".join(file.between(box.start, box.end))
-
-
-def walk(header_at: Callable[[int], bytes], stop: int, start: int = 0) -> Iterator[BoxLocation]:
-    """Yield the boxes that follow one another from `start` to `stop`."""
-    while start + 8 <= stop:
-        size, kind, large_size = struct.unpack(">I4sQ", header_at(start).ljust(16, b"\0"))
-        body = start + (16 if size == 1 else 8)
-        end = max(start + {0: stop - start, 1: large_size}.get(size, size), body)
-        yield BoxLocation(kind, start, body, end)
-        start = end
-
-
-def walk_inside(data: bytes, parent: BoxLocation | None) -> Iterator[BoxLocation]:
-    """Return the children of `parent` in `data`, or with no parent the outermost boxes."""
-    start, stop = (parent.body, min(parent.end, len(data))) if parent else (0, len(data))
-    return walk(lambda at: data[at : at + 16], stop, start)
-
-
-def find_all(
-    data: bytes, kind: bytes, *deeper: bytes, inside: BoxLocation | None = None
-) -> list[BoxLocation]:
-    """Return the place in `data` of every box that a path of types leads to."""
-    found = [box for box in walk_inside(data, inside) if box.kind == kind]
-    if not deeper:
-        return found
-    return [inner for box in found for inner in find_all(data, *deeper, inside=box)]
 
 
 def time_field(data: bytes, box: BoxLocation) -> slice:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from corpus_tasks.media.frame_choice import ROUNDING
-from corpus_tasks.media.mp4.boxes import Box, find_all
+from corpus_tasks.media.mp4.boxes import Box
 from corpus_tasks.media.mp4.sample_choice import MovieRange, shifts_of
+from media_common.mp4_boxes import find_all
 
 _TICKS_PER_SECOND = 10_000_000
 

@@ -11,10 +11,11 @@ from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 
 from corpus_tasks.media.frame_choice import find_end
-from corpus_tasks.media.mp4.boxes import BoxLocation, find_all, header, read_box, walk_inside
+from corpus_tasks.media.mp4.boxes import read_box
 from corpus_tasks.media.mp4.fragments import FilePart, FragmentedFile, Shortened
 from corpus_tasks.media.mp4.track_runs import Trun, truns_in
 from corpus_tasks.model.windows import Window
+from media_common.mp4_boxes import BoxLocation, find_all, header, walk_inside
 
 # To save less than this, a fragment is not changed.
 _WORTH_SECONDS = 2.0

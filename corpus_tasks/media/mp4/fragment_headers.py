@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from corpus_tasks.media.mp4.boxes import BoxLocation, duration_field, find_all, time_field
+from corpus_tasks.media.mp4.boxes import duration_field, time_field
 from corpus_tasks.media.mp4.fragment_choice import Move
 from corpus_tasks.media.mp4.track_runs import HAS_BASE_OFFSET
+from media_common.mp4_boxes import BoxLocation, find_all
 
 # Smooth Streaming states a fragment's time in a `uuid` box of this type.
 _TFXD = bytes.fromhex("6d1d9b0542d544e680e2141daff757b2")

@@ -5,9 +5,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from corpus_tasks.media.mp4.boxes import BoxLocation, find_all, header, read_box, walk_inside
+from corpus_tasks.media.mp4.boxes import read_box
 from corpus_tasks.media.mp4.fragment_choice import Moves
 from corpus_tasks.media.mp4.fragments import FilePart, FragmentedFile
+from media_common.mp4_boxes import BoxLocation, find_all, header, walk_inside
 
 _REFERENCE = struct.Struct(">III")
 _NAMES_INDEX = 1 << 31

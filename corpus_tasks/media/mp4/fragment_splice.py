@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import BinaryIO, NamedTuple
 
 from corpus_tasks.media.file_reader import FileReader
-from corpus_tasks.media.mp4.boxes import BoxLocation, header, read_box
+from corpus_tasks.media.mp4.boxes import read_box
 from corpus_tasks.media.mp4.fragment_choice import Moves, choose_parts, close_gaps, held_windows
 from corpus_tasks.media.mp4.fragment_ends import shorten_ends
 from corpus_tasks.media.mp4.fragment_headers import moved_moof, sequence_field, shortened_moov
@@ -18,6 +18,7 @@ from corpus_tasks.media.mp4.fragment_indexes import FragmentIndexes, Position
 from corpus_tasks.media.mp4.fragments import FilePart, FragmentedFile
 from corpus_tasks.media.mp4.hevc_joins import relabelled
 from corpus_tasks.model.windows import Window
+from media_common.mp4_boxes import BoxLocation, header
 
 # Of garbage that runs to the end of the file, this much shows that it is there.
 _GARBAGE_KEPT = 4096

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
-from corpus_tasks.media.mp4.boxes import Box, BoxLocation, find_all, read_box, walk
+from corpus_tasks.media.mp4.boxes import Box, read_box
 from corpus_tasks.media.mp4.sample_tables import Mp4Track, timescale_of
 from corpus_tasks.media.mp4.track_runs import SampleDefaults, TrackRun, read_runs
+from media_common.mp4_boxes import BoxLocation, find_all, walk
 
 _OPEN_INIT = (b"ftyp", b"moov")
 _OPEN_FRAGMENT = (b"styp", b"sidx", b"ssix", b"emsg", b"prft", b"moof")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from corpus_tasks.media.in_band_sets import AVC, HEVC, Keyframe, NalTrack
-from corpus_tasks.media.mp4.boxes import find_all, walk_inside
 from corpus_tasks.media.mp4.sample_tables import Mp4Track
+from media_common.mp4_boxes import find_all, walk_inside
 
 _RECORDS = {b"avcC": AVC, b"hvcC": HEVC}
 # A video's sample description has this many bytes of fields before its boxes.

@@ -14,7 +14,7 @@ from typing import BinaryIO
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
 from corpus_tasks.media.in_band_sets import with_parameter_sets
-from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, BoxLocation, header, read_box, top_level
+from corpus_tasks.media.mp4.boxes import MOST_BOXES, Box, read_box, top_level
 from corpus_tasks.media.mp4.chapters import chapter_track_ids, with_moved_chapters
 from corpus_tasks.media.mp4.fragment_splice import splice_fragments
 from corpus_tasks.media.mp4.hevc_joins import relabelled
@@ -24,6 +24,7 @@ from corpus_tasks.media.mp4.own_times import choose_at_own_times, ranges_at_own_
 from corpus_tasks.media.mp4.sample_choice import ClipTrack, choose_ranges, choose_samples
 from corpus_tasks.media.mp4.sample_tables import Mp4Sample, Mp4Track, timescale_of
 from corpus_tasks.model.windows import Window, merged
+from media_common.mp4_boxes import BoxLocation, header
 
 _PADDING = (b"free", b"skip")
 _LARGEST_PADDING = 1024

@@ -8,7 +8,8 @@ from itertools import accumulate, repeat
 from operator import add
 from typing import NamedTuple
 
-from corpus_tasks.media.mp4.boxes import BoxLocation, find_all, time_field
+from corpus_tasks.media.mp4.boxes import time_field
+from media_common.mp4_boxes import BoxLocation, find_all
 
 # These flags of `tfhd` and `trun` each announce a field. The fields are stored in this order.
 HAS_BASE_OFFSET = 0x1

@@ -15,13 +15,13 @@ from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
-from corpus_tasks.media.mp4.boxes import walk
 from corpus_tasks.media.scan.changes import Change, across
 from corpus_tasks.media.scan.packets import Kind
 from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.media.scan.spans import MAX_SITES
 from corpus_tasks.media.sequential.ogg_links import Link
 from corpus_tasks.model.windows import Window
+from media_common.mp4_boxes import walk
 
 _SECOND_MOOV = re.compile("Found duplicated MOOV")
 

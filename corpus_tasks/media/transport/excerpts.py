@@ -15,17 +15,17 @@ from corpus_tasks.media.frame_choice import (
     last_keyframe,
     leading_frames,
 )
-from corpus_tasks.media.transport.clock import (
-    TICKS_PER_SECOND,
-    Timestamps,
-    seconds_between,
-    ticks_between,
-)
 from corpus_tasks.media.transport.pes_units import PesUnit, Trait
 from corpus_tasks.media.transport.table_changes import TableChanges
 from corpus_tasks.media.transport.time_index import NearbyUnits, TimedUnits
 from corpus_tasks.media.transport.ts_packets import TsPacket
 from corpus_tasks.model.windows import Window
+from media_common.mpeg_clock import (
+    TICKS_PER_SECOND,
+    Timestamps,
+    seconds_between,
+    ticks_between,
+)
 
 # No PES packet holds more sound than this.
 _LONGEST_AUDIO_SECONDS = 1.0

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import TrackKind
-from corpus_tasks.media.transport.clock import seconds_between
 from corpus_tasks.media.transport.pes_units import PesUnit, read_units
 from corpus_tasks.media.transport.ts_packets import TsFile, TsPacket
+from media_common.mpeg_clock import seconds_between
 
 # ffprobe looks this far for tracks.
 _HEAD_BYTES = 5_000_000

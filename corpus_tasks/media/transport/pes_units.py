@@ -14,8 +14,8 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from corpus_tasks.media.frame_choice import TrackKind
-from corpus_tasks.media.transport.clock import Timestamps, read_stamps
 from corpus_tasks.media.transport.ts_packets import TsFile, TsPacket
+from media_common.mpeg_clock import Timestamps, read_stamps
 
 HEVC = 0x24
 

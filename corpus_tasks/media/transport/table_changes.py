@@ -12,8 +12,7 @@ from corpus_tasks.media.transport.head import (
     streams,
 )
 from corpus_tasks.media.transport.ts_packets import TsPacket
-
-_CRC_POLYNOMIAL = 0x104C11DB7
+from media_common.mpeg_crc import mpeg_crc32
 
 
 class TableChanges:
@@ -63,9 +62,4 @@ class TableChanges:
 
 def _is_sound(payload: bytes, length: int) -> bool:
     """Return whether the CRC is right that follows the payload's section of `length` bytes."""
-    crc = 0xFFFFFFFF
-    for byte in payload[1 + payload[0] :][: length + 4]:
-        crc ^= byte << 24
-        for _ in range(8):
-            crc = crc << 1 ^ (_CRC_POLYNOMIAL if crc >> 31 else 0)
-    return not crc
+    return not mpeg_crc32(payload[1 + payload[0] :][: length + 4])

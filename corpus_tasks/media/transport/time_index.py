@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.frame_choice import REORDER_DEPTH, TrackKind
-from corpus_tasks.media.transport.clock import read_stamps, seconds_between, ticks_between
 from corpus_tasks.media.transport.head import SAME_CLOCK_SECONDS, StreamHead
 from corpus_tasks.media.transport.pes_units import PesUnit, read_units
 from corpus_tasks.media.transport.table_changes import TableChanges
 from corpus_tasks.media.transport.ts_packets import TsFile
+from media_common.mpeg_clock import read_stamps, seconds_between, ticks_between
 
 _FIRST_READINGS = 16
 # A reading is given up after this many bytes without a frame of the lead track.

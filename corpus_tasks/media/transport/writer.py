@@ -13,18 +13,18 @@ from itertools import islice
 from typing import BinaryIO
 
 from corpus_tasks.media.frame_choice import TrackKind
-from corpus_tasks.media.transport.clock import (
+from corpus_tasks.media.transport.excerpts import TrackExcerpt, TsExcerpt
+from corpus_tasks.media.transport.head import ProgramTables
+from corpus_tasks.media.transport.pes_units import HEVC, START_CODE, PesUnit, overflow
+from corpus_tasks.media.transport.ts_packets import NULL_PID, TsFile, TsPacket
+from media_common.hevc import as_splice_point
+from media_common.mpeg_clock import (
     Timestamps,
     read_pcr,
     shift_stamps,
     ticks_between,
     write_pcr,
 )
-from corpus_tasks.media.transport.excerpts import TrackExcerpt, TsExcerpt
-from corpus_tasks.media.transport.head import ProgramTables
-from corpus_tasks.media.transport.pes_units import HEVC, START_CODE, PesUnit, overflow
-from corpus_tasks.media.transport.ts_packets import NULL_PID, TsFile, TsPacket
-from media_common.hevc import as_splice_point
 
 _ARRIVAL_WRAP = 1 << 30
 # No frame, with the other tracks' packets between its own, is spread over more bytes.

@@ -7,9 +7,10 @@ from hypothesis import Phase, given, settings
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.inventory import take_inventory
-from corpus_tasks.media.mp4.boxes import find_all, top_level
+from corpus_tasks.media.mp4.boxes import top_level
 from corpus_tasks.media.mp4.splice import splice
 from corpus_tasks.model.windows import Window
+from media_common.mp4_boxes import find_all
 from tests.media.cutting_helpers import (
     H264,
     MIDDLE,

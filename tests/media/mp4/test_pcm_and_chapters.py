@@ -2,9 +2,9 @@ import pytest
 
 from corpus_tasks.media.frame_choice import moment_at
 from corpus_tasks.media.inventory import take_inventory
-from corpus_tasks.media.mp4.boxes import find_all
 from corpus_tasks.media.mp4.splice import splice
 from corpus_tasks.model.windows import Window
+from media_common.mp4_boxes import find_all
 from tests.media.cutting_helpers import (
     H264,
     assert_faithful,

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.inventory import take_inventory
-from corpus_tasks.media.transport.clock import read_pcr, ticks_between
 from corpus_tasks.media.transport.splice import splice
 from corpus_tasks.media.transport.ts_packets import NULL_PID, TsFile
 from corpus_tasks.model.windows import Window
+from media_common.mpeg_clock import read_pcr, ticks_between
 from tests.media.cutting_helpers import (
     H264,
     MIDDLE,
