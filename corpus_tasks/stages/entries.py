@@ -23,6 +23,13 @@ from corpus_tasks.workspace.zfs_copies import with_zfs_copies
 
 _IMPORTED = "imported"
 _TIMES = "seconds"
+# What `source_key` gave in release 0.2.0 for probe, command, plexcleaner and a user's own subject.
+_RELEASED_READING_CODE = (
+    "50e0cb35b5339b42ad3f1b14758938cf56a2f86bffa8c5898436d442f2da299f",
+    "902275b9776b345066ba46dbb71198cfd74d1f1dcce4a9eb7842ab570908aefa",
+    "04a1c1ebfa87980c6343dc4130bc07ef44d98a55e036eb81576f3f7118989fab",
+    "5fe9fbab3396f27178e5abe15cf7c10a147696fe366f372c40968ca7d78ac1b9",
+)
 # Only a field's name can stand like this in an entry's text, since JSON escapes a line break.
 _TRAITS_FIELD = b'\n      "traits": '
 
@@ -164,10 +171,29 @@ class Entries(Stage):
             workspace.journal.problem("corpus.toml", refusal)
 
     def _recall(self, stale: Stale) -> bool:
-        known = not stale.fresh and self.workspace.store.recall(self.name, stale.name, stale.key)
+        store = self.workspace.store
+        known = not stale.fresh and (
+            store.recall(self.name, stale.name, stale.key) or self._carried_over(stale)
+        )
         if known:
             self.commit(stale.name, known)
         return bool(known)
+
+    def _carried_over(self, stale: Stale) -> Result | None:
+        """Return the last entry if only an upgrade has outdated it, and its output is gone.
+
+        With nothing to read anew, it would cost a run of the sample, which no upgrade may.
+        """
+        if not (last := self.results.get(stale.name)):
+            return None
+        builds, sample = self.workspace.builds, self.workspace.samples.file(stale.name)
+        spec = builds.reference
+        if builds.cache.place(raw_key(sample, spec.build)).exists():
+            return None
+        today = key_from(spec.key_parts[1])
+        released = (key_from(spec.reading_key(code)) for code in _RELEASED_READING_CODE)
+        is_same = any(last.key.replace(then, today) == stale.key for then in released)
+        return last._replace(key=stale.key) if is_same else None
 
     def _observe(self, stale: Stale, sample: HashedFile, runner: SubjectRunner) -> Result:
         entry = self.workspace.executor.call(observe_entry, runner, stale.name, sample, stale.fresh)
