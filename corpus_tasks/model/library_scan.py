@@ -29,6 +29,7 @@ class LibraryScan(Value):
     subject_runs: int  # by this call
     observed: int  # files that the reference build has run on, in any call
     decoded: int  # in any call
+    headers_only: int  # files that could hide something, since they were neither run nor decoded
     new: tuple[NewFile, ...]
     damaged: tuple[Absent, ...]
     over_budget: tuple[str, ...]  # promising, but not run

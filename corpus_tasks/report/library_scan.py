@@ -27,11 +27,12 @@ def scan_lines(scan: LibraryScan) -> Iterator[str]:
         f"{counted(scan.groups, 'group')} of the same traits. This scan read "
         f"{counted(scan.headers_read, 'header')} and made {counted(scan.subject_runs, 'run')}."
     )
-    if unseen := scan.files - scan.observed:
-        how = "were decoded" if scan.decoded >= unseen else "are known by their headers alone"
-        yield f"The subject has run on {counted(scan.observed, 'file')}. The others {how}."
-        if scan.decoded < unseen:
-            yield "--deep decodes them, to find damage and interlacing that no header shows."
+    yield f"In all, the subject has run on {scan.observed:,} of them, and ffmpeg has decoded {scan.decoded:,}."
+    if scan.headers_only:
+        yield (
+            f"Of {counted(scan.headers_only, 'file')} only the header is known. "
+            "--deep finds damage and interlacing that no header shows."
+        )
     if waiting := len(scan.over_budget):
         yield (
             f"{counted(waiting, 'promising file')} did not fit the budget, and may hold new "
@@ -45,6 +46,8 @@ def conclusion(scan: LibraryScan) -> str:
         return f"Added {_amount(added)} to full/. `doit` catalogs and reduces them."
     if scan.new:
         return f"Found {_amount(scan.new)} that the corpus lacks. --add copies them into full/."
+    if not scan.files:
+        return "Found no media file. Check the folder's name, and that its disk is mounted."
     return "Found nothing that the corpus lacks."
 
 

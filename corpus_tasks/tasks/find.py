@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
-from corpus_tasks.errors import WrongCall, did_you_mean
+from corpus_tasks.errors import WrongCall
 from corpus_tasks.messages import counted
 from corpus_tasks.model.matching import Word, words_in
 from corpus_tasks.report.terminal import Table
@@ -47,7 +48,9 @@ def _advice(searched: Searched, words: Sequence[Word]) -> Iterator[str]:
     """Yield how each word fared alone, and what to do next."""
     traits = {trait for entry in searched.entries for trait in entry.traits}
     for word, reasons in zip(words, searched.reasons, strict=True):
-        hint = "" if reasons else did_you_mean(word.typed, traits, otherwise=" ")
-        yield f"  '{word.typed}' is in {counted(len(reasons), 'sample')}. {hint}".rstrip()
+        # Only a slip of the keys is worth a hint. To difflib, "english" is close to "swedish".
+        near = [] if reasons else get_close_matches(word.typed.lower(), traits, n=1, cutoff=0.8)
+        hint = f" Did you mean '{near[0]}'?" if near else ""
+        yield f"  '{word.typed}' is in {counted(len(reasons), 'sample')}.{hint}"
     fewer = "Try fewer words, or let" if len(words) > 1 else "Try another word, or let"
     yield f"{fewer} `doit scan DIR` find what your library has and the corpus lacks."

@@ -87,7 +87,7 @@ def test_it_proposes_the_new_runs_little_twice_and_adds_without_harm(scanner):
 def test_damage_behind_an_ordinary_header_takes_a_deep_scan(scanner):
     scanner.shelve("broken.mkv", "broken-slice", "ERROR-slice")
     assert scanner.scan() == {}
-    assert "known by their headers alone" in scanner.output
+    assert "Of 4 files only the header is known" in scanner.output
     assert scanner.scan("--deep") == {"broken.mkv": ["error: slice"]}
     assert scanner.result["damaged"] == [{"file": "broken.mkv", "reason": "decode error"}]
     assert scanner.scan("--deep").keys() == {"broken.mkv"}

@@ -38,7 +38,8 @@ def scan_library(catalog: Entries, library: Library, budget: int | None, deep: b
     sizes = {name: file.size for name, file in files.items()}
 
     decodes = LibraryDecodes(workspace, files)
-    decodes.update(name for name in files if deep and UNREADABLE not in headers[name].traits)
+    readable = [name for name in files if UNREADABLE not in headers[name].traits]
+    decodes.update(readable if deep else ())
     decoded = decodes.seen()
     signs = {name: _signs(files[name], headers[name], decoded.get(name)) for name in files}
 
@@ -71,6 +72,7 @@ def scan_library(catalog: Entries, library: Library, budget: int | None, deep: b
         subject_runs=len(runs.made),
         observed=len(seen),
         decoded=len(decoded),
+        headers_only=len({*readable}.difference(seen, decoded)),
         new=tuple(_new_files(brings, sizes, seen)),
         damaged=_listed({name: _damage(headers[name], decoded.get(name)) for name in files}),
         over_budget=tuple(name for name in ranked if name not in chosen),
