@@ -27,7 +27,7 @@ def scan_lines(scan: LibraryScan) -> Iterator[str]:
         f"{counted(scan.groups, 'group')} of the same traits. This scan read "
         f"{counted(scan.headers_read, 'header')} and made {counted(scan.subject_runs, 'run')}."
     )
-    yield f"In all, the subject has run on {scan.observed:,} of them, and ffmpeg has decoded {scan.decoded:,}."
+    yield f"So far {scan.observed:,} of them have been run, and {scan.decoded:,} decoded."
     if scan.headers_only:
         yield (
             f"Of {counted(scan.headers_only, 'file')} only the header is known. "

@@ -8,6 +8,8 @@ import pytest
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError
 from corpus_tasks.stages.growing import adding
+from corpus_tasks.model.layout import Layout
+from corpus_tasks.workspace import jobs, workspace
 from synthetic import FIXTURES
 from tests.gate import on
 from tests.workspaces import Workspace
@@ -101,6 +103,7 @@ def test_what_is_no_film_is_left_out_and_a_file_that_vanishes_stops_no_other(sca
     for name, target in links.items():
         (library / name).symlink_to(target)
     (library / "list.mkv").write_text("ffconcat version 1.0\nfile pipe.mkv\n")
+    (library / "list.ts").write_text("#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nfont.mkv\n")
     (library / "poster.jpg").write_text("FAULT-poster")
     scanner.shelve("font.mkv", "font")
     (library / "alias.mkv").symlink_to("font.mkv")
@@ -110,7 +113,7 @@ def test_what_is_no_film_is_left_out_and_a_file_that_vanishes_stops_no_other(sca
     assert scanner.scan("--add", expect=2).keys() == {"font.mkv"}
     assert scanner.result["files"] == 5
     left_out = [each["file"] for each in scanner.result["left_out"]]
-    assert left_out == ["going.mkv", "list.mkv", "self.mkv"]
+    assert left_out == ["going.mkv", "list.mkv", "list.ts", "self.mkv"]
     assert (scanner / "full/font.mkv").exists()
 
 
@@ -154,3 +157,13 @@ def test_a_bad_copy_or_a_file_that_has_appeared_leaves_full_as_it_is(tmp_path, m
     with pytest.raises(CorpusError, match="its copy differs"):
         adding._copy(file, full / "film.mkv")
     assert {path.name: path.read_text() for path in full.iterdir()} == {"taken.mkv": "mine"}
+
+
+def test_nothing_is_added_unless_all_of_it_fits(tmp_path):
+    view = workspace.Workspace.at(Layout(tmp_path), jobs.Journal())
+    (source := tmp_path / "source").write_text("film")
+    huge = HashedFile(source, "huge.mkv", "", f"{shutil.disk_usage(tmp_path).total}:")
+    assert adding.add_samples(view, {"a": HashedFile.of(source, "a.mkv"), "huge": huge}) == {}
+    assert "Free some space" in view.journal.problems[0][1]
+    assert not [*(tmp_path / "full").iterdir()]
+    view.store.close()

@@ -19,6 +19,8 @@ _STREAM = re.compile(r" +Stream #\d+:\d+(?:\[\w+\])?(?:\((.*?)\))?: (\w+): (\w+)
 _TAG = re.compile(r" {4,}(\S.*?) *: (.*)")
 _BITRATE = re.compile(r"bitrate: (\d+) kb/s")
 _CLOCK = re.compile(r"(\d{1,9}):(\d\d):(\d\d(?:\.\d+)?)")
+# The second is what ffmpeg says of a playlist under the extension of a media file.
+_REFUSAL = re.compile("Format not on whitelist|Not detecting m3u8")
 # From version 7, messages name the input by its number.
 _INPUT_NUMBER = re.compile(r"in#\d+")
 
@@ -56,7 +58,7 @@ class Summary:
     @property
     def is_refused(self) -> bool:
         """Whether it was left closed, since its format may lead to other files."""
-        return any("not on whitelist" in error for error in self.errors)
+        return any(map(_REFUSAL.search, self.errors))
 
     def tracks(self, *kinds: str) -> list[Stream]:
         return [each for each in self.streams if each.kind in kinds and not each.is_attachment]
