@@ -7,8 +7,8 @@ import pytest
 
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.stages.growing import adding
 from corpus_tasks.model.layout import Layout
+from corpus_tasks.stages.growing import adding
 from corpus_tasks.workspace import jobs, workspace
 from synthetic import FIXTURES
 from tests.gate import on
