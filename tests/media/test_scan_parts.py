@@ -127,8 +127,15 @@ def test_a_file_whose_times_name_two_places_is_not_divided(decodes, tmp_path):
     assert len(decodes) == 1
 
 
+def test_a_combed_video_of_10_bits_is_measured_again_in_full(decodes, read, tmp_path):
+    woven = "testsrc2=s=96x64:r=50:d=16,scroll=h=0.01,tinterlace=interleave_top,setfield=prog"
+    file = encode(tmp_path / "a.mkv", woven, *H264, "-pix_fmt", "yuv420p10le")
+    assert "Interlaced frames" in read(Probe(), file)[0].detections
+    assert [parts.NARROW_IDET in " ".join(argv) for argv in decodes] == [True, True, False, False]
+
+
 def test_idle_cores_change_no_command_and_no_finding(decodes, tmp_path):
-    file = encode(tmp_path / "a.mkv", PICTURE, *H264, "-pix_fmt", "yuv420p10le")
+    file = encode(tmp_path / "a.mkv", PICTURE, *H264)
     outcomes = []
     for idle in (0, 3):
         decodes.clear()
@@ -137,4 +144,3 @@ def test_idle_cores_change_no_command_and_no_finding(decodes, tmp_path):
             outcomes.append((commands, Probe().read(raw), Scan(raw).frames))
     assert outcomes[0] == outcomes[1]
     assert outcomes[0][2].combing.frames == 400
-    assert [parts.NARROW_IDET in command for command in commands] == [True, True]

@@ -10,6 +10,7 @@ from itertools import groupby
 from corpus_tasks.media.scan.idet_checks import (
     ANY_COLOURS,
     CHECKS,
+    COLUMNS,
     FIELD_ORDER,
     PROGRESSIVE,
     SOLIDLY_COMBED,
@@ -22,8 +23,8 @@ from corpus_tasks.model.windows import Window
 # These filters expect a video track whose frames are stamped with clock 0.
 IDET = f"idet,{printing(FIELD_ORDER, pipe=1)}"
 CHECKED_IDET = f"{IDET},{CHECKS}"
-# This looks at some columns, among them those of the checks. It keeps the colour, which idet needs.
-NARROW_IDET = f"{ANY_COLOURS},scale='min(iw,192)':ih:flags=neighbor,{CHECKED_IDET}"
+# This looks only at the checks' columns. It keeps their colour, without which idet errs far more.
+NARROW_IDET = f"{ANY_COLOURS},scale={COLUMNS}:ih:flags=neighbor,{CHECKED_IDET}"
 
 _FIELD_ORDERS = ("tff", "bff")
 

@@ -23,7 +23,7 @@ _DISTANCE = "lavfi.scd.mafd"
 # Of each `SOLIDLY_COMBED` frames in a row, the checks see the last few, so that they cost little.
 _FRAMES_SEEN = 5
 # Combing runs down the picture, so every line counts, and a few columns are enough.
-_COLUMNS = 64
+COLUMNS = 64
 # These say, for each check, how many times worse than the near pair the far one must fit to be a
 # sign of combing. They lie between what progressive and interlaced videos measure.
 _UNEVEN_LINES, _UNEVEN_FIELDS = 1.25, 1.05
@@ -42,7 +42,7 @@ CHECKS = ",".join(
         f"setpts=N,metadata=select:{FIELD_ORDER}:ff:function=ends_with",
         f"select='gte(mod({_PLACE_IN_ROW},{SOLIDLY_COMBED}),{SOLIDLY_COMBED - _FRAMES_SEEN})'",
         ANY_COLOURS,
-        f"scale={_COLUMNS}:'max(ih,2)':flags=neighbor,format=gray,crop=y=0:h='ih-mod(ih,2)'",
+        f"scale={COLUMNS}:'max(ih,2)':flags=neighbor,format=gray,crop=y=0:h='ih-mod(ih,2)'",
         f"setpts=PTS*{CLOCKS}+{_STRICT_IDET},idet={_UNEVEN_LINES}:{_OWN_FIT}",
         printing(FIELD_ORDER, pipe=1),
         # This prints each field's distance from the one before it, with the top field first.

@@ -78,6 +78,7 @@ class Probe(Subject):
     """The built-in subject, which inspects a file with ffmpeg and MKVToolNix."""
 
     Settings = ProbeSettings
+    only_reads = True
     detections = frozenset(Detection) - NAMING
 
     max_bitrate: int = MAX_BITRATE
