@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from corpus_tasks.model.observation import Findings, Observation
     from corpus_tasks.model.settings import SubjectSettings
     from corpus_tasks.shrinking import shrink
-    from corpus_tasks.subjects.subject import Subject
+    from corpus_tasks.subjects.subject import OwnPart, Subject
 
 __all__ = [
-    "Checked", "Corpus", "CorpusError", "Findings", "Incomplete", "Observation", "RawOutput",
-    "Step", "Subject", "SubjectSettings", "Updated", "View", "open_corpus", "shrink",
+    "Checked", "Corpus", "CorpusError", "Findings", "Incomplete", "Observation", "OwnPart",
+    "RawOutput", "Step", "Subject", "SubjectSettings", "Updated", "View", "open_corpus", "shrink",
 ]  # fmt: skip
 
 _MODULES = {
@@ -27,7 +27,7 @@ _MODULES = {
     "model.settings": "SubjectSettings",
     "engine.launcher": "Step View",
     "engine.raw": "RawOutput",
-    "subjects.subject": "Subject",
+    "subjects.subject": "OwnPart Subject",
     "shrinking": "shrink",
     "api": "Checked Corpus Updated open_corpus",
 }

@@ -26,7 +26,7 @@ class Run(Value):
 
     version: Literal[1] = Field(default=1, alias="schema")
     build: Build
-    corpus: Literal["full", "reduced", "synthetic"]
+    corpus: Literal["full", "reduced", "synthetic", "twins"]
     started: str  # ISO 8601, in UTC; the newest run is the one that started last
     seconds: float
     snapshot: str | None = None

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from corpus_tasks.engine.files import remove_tree, scratch_folder
 from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.scheduler import seconds_waited
 from corpus_tasks.engine.space import reserve
 from corpus_tasks.errors import CannotCut, CorpusError, TimedOut
 from corpus_tasks.media.cutting import cut
@@ -89,7 +90,7 @@ class Prover:
             self._require_budget()
             with scratch_folder(self.folder) as folder:
                 self._trials[recipe, any_size] = self._cut_and_judge(recipe, folder, any_size)
-            if self.tell and time.monotonic() - self._started > _QUIET_SECONDS:
+            if self.tell and time.monotonic() - self._started - seconds_waited() > _QUIET_SECONDS:
                 self.tell(str(self._trials[recipe, any_size]))
         return self._trials[recipe, any_size]
 

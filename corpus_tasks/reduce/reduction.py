@@ -16,6 +16,7 @@ from corpus_tasks.media.timed_splicing import TIMED_SPLICERS
 from corpus_tasks.model.catalog import ClipEntry, Entry
 from corpus_tasks.model.comparison import Finding
 from corpus_tasks.model.methods import Method
+from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.rules import SampleRules
 from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.stability import combined, unstable_names
@@ -54,6 +55,12 @@ class ExistingClip:
     sites: tuple[Site, ...] = ()
     replayed: bool = False  # whether this build has already run it twice
     left_out: tuple[str, ...] = ()
+    earlier: Observation | None = None  # what another build did to it, twice, when it was proved
+
+    def is_proved(self, trial: Trial) -> bool:
+        """Return whether this run is enough, as it only repeats what an earlier proof saw."""
+        earlier, seen = self.earlier, trial.observation
+        return self.replayed or bool(earlier and seen and not Difference.between(earlier, seen))
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +139,9 @@ class _Reducer:
 
     def _judge(self, offer: ExistingClip) -> Trial:
         trial = self.prover.judge_file(offer.file, offer.recipe, offer.kept)
-        if not offer.replayed:  # Else it was proved before, and the scan of a film is not due.
+        if not trial.grade and self.prover.runs.confirm(offer.file):
+            trial = self.prover.judge_file(offer.file, offer.recipe, offer.kept)
+        if not offer.is_proved(trial):  # Else the scan of a film is not due.
             trial = self.prover.unless_damaged(trial, offer.file)
         self.trials.append(trial)
         if not trial.grade:
@@ -201,7 +210,7 @@ class _Reducer:
         return self._result(best, self.prover.hashed_file(self.request.outbox), left_out=lacking)
 
     def _ship_offer(self, offer: ExistingClip, trial: Trial) -> Reduction:
-        if not offer.replayed or self.prover.runs.suspects:
+        if not offer.is_proved(trial) or self.prover.runs.suspects:
             self._replay(offer.file)
         self.sites = offer.sites
         return self._result(trial, offer.file, left_out=offer.left_out)

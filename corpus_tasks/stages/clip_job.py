@@ -156,8 +156,12 @@ class ClipJob:
             proved = previous.build == self.runner.build.id and previous.gate in PASSING
             recipe = Cut(previous.method, previous.cut)
             replayed = proved and still_ours and not validating
+            is_sound = previous.gate in ("exact", "covering") and not previous.flaky
+            earlier = (
+                previous if is_sound and still_ours and not (validating or self._anew) else None
+            )
             return ExistingClip(
-                file, recipe, previous.windows, previous.sites, replayed, previous.left_out
+                file, recipe, previous.windows, previous.sites, replayed, previous.left_out, earlier
             )
         # A plain copy of the sample would pass, and save nothing.
         if file.digest == self.sample.digest or self.workspace.writer.is_ours(file.path):

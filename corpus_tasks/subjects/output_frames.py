@@ -5,13 +5,9 @@ does, leads to them and still holds no picture itself.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 
-from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.hashing import key_of
-from corpus_tasks.engine.launcher import View
-from corpus_tasks.engine.raw import RawCache, RawOutput
+from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.media.fingerprint.jpegs import jpegs_in
 from corpus_tasks.model.outputs import Media
 
@@ -21,14 +17,7 @@ def frames_key(media: Media) -> str:
 
 
 def keep_frames(cache: RawCache, media: Media, frames: Sequence[bytes]) -> None:
-    key = frames_key(media)
-    if cache.get(key):
-        return
-    # Two runs may bring the same frames at once, and no run may fail for want of them.
-    with suppress(OSError), scratch_folder(cache.arriving) as folder:
-        for number, frame in enumerate(frames):
-            (folder / f"{number}.jpg").write_bytes(frame)
-        cache.put(key, RawOutput(folder, View(Path(), Path(), Path(), ""), {}, 0))
+    cache.keep_files(frames_key(media), {f"{n}.jpg": frame for n, frame in enumerate(frames)})
 
 
 def frames_of(cache: RawCache, media: Media) -> list[bytes]:

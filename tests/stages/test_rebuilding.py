@@ -122,7 +122,7 @@ def test_a_new_build_runs_each_sample_once_and_proves_the_clips_that_are_there(b
     tool = (built / "tool.sh").read_text()
     (built / "tool.sh").write_text(tool + "# Version 2.\n")
     assert built.runs("catalog:full") == {"film.mkv": 1, "a.mkv": 1, "b.mkv": 1}
-    assert built.runs("reduce") == {"film.mkv": 2, "a.mkv": 1, "b.mkv": 1}
+    assert built.runs("reduce") == {"film.mkv": 1}
     assert (built / "reduced/film.mkv").stat().st_ino == clip.st_ino
 
     (built / "tool.sh").write_text(tool)

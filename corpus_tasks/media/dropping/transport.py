@@ -13,12 +13,12 @@ from corpus_tasks.media.dropping.parts import Part, PartKind, keys_of, tracks_of
 from corpus_tasks.media.transport.head import PMT, read_head
 from corpus_tasks.media.transport.pes_units import Trait, read_units
 from corpus_tasks.media.transport.ts_packets import NULL_PID, SIZE, TsFile, TsPacket
+from media_common.mpeg_crc import mpeg_crc32
 
 # DVB and ATSC name the network, the services and their programmes on these PIDs.
 _SERVICE_PIDS = {*range(0x10, 0x20), 0x1FFB}
 _PMT_HEADER = 12
 _CRC_BYTES = 4
-_CRC_POLYNOMIAL = 0x1_04C1_1DB7
 
 
 def parts(source: Path) -> Iterator[Part]:
@@ -131,13 +131,6 @@ def _without(packet: TsPacket, pids: Set[int | None]) -> bytes:
     if int.from_bytes(table[8:10]) & NULL_PID in pids:
         table[8:10] = b"\xff\xff"  # The program has no clock any more.
     table[1:3] = (0xB000 | len(table) + _CRC_BYTES - 3).to_bytes(2)
-    return (b"\0" + table + _crc(bytes(table)).to_bytes(4)).ljust(len(packet.payload), b"\xff")
-
-
-def _crc(data: bytes) -> int:
-    value = 0xFFFF_FFFF
-    for byte in data:
-        value ^= byte << 24
-        for _ in range(8):
-            value = value << 1 ^ (_CRC_POLYNOMIAL if value >> 31 else 0)
-    return value
+    return (b"\0" + table + mpeg_crc32(bytes(table)).to_bytes(4)).ljust(
+        len(packet.payload), b"\xff"
+    )
