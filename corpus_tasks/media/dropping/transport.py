@@ -117,7 +117,7 @@ def _section(packet: TsPacket) -> bytes:
 def _without(packet: TsPacket, pids: Set[int | None]) -> bytes:
     """Return the payload of a sound PMT without these tracks, or nothing for any other packet."""
     section = _section(packet)
-    if section[:1] != bytes([PMT]) or _crc(section):
+    if section[:1] != bytes([PMT]) or mpeg_crc32(section):
         return b""
     at = _PMT_HEADER + (int.from_bytes(section[10:12]) & 0x0FFF)
     table = bytearray(section[:at])
