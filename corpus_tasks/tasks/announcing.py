@@ -20,7 +20,7 @@ from corpus_tasks.report.verdict import conclusion, verdict_lines
 from corpus_tasks.tasks.options import option
 from corpus_tasks.tasks.session import Session
 
-_ALSO_KEPT = (BASELINE, CATALOG, RULES, "dodo.py", "recipes.py", "snapshots")
+_ALSO_KEPT = (BASELINE, CATALOG, RULES, "dodo.py", "recipes.py", "recipes", "snapshots")
 _HIDDEN = "(a line that may name a private file is hidden)"
 _ABOUT_IDS = Message(
     "With CI set, private words are shown as ids. Where the samples are, `doit status ID` gives "
