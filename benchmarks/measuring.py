@@ -31,6 +31,15 @@ def workspace(settings: str = "") -> Iterator[Path]:
         yield Path(folder)
 
 
+def link_samples(folder: Path, root: Path) -> None:
+    """Make each file of a folder a sample of the workspace, without copying it."""
+    for sample in folder.resolve().rglob("*"):
+        if sample.is_file() and sample.suffix not in (".json", ".tsv"):
+            link = root / "full" / sample.relative_to(folder.resolve())
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(sample)
+
+
 def doit(root: Path, *words: str) -> Cost:
     with tempfile.TemporaryFile() as output:
         began = time.perf_counter()

@@ -8,7 +8,7 @@ import json
 import shutil
 from pathlib import Path
 
-from benchmarks.measuring import clips, doit, workspace
+from benchmarks.measuring import clips, doit, link_samples, workspace
 
 
 def main() -> None:
@@ -18,11 +18,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a new folder to copy the clips to")
     arguments = parser.parse_args()
     with workspace(arguments.settings.read_text() if arguments.settings else "") as root:
-        for sample in arguments.folder.resolve().rglob("*"):
-            if sample.is_file() and sample.suffix != ".json":
-                link = root / "full" / sample.relative_to(arguments.folder.resolve())
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(sample)
+        link_samples(arguments.folder, root)
         catalog, reduce = doit(root, "catalog:full"), doit(root, "reduce")
         doit(root, "audit")
         entries = clips(root)

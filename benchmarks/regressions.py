@@ -1,10 +1,13 @@
 """Plants regressions and harmless changes in a small cleaner, and asks `doit check` about each.
 
-python -m benchmarks.regressions [--seed N] [--repeats N] [--only WORDS]
+python -m benchmarks.regressions [--seed N] [--repeats N] [--only WORDS] [--twins]
 
 Each build is `cleaner.py` with one piece of its text replaced. A regression counts as caught only
 if `check` exits 1 and says what went wrong. The seed decides the samples. OTHER_FFMPEG names the
 bin folder of a second ffmpeg. The exit code is 1 after any miss or false alarm.
+
+With --twins there are no fixtures. Each regression is put to the clips, and then to a fresh clone
+that has only twins/. The exit code is 1 if the twins catch under 90% of what the clips catch.
 """
 
 import argparse
@@ -12,6 +15,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -152,9 +156,10 @@ class Trial:
         doit(self.root, "reduce", *(f"synth:{name}" for name in fixtures))
         doit(self.root, "accept")
 
-    def check(self, kind: str, edit: Edit) -> None:
+    def check(self, kind: str, edit: Edit) -> bool:
+        """Return whether the verdict on this build was asked for, and is right."""
         if self.only not in f"{kind}: {edit.name}":
-            return
+            return False
         if edit.old and CLEANER.count(edit.old) != 1:
             sys.exit(f"{edit.name}: cleaner.py does not hold {edit.old!r} exactly once")
         (self.root / "cleaner.py").write_text(CLEANER.replace(edit.old, edit.new))
@@ -171,6 +176,26 @@ class Trial:
         if said and is_right:
             shown = said[0].strip() if edit.said else "passes"
         print(f"{kind}: {edit.name}: {shown}", flush=True)
+        return bool(is_right)
+
+
+def compare_twins(trial: Trial) -> bool:
+    """Return whether the twins alone catch enough of what the clips alone catch."""
+    trial.accept(())
+    with workspace(SETTINGS) as clone, workspace(SETTINGS) as private:
+        # The twins are made in a copy, so that the first workspace checks only clips.
+        shutil.copytree(trial.root, private, dirs_exist_ok=True)
+        doit(private, "twin")
+        doit(private, "accept")
+        shutil.copytree(private / "twins", clone / "twins")
+        twins = Trial(clone, trial.only)
+        is_quiet = twins.check(f"twins, {trial.only}", Edit("the same build", "", ""))
+        by_twins = [edit for edit in REGRESSIONS if twins.check("twins", edit)]
+    by_clips = [edit for edit in REGRESSIONS if trial.check("clips", edit)]
+    both = [edit for edit in by_clips if edit in by_twins]
+    print(f"The clips catch {len(by_clips)}. The twins catch {len(both)} of those, ", end="")
+    print(f"and {len(by_twins) - len(both)} more.")
+    return is_quiet and len(both) >= 0.9 * len(by_clips)
 
 
 def main() -> None:
@@ -178,7 +203,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=20)
     parser.add_argument("--only", default="", help="try only the builds with this in their line")
+    parser.add_argument("--twins", action="store_true", help="compare the twins with the clips")
     options = parser.parse_args()
+    if options.twins:
+        with workspace(SETTINGS) as root:
+            make_samples(root, options.seed)
+            sys.exit(not compare_twins(Trial(root, options.only)))
     if not (other := os.environ.get("OTHER_FFMPEG")):
         parser.error("set OTHER_FFMPEG to the bin folder of a second ffmpeg")
     with workspace(SETTINGS) as root:

@@ -112,7 +112,8 @@ class HostDecoder:
 
     @cached_property
     def _packets(self) -> Packets:
-        return packets_of(self._undamaged, self.builder.tools)
+        kinds = [track.kind for track in self.recipe.tracks]
+        return packets_of(self._undamaged, self.builder.tools, kinds)
 
 
 def _logs_by_pair(log: Iterable[str]) -> Iterator[list[Message]]:

@@ -7,28 +7,27 @@ from typing import get_args
 
 from corpus_tasks.media.inventory import is_attachment
 from corpus_tasks.subjects.probe.matroska import MatroskaFacts
+from corpus_tasks.twins.bitrates import PEAK_SECONDS, with_bitrates
 from corpus_tasks.twins.facts import SampleFacts, SampleHeader, Section, tags_of
 from corpus_tasks.twins.labels import has_statistics_tags, listed, tag_names_of, title_of
 from corpus_tasks.twins.scale import Scale
 from corpus_tasks.twins.track_drafts import draft_tracks, is_chapter_track
-from corpus_tasks.twins.video_drafts import frame_rate_of, with_a_place, with_bitrate
+from corpus_tasks.twins.video_drafts import frame_rate_of, with_a_place
 from synthetic import AudioTrack, BadRecipe, MediaFile, Retimed, VideoTrack
 from synthetic.described import words
 from synthetic.described.media_file import CONTAINERS_WITH
 from synthetic.described.tracks import AnyTrack
-from synthetic.encoders import audio_encoder
 
 _BRANDS: dict[str, words.Container] = {"qt": "mov", "M4A": "m4a", "3gp": "3gp"}
 _TS_SYNC = b"G"
 _FEWEST_FRAMES = 12
 # So long it takes to show a part that is combed, or audio that ends early.
 _ROOMY_SECONDS = 4
+_COMBED_SECONDS = 2
 _FEW, _MANY = 2, 64
 _FAULTY_PACKET = 8
 _TO_THE_END = 1 << 24
 _CLOCK_JUMP = 10
-_KILOBITS_OF_A_CHANNEL = 100  # about what lossless audio has once a tool has encoded it
-_MARGIN = 1.6  # In so short a file an encoder misses its aim by much.
 _LATEST_START = 90_000
 
 
@@ -42,7 +41,7 @@ def draft(facts: SampleFacts, scale: Scale) -> MediaFile:
     if not header.streams:
         return _unreadable(header, naming)
     container, seconds = _container(header), _seconds(facts, scale)
-    tracks = _with_bitrates([*draft_tracks(facts, scale, seconds)], facts, scale)
+    tracks = with_bitrates([*draft_tracks(facts, scale, seconds)], facts, scale)
     most = _MANY if scale.has_details else _FEW
     fields = {
         "seconds": seconds,
@@ -102,29 +101,11 @@ def _seconds(facts: SampleFacts, scale: Scale) -> int:
     needs = [scale.seconds, *(math.ceil(_FEWEST_FRAMES / frame_rate_of(each)) for each in videos)]
     if content.has_short_audio or (content.is_partly_combed and not content.is_mostly_combed):
         needs.append(_ROOMY_SECONDS)
-    if content.is_mostly_combed or scale.follows_idet or scale.kilobits:
-        needs.append(2)
+    if content.is_mostly_combed or scale.follows_idet:
+        needs.append(_COMBED_SECONDS)
+    if scale.kilobits:
+        needs.append(PEAK_SECONDS)
     return max(needs)
-
-
-def _with_bitrates(
-    tracks: list[AnyTrack], facts: SampleFacts, scale: Scale
-) -> tuple[AnyTrack, ...]:
-    """Return the tracks with more bits for the video than for any audio, if the sample's has."""
-    peaks = {key: each.peak_kilobits for key, each in facts.content.packets.items()}
-    audios = [track for track in tracks if isinstance(track, AudioTrack)]
-    is_heavier = peaks.get(("video", 0), 0) > peaks.get(("audio", 0), 0)
-    least = max(map(_kilobits, audios), default=0) * _MARGIN if is_heavier else 0
-    main = next((track for track in tracks if isinstance(track, VideoTrack)), None)
-    return tuple(
-        with_bitrate(main, round(least), scale.kilobits) if track is main else track
-        for track in tracks
-    )
-
-
-def _kilobits(track: AudioTrack) -> int:
-    for_a_channel = audio_encoder(track.codec).kilobits or _KILOBITS_OF_A_CHANNEL
-    return track.kilobits or for_a_channel * track.channels
 
 
 def _start(facts: SampleFacts, scale: Scale) -> float:

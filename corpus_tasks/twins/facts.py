@@ -49,6 +49,7 @@ class PacketFacts:
     """What the packets of one audio or video track show."""
 
     peak_kilobits: float = 0
+    first_bytes: int = 0  # its share of the file's first packets
     gop: int | None = None  # None if no second keyframe was seen
     has_open_gop: bool = False
     starts_with_key: bool = True
@@ -156,6 +157,7 @@ def _packet_facts(scan: Scan) -> Iterator[tuple[tuple[str, int], PacketFacts]]:
             keys = [place for place, packet in enumerate(packets) if packet.is_key]
             facts = PacketFacts(
                 peak_kilobits=timeline.peak.bits / 1000,
+                first_bytes=sum(packet.size for packet in packets),
                 gop=max((later - earlier for earlier, later in pairwise(keys)), default=None),
                 has_open_gop=any(a.is_key and b.shown < a.shown for a, b in pairwise(packets)),
                 starts_with_key=timeline.first.is_key,

@@ -65,7 +65,7 @@ class TwinSearch:
             self._keep_if_closer(candidate, scale)
 
     def _take_back(self, name: str) -> None:
-        """Find the lowest step of one field that is as close, trying the very lowest first."""
+        """Find the lowest step of one field that is as close, trying the two lowest first."""
         values = self.steps[name]
         low, high, place = 0, values.index(getattr(self.scale, name)), 0
         while low < high:
@@ -75,7 +75,7 @@ class TwinSearch:
                 self.best, self.scale, high = candidate, scale, place
             else:
                 low = place + 1
-            place = (low + high) // 2
+            place = low if low == 1 else (low + high) // 2
 
     def _next(self, scale: Scale) -> Candidate | None:
         if scale not in self._started:

@@ -20,6 +20,7 @@ _LOWEST_TONE, _TONE_STEP, _TONES = 220, 90, 12
 _KILOBIT_STEP = 16
 _LONGEST_DELAY = 10
 _CUES = 5
+_ZLIB = "0"
 
 
 def is_chapter_track(track: Section) -> bool:
@@ -40,6 +41,7 @@ def draft_tracks(facts: SampleFacts, scale: Scale, seconds: float) -> Iterator[A
         places[kind] += 1
         packets = facts.content.packets.get((kind, place))
         common = {**label, "tags": _tags(header, number), "delay": _delay(header, track, scale)}
+        common["compressed"] = _is_compressed(header, number)
         if kind == "video":
             # Only the first video track's frames are inspected.
             content = SampleContent(errors=facts.content.errors) if place else facts.content
@@ -93,6 +95,11 @@ def _tags(header: SampleHeader, number: int) -> words.Tags:
     if all(each.get("track_id") != number for each in header.identified.get("track_tags", ())):
         return ()
     return tag_names_of(track) or (() if has_statistics_tags(track) else ("comment",))
+
+
+def _is_compressed(header: SampleHeader, number: int) -> bool:
+    tracks = (each for each in header.identified.get("tracks", ()) if each["id"] == number)
+    return any(each["properties"].get("content_encoding_algorithms") == _ZLIB for each in tracks)
 
 
 def _delay(header: SampleHeader, track: Section, scale: Scale) -> float:

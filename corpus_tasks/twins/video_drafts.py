@@ -1,7 +1,6 @@
 """Drafts a video track from the facts of a sample's."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -9,7 +8,7 @@ from corpus_tasks.media.scan.steps import Mark
 from corpus_tasks.twins.facts import PacketFacts, SampleContent, Section
 from corpus_tasks.twins.labels import listed
 from corpus_tasks.twins.scale import Scale
-from synthetic import DolbyVision, Peak, Period, VideoTrack
+from synthetic import DolbyVision, Period
 from synthetic.described import words
 from synthetic.described.tracks import CODECS_WITH
 
@@ -25,10 +24,9 @@ _SIDE_STEP = 8
 # These codecs take only a few sizes, of which the sample's is one.
 _FIXED_SIZE = ("dvvideo", "h263")
 _SHORT_GOP = 12
-_GRAIN = 12
+GRAIN = 12
 _PROFILES = {"constrained baseline": "baseline", "xq": "4444xq"}
 _FIELD_ORDERS = ("tt", "bb", "tb", "bt")
-_PEAK_SECONDS = 2
 
 
 def frame_rate_of(track: Section) -> Fraction:
@@ -62,7 +60,7 @@ def video_fields(
         "b_frames": 2 if track.get("has_b_frames") and "baseline" not in profile else 0,
         "dropped": () if packets.starts_with_key else (0,),
         "captions": Period() if Mark.CAPTIONS in content.marks else None,
-        "grain": _GRAIN if content.errors else 0,
+        "grain": GRAIN if content.errors else 0,
         **_shape(codec, track, scale),
         **_interlacing(track, content, scale, seconds),
         **_colours(track, content),
@@ -116,14 +114,6 @@ def _colours(track: Section, content: SampleContent) -> Section:
         "hdr10_plus": Mark.HDR10_PLUS in content.marks,
         "dolby_vision": dolby_vision or (DolbyVision() if has_rpu else None),
     }
-
-
-def with_bitrate(track: VideoTrack, least: int, peak: int) -> VideoTrack:
-    """Return the track with pictures of `least` kilobits a second, and padded to the peak."""
-    if peak and track.codec in CODECS_WITH["peak"]:
-        track, peak = replace(track, peak=Peak(0, _PEAK_SECONDS, peak)), 0
-    # A plain pattern cannot use so many bits, and would lose them when it is encoded again.
-    return replace(track, kilobits=max(least, peak), grain=_GRAIN) if least or peak else track
 
 
 def _side_data(track: Section, kind: str) -> Section:
