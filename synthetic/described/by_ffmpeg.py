@@ -77,6 +77,8 @@ def _file_options(file: MediaFile) -> Iterator[object]:
     for key, value in {**tag_values(file.tags), title: " ".join(file.title)}.items():
         yield from ("-metadata", f"{key}={value}") if value else ()
     yield from ("-output_ts_offset", file.start - file.hidden, *muxer_options(file.container))
+    if any(track.codec == "aac_latm" for track in file.tracks):
+        yield from ("-mpegts_flags", "latm")
     if file.container in MP4:
         yield from _mp4_options(file)
     elif file.index == "front":

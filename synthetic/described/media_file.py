@@ -9,6 +9,7 @@ from synthetic.described import words
 from synthetic.described.closed import Between, Closed
 from synthetic.described.faults import Fault, PacketFault
 from synthetic.described.tracks import AnyTrack, AudioTrack, VideoTrack
+from synthetic.encoders import VIDEO_ENCODERS
 from synthetic.errors import BadRecipe
 from synthetic.options import Options
 
@@ -33,8 +34,7 @@ CONTAINERS_WITH = {
 # This counts pixels, samples and bytes of padding. It allows 5 s of 4K, or hours of 64x64.
 _MOST_WORK = 1 << 30
 _WORK_OF_A_FRAME = 4096
-_LOSSLESS = ("png", "ffv1", "huffyuv", "qtrle", "rawvideo")
-_MOST_BYTES_A_PIXEL = 8
+_MOST_BYTES_A_PIXEL = 8  # This is for the codecs that have no quality to choose.
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,6 +96,7 @@ class MediaFile(Closed, Recipe):
 
     def _rules(self) -> dict[str, bool]:
         container, tracks = self.container, self.tracks
+        codecs = {track.codec for track in tracks}
         data = {track.codec for track in tracks if track.kind == "data"}
         in_transport = {codec in _TRANSPORT_DATA for codec in data}
         turned = any(isinstance(track, VideoTrack) and track.rotation for track in tracks)
@@ -118,6 +119,9 @@ class MediaFile(Closed, Recipe):
             "Dolby Vision with fragments needs mp4": (
                 not (self.fragmented and is_dolby) or container == "mp4"
             ),
+            "aac_latm needs a transport stream with no other AAC": (
+                "aac_latm" not in codecs or (container == "ts" and "aac" not in codecs)
+            ),
             "this container cannot hold such a data track": all(
                 container in (TRANSPORT if is_for_ts else MP4) for is_for_ts in in_transport
             ),
@@ -135,7 +139,7 @@ def _work(track: AnyTrack, seconds: float) -> float:
     if not isinstance(track, VideoTrack):
         return 0
     pixels = max(track.width * track.height, _WORK_OF_A_FRAME) * max(seconds * track.frame_rate, 1)
-    pixels *= _MOST_BYTES_A_PIXEL if track.codec in _LOSSLESS else 1
+    pixels *= 1 if VIDEO_ENCODERS[track.codec].quality else _MOST_BYTES_A_PIXEL
     kilobits = (track.kilobits or 0) * seconds
     if peak := track.peak:
         longest = max(min(peak.end, seconds) - peak.start, track.rate_divisor / track.rate)

@@ -18,16 +18,19 @@ Suffix = Literal[
 VideoCodec = Literal[
     "h264", "hevc", "av1", "vp8", "vp9", "mpeg1video", "mpeg2video", "mpeg4", "msmpeg4v2",
     "msmpeg4v3", "wmv1", "wmv2", "flv1", "h263", "theora", "prores", "dvvideo", "mjpeg", "png",
-    "ffv1", "huffyuv", "cinepak", "msvideo1", "svq1", "qtrle", "rawvideo",
+    "ffv1", "huffyuv", "cinepak", "msvideo1", "svq1", "qtrle", "rawvideo", "dnxhd", "jpeg2000",
+    "v210", "cfhd", "rpza", "smc", "h261", "tiff", "targa", "gif", "flashsv", "utvideo",
 ]
 AudioCodec = Literal[
     "aac", "ac3", "eac3", "dts", "truehd", "mp2", "mp3", "opus", "vorbis", "flac", "alac",
     "wavpack", "wmav1", "wmav2", "nellymoser", "adpcm_ms", "adpcm_ima_wav", "adpcm_ima_qt",
     "pcm_u8", "pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_f32le",
-    "pcm_alaw", "pcm_mulaw", "pcm_bluray", "pcm_dvd",
+    "pcm_alaw", "pcm_mulaw", "pcm_bluray", "pcm_dvd", "pcm_s8", "pcm_s32be", "pcm_f32be",
+    "pcm_f64le", "aac_latm", "mlp", "s302m", "adpcm_swf",
 ]
 SubtitleCodec = Literal[
     "subrip", "ass", "webvtt", "mov_text", "dvd_subtitle", "hdmv_pgs_subtitle", "dvb_subtitle",
+    "ttml",
 ]
 DataCodec = Literal[
     "tmcd", "mett", "mebx", "gpmd", "camm", "rtmd",  # These are for the MP4 family,

@@ -24,19 +24,25 @@ from synthetic.described import words
 from synthetic.tools import run_on_host
 from tests.synthetic_library.seeing import errors, identify, of_stream, probe, side_data, tool
 
-SIZES = {"dvvideo": {"width": 720, "height": 576, "rate": 25}, "h263": {"width": 128, "height": 96}}
+SIZES = {
+    "dvvideo": {"width": 720, "height": 576, "rate": 25},
+    "h263": {"width": 128, "height": 96},
+    "h261": {"width": 176, "height": 144},
+    "dnxhd": {"width": 256, "height": 120},
+}
 HDR10 = {"pixel_format": "yuv420p10le", "transfer": "smpte2084", "primaries": "bt2020"}
-# Between them these hold every codec but Theora, which many builds of ffmpeg lack.
+# Between them these hold most codecs. Many builds of ffmpeg lack Theora.
 CODECS = {
-    "mkv": "h264 hevc av1 vp8 vp9 mpeg2video mpeg4 aac eac3 dts truehd opus vorbis flac",
-    "mov": "prores dvvideo h263 svq1 qtrle png alac adpcm_ima_qt pcm_s16be pcm_s24be",
+    "mkv": "h264 hevc av1 vp8 vp9 mpeg2video mpeg4 aac eac3 dts truehd opus vorbis flac mlp",
+    "mov": "prores dvvideo h263 svq1 qtrle png alac adpcm_ima_qt pcm_s16be pcm_s24be "
+    "dnxhd jpeg2000 v210 cfhd rpza smc tiff targa gif pcm_s8 pcm_s32be pcm_f32be pcm_f64le",
     "avi": "h264 msmpeg4v2 msmpeg4v3 mjpeg ffv1 huffyuv cinepak msvideo1 rawvideo mp3 adpcm_ms "
-    "adpcm_ima_wav pcm_u8 pcm_s16le pcm_s24le pcm_s32le pcm_f32le pcm_alaw pcm_mulaw",
+    "adpcm_ima_wav pcm_u8 pcm_s16le pcm_s24le pcm_s32le pcm_f32le pcm_alaw pcm_mulaw utvideo",
     "asf": "wmv1 wmv2 wmav1 wmav2",
     "flv": "flv1 nellymoser",
     "vob": "mpeg1video pcm_dvd",
     "m2ts": "h264 ac3 pcm_bluray",
-    "ts": "hevc mp2",
+    "ts": "hevc mp2 aac_latm s302m",
     "webm": "vp9 opus",
 }
 
@@ -44,7 +50,7 @@ CODECS = {
 def track_of(codec):
     if codec in get_args(words.VideoCodec):
         return VideoTrack(codec, **SIZES.get(codec, {}))
-    if codec == "nellymoser":
+    if codec in ("nellymoser", "adpcm_swf"):
         return AudioTrack(codec, channels=1, sample_rate=22050)
     return AudioTrack(codec)
 
@@ -74,6 +80,9 @@ def test_each_codec_is_there_and_decodes(builder, container):
     ("container", "codec", "name"),
     [
         ("ogg", "theora", "ogg"),
+        ("flv", "flashsv", "flv"),
+        ("flv", "adpcm_swf", "flv"),
+        ("avi", "h261", "avi"),
         ("ivf", "vp8", "ivf"),
         ("mxf", "mpeg2video", "mxf"),
         ("dv", "dvvideo", "dv"),
@@ -96,7 +105,14 @@ def test_other_containers(builder, container, codec, name):
 
 
 def test_the_tests_cover_every_codec():
-    tested = {*" ".join(CODECS.values()).split(), "theora", "wavpack"}
+    tested = {
+        *" ".join(CODECS.values()).split(),
+        "theora",
+        "wavpack",
+        "flashsv",
+        "adpcm_swf",
+        "h261",
+    }
     assert tested == {*get_args(words.VideoCodec), *get_args(words.AudioCodec)}
 
 
@@ -282,17 +298,19 @@ def test_an_edit_list_hides_the_start(builder):
 
 
 def test_mp4_has_data_tracks_an_empty_one_chapters_and_a_cover(builder):
-    tracks = (DataTrack("mett"), VideoTrack(), VideoTrack(empty=True), DataTrack())
+    tracks = (
+        DataTrack("mett"),
+        VideoTrack(),
+        VideoTrack(empty=True),
+        DataTrack(),
+        SubtitleTrack("ttml"),
+    )
     streams = streams_of(builder, "mp4", tracks, chapters=2, attachments=("png",))
-    assert [(each["codec_type"], each["codec_tag_string"]) for each in streams[:5]] == [
-        ("data", "mett"),
-        ("video", "avc1"),
-        ("video", "avc1"),
-        ("data", "tmcd"),
-        ("data", "text"),
-    ]
+    tags = [each["codec_tag_string"] for each in streams[:6]]
+    assert tags == ["mett", "avc1", "avc1", "tmcd", "stpp", "text"]
+    assert {streams[n]["codec_type"] for n in (0, 3, 5)} == {"data"}
     assert "nb_read_packets" not in streams[2]
-    assert streams[5]["disposition"]["attached_pic"]
+    assert streams[6]["disposition"]["attached_pic"]
 
 
 def test_a_transport_stream_declares_data_tracks_in_their_places(builder):
