@@ -1,4 +1,4 @@
-"""Hashing beside doit's md5, and every task's memory on one large sample and one loud subject.
+"""Hashing beside doit's md5, a mount beside a copy, and every task's memory on large inputs.
 
     python -m benchmarks.big_files [GIGABYTES]...
 
@@ -20,6 +20,7 @@ from corpus_tasks.media.matroska.splice import splice
 from corpus_tasks.model.windows import Window
 
 QUIET = '[subject]\nkind = "command"\ncommand = ["test", "-s", "{file}"]'
+ONLY_READS = "\nonly_reads = true"
 LOUD = """
 [subject]
 kind = "command"
@@ -61,6 +62,10 @@ def main() -> None:
             print(
                 f"  splicing two windows: {seconds(splice, sample, windows, root / 'clip'):.2f} s"
             )
+            for settings, way in ((QUIET + ONLY_READS, "through a mount"), (QUIET, "on a copy")):
+                with workspace(settings) as other:
+                    (other / "full/large.mkv").symlink_to(sample)
+                    print(f"  hashing it, and starting {way}: {doit(other, 'catalog:full')}")
             for task in TASKS:
                 print(f"  {task:14}{doit(root, task)}", flush=True)
         with workspace(LOUD.replace("BYTES", str(gigabytes * 10**8))) as root:

@@ -10,9 +10,10 @@ from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.errors import BadFile
 from corpus_tasks.model.catalog import Catalog, ClipEntry, Entry, EntryType, parse
 from corpus_tasks.model.differences import difference
+from corpus_tasks.model.layout import CATALOG
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.stability import ONCE, Repeats, unstable_names
-from corpus_tasks.stages.fixture_entries import catalog_path
+from corpus_tasks.snapshots.gathering import collections_of
 from corpus_tasks.workspace.workspace import Workspace
 
 # These may be runs on a whole film.
@@ -28,9 +29,11 @@ class Expectations:
 
     @classmethod
     def of(cls, workspace: Workspace, corpus: str) -> Self:
-        if corpus == "synthetic":
-            fixtures = _entries(workspace, Catalog[Entry], catalog_path(workspace))
-            return cls({(entry.file, entry.blake3): entry for entry in fixtures})
+        if corpus not in ("full", "reduced"):
+            public = _entries(
+                workspace, Catalog[Entry], collections_of(workspace)[corpus] / CATALOG
+            )
+            return cls({(entry.file, entry.blake3): entry for entry in public})
         clips = _entries(workspace, Catalog[ClipEntry], workspace.reduced_catalog)
         flaky = {at.file: Repeats(_MOST_RUNS, unstable_names(at)) for at in clips if at.flaky}
         if corpus == "reduced":

@@ -31,6 +31,10 @@ from corpus_tasks.workspace.samples import sidecar_names, skip_notice, sort_out
 from corpus_tasks.workspace.sidecars import SidecarNames
 from corpus_tasks.workspace.workspace import Workspace
 
+Corpus = Literal["full", "reduced", "synthetic", "twins"]
+# These tasks make the public collections, which no rule is about.
+_MAKERS = {"synthetic": "synth", "twins": "twin"}
+
 
 @dataclass(frozen=True, slots=True)
 class Finished:
@@ -49,7 +53,7 @@ class Regression:
     workspace: Workspace
     spec: BuildSpec
     snapshot: Snapshot
-    corpus: Literal["full", "reduced", "synthetic"]
+    corpus: Corpus
     passes_for: Callable[[DraftRunFolder], CollectionRunner]
     only: Sequence[str] = ()  # the files that the user named, if not all are meant
 
@@ -118,7 +122,7 @@ class Regression:
                 self.workspace.journal.remind(skip_notice(name, skip.reason))
         self._names = [name for name in names if not self._rules.of(name).skip]
         if not self._names:
-            maker = "doit synth snapshot" if self.corpus == "synthetic" else "doit snapshot"
+            maker = " ".join(filter(None, ("doit", _MAKERS.get(self.corpus), "snapshot")))
             raise CorpusError(
                 f"the snapshot {self.snapshot.name} has no media in {prefix}. Run `{maker}` first."
             )
@@ -139,7 +143,7 @@ class Regression:
         workspace = self.workspace
         shown = workspace.layout.shown(workspace.rules_file)
         # Rules are about samples: a fixture that has a sample's name is not meant.
-        subjects = frozenset(() if self.corpus == "synthetic" else names)
+        subjects = frozenset(() if self.corpus in _MAKERS else names)
         return workspace.samples.written_rules.resolve(subjects, shown)
 
     def _report_faults(self, contents: Contents) -> dict[str, str]:

@@ -66,8 +66,10 @@ def review(workspace: Workspace, spec: BuildSpec, seen: Mapping[HashedFile, Obse
             workspace.journal.note(Message(_DISTRUSTED, files=files))
     unreviewed = runner.in_generation(_UNREVIEWED)
     for file in seen:
-        if raw := unreviewed.raw(file):
-            runner.cache.put(raw_key(file, spec.build), raw)
+        raw, key = unreviewed.raw(file), raw_key(file, spec.build)
+        # A catalog can use only a run that was alone, so a part of a batch replaces none.
+        if raw and not (raw.is_from_batch and runner.cache.get(key)):
+            runner.cache.put(key, raw)
 
 
 def distrust(workspace: Workspace, spec: BuildSpec) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import get_args
 
 from corpus_tasks.check.missed import Missed, missed_by_clips
 from corpus_tasks.engine.executor import cores
@@ -13,7 +13,7 @@ from corpus_tasks.plexcleaner.plugins import SOURCE, PluginBuilder
 from corpus_tasks.plexcleaner.release_run import ReleaseRunner
 from corpus_tasks.regress.folder import DraftRunFolder
 from corpus_tasks.regress.passes import PROCESSED, CollectionRunner
-from corpus_tasks.regress.running import Finished, Regression
+from corpus_tasks.regress.running import Corpus, Finished, Regression
 from corpus_tasks.report.words import duration
 from corpus_tasks.snapshots.gathering import collections_of
 from corpus_tasks.snapshots.snapshot_store import open_snapshot_store
@@ -25,9 +25,7 @@ _NAMES_SHOWN = 10
 
 @dataclass(frozen=True)
 class Options(BuildOptions):
-    corpus: Literal["full", "reduced", "synthetic"] = option(
-        "The collection; by default full.", "full", choices=("full", "reduced", "synthetic")
-    )
+    corpus: Corpus = option("The collection; by default full.", "full", choices=get_args(Corpus))
     mode: str | None = option("PlexCleaner's mode, for this call.", choices=("quick", "full"))
     snapshot: str | None = option("Use this snapshot, not the newest.", value="NAME")
     sample: tuple[str, ...] = option("Run only this file. May be repeated.", (), value="PATH")

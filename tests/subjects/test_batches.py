@@ -38,8 +38,7 @@ SOUND = {
     "gone.mkv": 'rm "$file"',
 }
 OWN_SUBJECT = """
-from corpus_tasks import Findings, Step, Subject
-from corpus_tasks.subjects.subject import OwnPart
+from corpus_tasks import Findings, OwnPart, Step, Subject
 
 class Sizes(Subject):
     def steps(self, view):
