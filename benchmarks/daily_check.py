@@ -3,7 +3,8 @@
     python -m benchmarks.daily_check WORKSPACE --same IMAGE [--regressed IMAGE]... [--reduce]
 
 WORKSPACE is accepted under an image of PlexCleaner, and is only read. `--same` behaves as that
-image does, under another id. Each trial starts from a copy in which the accepted build has run.
+image does, under another id. Each trial starts from a copy that knows the outputs' fingerprints,
+as it does after `accept`.
 CPU time includes the containers', so it is right only while nothing else uses the Docker engine.
 """
 
@@ -24,6 +25,7 @@ from typing import NamedTuple
 from benchmarks.measuring import BIN, doit
 from corpus_tasks.engine.executor import cores
 from corpus_tasks.engine.hashed_file import HashedFile
+from corpus_tasks.engine.raw import RawCache
 from corpus_tasks.model.layout import Layout
 from corpus_tasks.plexcleaner.programs import FolderRun
 from corpus_tasks.plexcleaner.release_run import paths_for
@@ -34,6 +36,7 @@ from corpus_tasks.workspace.workspace import Workspace
 
 # This counts the nanoseconds of all containers, under cgroups 1.
 CONTAINERS = Path("/sys/fs/cgroup/cpuacct/docker/cpuacct.usage")
+FINGERPRINTS = "??/*/media.json"
 
 
 class Spent(NamedTuple):
@@ -112,9 +115,13 @@ def main() -> None:
     os.environ.pop("CI", None)
     check = ("check", "--image", given.same, "--no-pull")
     with copy_of(given.workspace) as root:
-        for known in Layout(root).raw_cache.glob("*/*/media.json"):
-            known.unlink()
-        cold = spent_on(doit, root, "run", "--always-execute", "check", "--no-pull")
+        with copy_of(root) as copy:
+            for known in Layout(copy).raw_cache.glob(FINGERPRINTS):
+                known.unlink()
+            cold = spent_on(doit, copy, *check)
+            ours, theirs = (RawCache(Layout(each).raw_cache) for each in (root, copy))
+            for known in theirs.folder.glob(FINGERPRINTS):
+                ours.copy_from(theirs, known.parent.name)
         count, yardstick = one_process(root)
         print(f"one process, {count} files, {cores()} threads: {yardstick.beside(yardstick)}")
         print(f"check, with every output to decode: {cold.beside(yardstick)}", flush=True)

@@ -139,8 +139,6 @@ class _Reducer:
 
     def _judge(self, offer: ExistingClip) -> Trial:
         trial = self.prover.judge_file(offer.file, offer.recipe, offer.kept)
-        if not trial.grade and self.prover.runs.confirm(offer.file):
-            trial = self.prover.judge_file(offer.file, offer.recipe, offer.kept)
         if not offer.is_proved(trial):  # Else the scan of a film is not due.
             trial = self.prover.unless_damaged(trial, offer.file)
         self.trials.append(trial)

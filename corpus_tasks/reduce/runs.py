@@ -3,7 +3,7 @@
 A steady subject runs once on each candidate. Once two runs on one file have differed, the findings
 in question are *suspects*: the sample is run until it has shown them or surely will not, and a
 candidate that lacks nothing but suspects gets further tries. A candidate's first run may be in a
-batch with those of other samples, and every further run is alone.
+batch with those of other samples. It is run alone if it differs, as is every further run.
 """
 
 import math
@@ -43,6 +43,7 @@ class Runs:
     count: int = 0
     _of: dict[str, list[Observation]] = field(default_factory=dict)
     _measured: list[str] = field(default_factory=list)  # the hashes of files whose runs differed
+    _has_missed: bool = False  # whether a candidate has differed, as further ones then may
 
     def __post_init__(self) -> None:
         self._of[self.sample.digest] = [self.entry]
@@ -66,27 +67,10 @@ class Runs:
     def observe(self, file: HashedFile) -> Observation:
         """Run the subject on a candidate, unless it has run on these bytes, and return `seen`."""
         if file.digest not in self._of:
-            self.count += 1
-            # A crash or a hang would spoil the batch for the other samples' candidates.
-            is_risky = self.suspects or any(at.startswith(_MISHAPS) for at in self.entry.state)
-            runner, waited = self.runner if is_risky else self.runner.batching(), seconds_waited()
-            self._of[file.digest] = [runner.observe(self.with_sidecars(file), fresh=self.fresh)]
-            self.deadline += seconds_waited() - waited
+            self._of[file.digest] = [self._run_first(self.with_sidecars(file))]
         if self.suspects:
             self._run_until_shown(file, _names_in(self.expected), _MISS_ON_CANDIDATE)
         return self.seen(file)
-
-    def confirm(self, file: HashedFile) -> bool:
-        """Run a file alone if its only run was in a batch. Return whether that changed `seen`."""
-        earlier, file = self._of.get(file.digest, []), self.with_sidecars(file)
-        if (
-            file.digest == self.sample.digest
-            or len(earlier) != 1
-            or not self.runner.ran_in_batch(file)
-        ):
-            return False
-        self._of[file.digest] = [self.runner.observe(file)]
-        return self._of[file.digest] != earlier
 
     def replay(self, file: HashedFile) -> Difference:
         """Run the subject alone, past the cache, and return what differs, the suspects aside."""
@@ -129,6 +113,20 @@ class Runs:
                 return False
             self._run_again(file)
         return True
+
+    def _run_first(self, file: HashedFile) -> Observation:
+        """Run on a new candidate: in a batch, until one has differed from the sample."""
+        # A crash or a hang would spoil the batch for the other samples' candidates.
+        is_risky = self.suspects or any(at.startswith(_MISHAPS) for at in self.entry.state)
+        if not (is_risky or self._has_missed):
+            waited, self.count = seconds_waited(), self.count + 1
+            seen = self.runner.batching().observe(file, fresh=self.fresh)
+            self.deadline += seconds_waited() - waited
+            self._has_missed = bool(Difference.between(self.expected, seen))
+            if not (self._has_missed and self.runner.ran_in_batch(file)):
+                return seen
+        self.count += 1
+        return self.runner.observe(file, fresh=self.fresh)
 
     def _run_again(self, file: HashedFile) -> Observation:
         self.count += 1

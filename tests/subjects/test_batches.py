@@ -1,13 +1,16 @@
 """Small files share a run, and each gets what a run of its own would have given."""
 
+import math
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.model.layout import Layout
+from corpus_tasks.reduce.runs import Runs
 from corpus_tasks.workspace.jobs import Job, Journal
 from corpus_tasks.workspace.workspace import Workspace
 from synthetic import FIXTURES
@@ -174,3 +177,17 @@ def test_check_runs_a_surprise_again_alone_before_it_fails(workspace):
 def test_batch_is_refused_where_files_would_share_an_output_folder(workspace):
     workspace.configure(COMMAND.replace('"{file}"', '"{file}", "{out}"'))
     assert "Remove `batch`" in workspace.doit("catalog:full", expect=2)
+
+
+def test_a_candidate_that_differs_in_a_batch_is_judged_alone(workspace):
+    shaky = '[ $# = 1 ] || echo "$file: found: odd"'
+    trial = Trial(workspace, COMMAND, {"sample.mkv": "", "odd.mkv": shaky, "even.mkv": ":"})
+    sample, results = trial.files.pop("sample.mkv"), {}
+    entry = trial.runner.observe(sample)
+
+    def search(name):
+        runs = Runs(trial.runner, sample, entry, fresh=False, deadline=math.inf)
+        results[name] = (runs.observe(trial.files[name]) == entry, runs.count)
+
+    trial.workspace.jobs.run("try", [Job(name, 1, partial(search, name)) for name in trial.files])
+    assert results == {"odd.mkv": (True, 2), "even.mkv": (True, 1)}

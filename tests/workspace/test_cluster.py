@@ -252,3 +252,13 @@ def test_a_scheduler_that_dies_ends_the_run_and_its_subjects(workspace, tmp_path
         wait_for(lambda: not subjects_of("doomed"))
     finally:
         cluster.close()
+
+
+def test_a_worker_gets_the_sidecars(workspace, cluster):
+    cluster.have("one")
+    settings = '[samples]\nsidecars = ["*.srt"]\n'
+    workspace.use_tool('echo "found: $WORKER $(cat "${1%.*}.srt")"', settings + cluster.settings)
+    workspace.add("a.mkv", "film")
+    workspace.add("a.srt", "words")
+    workspace.doit("catalog:full")
+    assert workspace.entries()["a.mkv"]["detections"] == ["one words"]

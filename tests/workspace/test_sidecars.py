@@ -4,6 +4,7 @@ import pytest
 
 from corpus_tasks.model.settings import SampleSettings
 from corpus_tasks.workspace.samples import sidecar_names, sort_out
+from tests.films import add_film
 from tests.snapshots.freezing import detections, newest_run
 
 SETTING = '[samples]\nsidecars = ["*.srt", "*.ac3"]\n'
@@ -86,3 +87,12 @@ def test_a_sample_is_not_run_without_a_sidecar_that_cannot_be_read(stocked):
     (stocked / "full/other.srt").symlink_to("unmounted/other.srt")
     assert stocked.runs("catalog:full", expect=2) == {"film.mkv": 1}
     assert "its sidecar other.srt cannot be read" in stocked.output
+
+
+def test_a_cut_is_judged_with_them(workspace):
+    workspace.use_tool('[ -e "${1%.*}.srt" ] || exit 1', SETTING)
+    sample = add_film(workspace, "film.mkv", "late")
+    workspace.add("film.srt", "words")
+    workspace.doit("reduce")
+    assert (workspace / "reduced/film.mkv").stat().st_size < sample.stat().st_size / 2
+    assert "film.srt" in workspace.doit("explain", "film.mkv")
