@@ -94,12 +94,12 @@ def kinds_of(twin: Path, offsets: set[int]) -> set[str]:
         places = [place for track in tracks for packet in track for place in packet.places]
     kinds = set()
     for at in offsets:
-        if is_padding(content[at : at + SHARED]):
-            kinds.add("padding, of hardly more than four different bytes")
-        elif any(min(at + SHARED, place.stop) - max(at, place.start) > BLOCK for place in places):
-            kinds.add(PAYLOAD)
-        else:
+        if not any(min(at + SHARED, each.stop) - max(at, each.start) > BLOCK for each in places):
             kinds.add("the container's own structure, as the same muxer writes it")
+        elif is_padding(content[at : at + SHARED]):
+            kinds.add("padding in a packet, of hardly more than four different bytes")
+        else:
+            kinds.add(PAYLOAD)
     return kinds
 
 

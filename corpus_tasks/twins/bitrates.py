@@ -14,7 +14,8 @@ PEAK_SECONDS = 2  # So long a peak holds a whole second, however a tool counts t
 _KILOBITS_OF_A_CHANNEL = 100  # This is about what lossless audio has once a tool has encoded it.
 # In so short a file an encoder misses its aim by much.
 _MARGIN, _MORE_KILOBITS = 1.25, 60
-_LIGHTER = 3
+# With fewer bits than these, the pictures have blocks that idet takes for combing.
+_LIGHT_VIDEO, _HEAVY_AUDIO = 48, 128
 
 
 def with_bitrates(
@@ -30,7 +31,8 @@ def with_bitrates(
         if pictures.first_bytes > sound.first_bytes:
             video = _at_least(video, round(max(audio) * _MARGIN) + _MORE_KILOBITS)
         else:
-            video = replace(video, kilobits=audio[0] // _LIGHTER)
+            video = replace(video, kilobits=_LIGHT_VIDEO)
+            tracks = [_heavy(each) if isinstance(each, AudioTrack) else each for each in tracks]
     if scale.kilobits and video.codec in CODECS_WITH["peak"]:
         video = replace(video, peak=Peak(0, PEAK_SECONDS, scale.kilobits))
     elif scale.kilobits:
@@ -41,6 +43,11 @@ def with_bitrates(
 def _at_least(video: VideoTrack, kilobits: int) -> VideoTrack:
     # A plain pattern cannot use so many bits, and would lose them when it is encoded again.
     return replace(video, kilobits=max(video.kilobits or 0, kilobits), grain=GRAIN)
+
+
+def _heavy(audio: AudioTrack) -> AudioTrack:
+    has_a_rate = audio_encoder(audio.codec).kilobits and _kilobits(audio) < _HEAVY_AUDIO
+    return replace(audio, kilobits=_HEAVY_AUDIO) if has_a_rate else audio
 
 
 def _kilobits(track: AudioTrack) -> int:

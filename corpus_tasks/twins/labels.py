@@ -12,7 +12,7 @@ from synthetic.described import words
 # A muxer writes these tags by itself, and nobody's own words are in them.
 MUXERS_TAGS = re.compile(
     r"(encoder|major_brand|minor_version|compatible_brands|vendor_id|duration|bps|mimetype|timecode"
-    r"|number_of_\w+|_statistics_\w+|language)(-\w+)?"
+    r"|number_of_\w+|_statistics_\w+|language|\w+_version(_num)?|operational_pattern_ul)(-\w+)?"
 )
 _NAMING_TAGS = {"title", "handler_name", "filename"}
 _NOT_FORCED = re.compile(r"\b(non.?|not )forced\b")

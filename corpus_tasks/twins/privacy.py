@@ -32,7 +32,7 @@ _MOST_SUBTITLE_LINES = 2000
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be")
 _TEXT_SUBTITLES = ("subrip", "ass", "ssa", "webvtt", "mov_text", "text")
 _MARKUP = re.compile(r"<[^>]*>|\{[^}]*\}|^[\d:,> -]+$")
-# What ffmpeg and mkvmerge write by themselves, besides the versions that they print.
+# What ffmpeg and mkvmerge write by themselves, besides their versions.
 _OF_MUXERS = """
     matroska webm libebml libmatroska Lavf Lavc FFmpeg mkvmerge no_variable_data Service01 encoder
     VideoHandler SoundHandler SubtitleHandler DataHandler TimeCodeHandler Apple Alias Data Handler
@@ -42,7 +42,11 @@ _OF_MUXERS = """
     videodatarate videocodecid audiodatarate audiosamplerate audiosamplesize stereo audiocodecid
     filesize isomiso2avc1mp41 mdirappl WAVEFORMATEXTENSIBLE_CHANNEL_MASK WM/EncodingSettings Windows
     Media Audio Video AspectRatioX ISO MPEG-4 INFOISFT Core Composite Source Package Material Track
-    jpg ttf txt application octet-stream image plain
+    jpg ttf txt application octet-stream image plain earth filler titles subtitles synthetic version
+    libavcodec Reducing Environment OP1a Muxer linux VobSub index palette Script generated Styles
+    ScriptType PlayResX PlayResY ScaledBorderAndShadow Format Fontname Fontsize PrimaryColour Bold
+    SecondaryColour OutlineColour BackColour Italic Underline StrikeOut ScaleX ScaleY Spacing Angle
+    BorderStyle Alignment MarginL MarginR MarginV Encoding Arial Events Layer Start Effect YCbCr
 """
 
 
@@ -70,8 +74,13 @@ def subtitles_of(runner: SubjectRunner, file: HashedFile, header: SampleHeader) 
         return [*dict.fromkeys(filter(None, lines))][:_MOST_SUBTITLE_LINES]
 
 
-def private_strings(path: str, header: SampleHeader, subtitles: Iterable[str]) -> set[str]:
-    """Return a sample's names, tags and subtitles, and their words, but for the harmless ones."""
+def private_strings(
+    path: str, header: SampleHeader, subtitles: Iterable[str], versions: str
+) -> set[str]:
+    """Return a sample's names, tags and subtitles, and their words, but for the harmless ones.
+
+    `versions` is what the builder's tools print of themselves, as they also do in their files.
+    """
     sections = (header.format, *header.streams, *header.chapters, *header.programs)
     tags = (pair for section in sections for pair in tags_of(section).items())
     texts = [*PurePath(os.path.splitext(path)[0]).parts]
@@ -80,7 +89,15 @@ def private_strings(path: str, header: SampleHeader, subtitles: Iterable[str]) -
         *_with_words(texts, lambda word: _size(word) + word.istitle() >= _FEWEST_BYTES),
         *_with_words(subtitles, lambda word: _size(word) >= _FEWEST_SPOKEN_BYTES),
     }
-    return {text for text in found if not _is_harmless(text)}
+    known = f"{_vocabulary()}\n{versions.lower()}"
+    known_words = {*_WORD.findall(known)}
+
+    def is_harmless(text: str) -> bool:
+        # Such a text as "Chapter 01" may be in any twin. A date or a place has more digits.
+        own, digits = {*_WORD.findall(text)}, sum(map(str.isdigit, text))
+        return text in known or (bool(own) and own <= known_words and digits < _FEWEST_BYTES)
+
+    return {text for text in found if not is_harmless(text.lower())}
 
 
 def leaked(strings: Iterable[str], *contents: bytes) -> list[str]:
@@ -105,16 +122,6 @@ def _forms(text: str) -> list[bytes]:
     cases = {text, text.lower()} if _size(text) > _FEWEST_BYTES else {text}
     wide = [each.encode(name, "surrogatepass") for each in cases for name in _ENCODINGS[1:]]
     return [*map(os.fsencode, cases), *(form for form in wide if len(form) >= _FEWEST_BYTES)]
-
-
-def _is_harmless(text: str) -> bool:
-    known = _vocabulary()
-    if text.lower() in known:
-        return True
-    # Such a text as "Chapter 01" may be in any twin. A date or a place has more digits.
-    own = _WORD.findall(text.lower())
-    is_worded = bool(own) and {*own} <= {*_WORD.findall(known)}
-    return is_worded and sum(map(str.isdigit, text)) < _FEWEST_BYTES
 
 
 @cache

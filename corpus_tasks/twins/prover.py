@@ -88,7 +88,8 @@ class TwinProver:
         """Return the sample's strings that a twin or its recipe holds."""
         request, header = self.request, self._header
         subtitles = subtitles_of(self.runs.runner, request.clip or request.sample, header)
-        strings = private_strings(request.private_name or request.sample.name, header, subtitles)
+        name = request.private_name or request.sample.name
+        strings = private_strings(name, header, subtitles, self._builder.tools.versions)
         return leaked(strings, twin.file.path.read_bytes(), twin.recipe)
 
     def _damaged(self, recipe: MediaFile) -> Iterator[MediaFile]:

@@ -78,7 +78,9 @@ HEADER = SampleHeader(
     ],
     chapters=[{"tags": {"title": "Chapter 01"}}, {"tags": {"title": "Wedding of 東京"}}],
 )
-STRINGS = private_strings("Holidays/Dune h264 many-tracks.mkv", HEADER, ["Hello, Margaret"])
+STRINGS = private_strings(
+    "Holidays/Dune h264 many-tracks.mkv", HEADER, ["Hello, Margaret", "Winter"], "v9 ('Winter')"
+)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
@@ -90,5 +92,5 @@ def test_the_guard_finds_names_tags_and_subtitles(text, encoding):
 
 
 def test_the_guard_lets_listed_words_and_the_muxers_own_pass():
-    harmless = b'Lavf59 VideoHandler Forced cover.jpg Chapter 01 "tracks" "h264" matroska'
+    harmless = b'Lavf59 VideoHandler Forced cover.jpg Chapter 01 "tracks" "h264" Winter'
     assert not leaked(STRINGS, harmless, random.Random(1).randbytes(200_000))
