@@ -12,6 +12,7 @@ from corpus_tasks.model.catalog import Absent
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.output_changes import OutputChange
 from corpus_tasks.model.outputs import Outputs
+from corpus_tasks.model.shapes import without_bits
 
 
 class Kind(StrEnum):
@@ -40,7 +41,7 @@ class Finding(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Self:
         kind, _, word = text.partition(": ")
-        return cls(Kind(kind), word)
+        return cls(Kind(kind), without_bits(word))
 
     def __str__(self) -> str:
         return Message("{kind}: {word}", kind=self.kind, word=self.word)

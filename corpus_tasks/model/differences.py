@@ -11,7 +11,7 @@ from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.output_changes import output_changes
 from corpus_tasks.model.outputs import shared_facts
 from corpus_tasks.model.rewording import closeness
-from corpus_tasks.model.shapes import shape_of, signatures_of
+from corpus_tasks.model.shapes import shape_of, signatures_of, without_bits
 
 UNCLASSIFIED = "Unclassified"
 FAILED = Finding(Kind.RESULT, "failed")
@@ -35,15 +35,15 @@ class Changes(NamedTuple):
 def findings_in(seen: Observation, classes: Classes = NO_CLASSES) -> frozenset[Finding]:
     """Return all that a run reported. What it wrote is in its outputs."""
     results = {"failed": not seen.result, "ignored": seen.ignored}
-    words = {
+    words: dict[Kind, Iterable[str]] = {
         Kind.RESULT: [word for word, holds in results.items() if holds],
         Kind.FAILED_OPERATION: [seen.failed_operation] if seen.failed_operation else [],
         Kind.STATE: seen.state,
         Kind.DETECTION: seen.detections,
         # From the shapes, so that both sides are classed alike, whichever version stored them.
         Kind.CLASS: _classes_of(seen, classes),
-        Kind.WARNING: seen.warnings,
-        Kind.ERROR: seen.error_shapes,
+        Kind.WARNING: map(without_bits, seen.warnings),
+        Kind.ERROR: map(without_bits, seen.error_shapes),
     }
     return frozenset(Finding(kind, word) for kind, held in words.items() for word in held)
 

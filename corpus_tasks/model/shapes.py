@@ -26,6 +26,8 @@ _ADDRESS = re.compile(r"(?<=@ )(?:0x)?[0-9a-fA-F]{6,16}\b")
 _CONTEXT = re.compile(r"\[(?:\w+#[\d:]+/|dec:)?([^\[\]@]{1,80}) @ 0xADDR\]")
 # Digits within a word, as in h264 or HDR10, are part of a name.
 _NUMBER = re.compile(r"(?<!\w)-?(?:0x[0-9a-fA-F]+|\d+(?:[.x]\d+)*(?:e[+-]?\d+)?)")
+# Some of ffmpeg's decoders print a few of the damaged bits, in hexadecimal with no 0x.
+_BITS = re.compile(r"(end mismatch left=N |\(N left |next would be |CRC mismatch )[0-9A-FN]{1,8}\b")
 
 
 def without_addresses(message: str) -> str:
@@ -36,7 +38,12 @@ def without_addresses(message: str) -> str:
 def shape_of(message: str) -> str:
     """Return the message without its addresses and numbers. Paths must be masked already."""
     named = _CONTEXT.sub(r"[\1]", without_addresses(message))
-    return " ".join(_NUMBER.sub("N", named).split())
+    return without_bits(" ".join(_NUMBER.sub("N", named).split()))
+
+
+def without_bits(shape: str) -> str:
+    """Return a shape as it is made today. One that was stored before 0.3 may hold such bits."""
+    return _BITS.sub(r"\1N", shape)
 
 
 def signatures_of(shapes: Iterable[str]) -> set[str]:

@@ -11,7 +11,7 @@ from corpus_tasks.model.differences import UNCLASSIFIED, difference
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.rules import Accept
-from corpus_tasks.model.shapes import shape_of, signatures_of
+from corpus_tasks.model.shapes import shape_of, signatures_of, without_bits
 from corpus_tasks.model.stability import unstable_names
 
 Words = frozenset[str]
@@ -199,7 +199,9 @@ def _names(part: str, name: str, word: str) -> bool:
 
     Older rules files cut a detection off before the word "detected".
     """
-    return _announces(word, name) if part == "detections_missing" else word == name
+    if part == "detections_missing":
+        return _announces(word, name)
+    return word == without_bits(name)
 
 
 def _announces(message: str, detection: str) -> bool:

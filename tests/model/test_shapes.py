@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus_tasks.errors import CorpusError
-from corpus_tasks.model.observation import MAX_FINDINGS, Findings
+from corpus_tasks.model.differences import difference
+from corpus_tasks.model.observation import MAX_FINDINGS, Findings, Observation
 from corpus_tasks.model.shapes import shape_of, signatures_of
 
 
@@ -36,3 +37,17 @@ def test_findings_stay_bounded():
         findings.detect(str(number))
     with pytest.raises(CorpusError, match="more than 10,000"):
         findings.detect("one more")
+
+
+@given(st.integers(0, 2**23))
+def test_the_damaged_bits_that_a_decoder_prints_leave_no_trace(bits):
+    assert shape_of(f"end mismatch left=4 {bits:X} at 0 9") == "end mismatch left=N N at N N"
+    assert shape_of(f"end (7 left {bits:06X}, score= 9)") == "end (N left N, score= N)"
+
+
+def test_a_stored_shape_that_has_such_bits_is_the_same_error():
+    stored, new = (
+        Observation(result=True, error_shapes=[f"end mismatch left=N {bits} at N N"])
+        for bits in ("NF8F", "N")
+    )
+    assert not difference(stored, new)
