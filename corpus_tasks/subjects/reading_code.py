@@ -11,6 +11,7 @@ from corpus_tasks.engine.hashing import hash_bytes
 
 # Every kind of subject is read with these. A name without `.py` is a package.
 SHARED = (
+    "engine/hashing.py",
     "engine/raw.py",
     "engine/launcher.py",
     "media/inventory.py",
