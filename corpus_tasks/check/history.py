@@ -9,6 +9,7 @@ from pathlib import Path
 
 from corpus_tasks.check.baseline import PUBLIC_FOLDERS, Baselines, side_of
 from corpus_tasks.check.compare import compare
+from corpus_tasks.check.public_runs import without_folders
 from corpus_tasks.errors import BadFile, CorpusError, WrongCall, did_you_mean
 from corpus_tasks.model.baseline import Part
 from corpus_tasks.model.build import Build
@@ -72,13 +73,13 @@ def compare_runs(workspace: Workspace, given: Sequence[Path]) -> Comparison:
     if len(given) > 2:
         raise WrongCall("compare takes two runs at most.")
     named = [
-        None if _is_baseline(each) else read_side(_find_run(workspace.layout, each))
+        None if _is_baseline(each) else _as_pinned(workspace, _find_run(workspace.layout, each))
         for each in given
     ]
     if not (run := next(filter(None, named), None)):
         if not (runs := list_runs(workspace.layout)):
             raise CorpusError("runs/ holds no run yet. `doit regress` makes one.")
-        run = read_side(runs[-1].path)
+        run = _as_pinned(workspace, runs[-1].path)
     sides = named if len(named) == 2 and any(named) else [None, run]
     before, after = (side or baseline_for(workspace, run) for side in sides)
     if not (before and after):
@@ -112,7 +113,7 @@ def latest_comparison(workspace: Workspace, reference: Build | None) -> Comparis
     """
     if not (runs := list_runs(workspace.layout)):
         return None
-    newest, folder = read_side(runs[-1].path), runs[-1].path
+    newest, folder = _as_pinned(workspace, runs[-1].path), runs[-1].path
     build, layout = newest.build, workspace.layout
     if reference and build and not build.image and build.id != reference.id:
         return None
@@ -124,6 +125,14 @@ def latest_comparison(workspace: Workspace, reference: Build | None) -> Comparis
     if not accepted.exists() or folder.stat().st_mtime < accepted.stat().st_mtime:
         return None
     return compare(baseline, newest, workspace.settings.check.classes)
+
+
+def _as_pinned(workspace: Workspace, folder: Path) -> Side:
+    """Return a run as the baseline would hold it, which for twins is without any folders."""
+    if (side := read_side(folder)).corpus != "twins":
+        return side
+    root, runs = workspace.layout.root, side.observations.items()
+    return replace(side, observations={name: without_folders(seen, root) for name, seen in runs})
 
 
 def _started(folder: Path) -> datetime:

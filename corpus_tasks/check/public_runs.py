@@ -6,6 +6,7 @@ A build may print its own paths, as a traceback does, and those name a user and 
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,10 @@ def observe_publicly(
     watch: Watch | None = None,
 ) -> Observed:
     """Return what `Observer.observe` does, with no folder of this machine in a twin's findings."""
-    folders = folders_pattern(observer.workspace.layout.root, Path.home())
+    root = observer.workspace.layout.root
 
     def public(name: str, seen: Observation) -> Observation:
-        return without_folders(seen, folders) if name.startswith(TWIN) else seen
+        return without_folders(seen, root) if name.startswith(TWIN) else seen
 
     def watch_one(name: str, observed: Observed) -> bool:
         seen = {name: public(name, observed.seen[name])} if name in observed.seen else {}
@@ -45,6 +46,7 @@ def observe_publicly(
     return replace(observed, seen={name: public(name, s) for name, s in observed.seen.items()})
 
 
+@cache
 def folders_pattern(*known: Path) -> re.Pattern[str]:
     """Return a pattern for the folders of any absolute path. Only `known` ones may hold spaces."""
     forms = {form for path in known if path.name for form in (str(path), shape_of(str(path)))}
@@ -53,12 +55,13 @@ def folders_pattern(*known: Path) -> re.Pattern[str]:
     return re.compile(rf"(?:{own})(?![\w-])(?:{folders})?|(?<![\w>}}./]){_STEP}{folders}")
 
 
-def without_folders(seen: Observation, folders: re.Pattern[str]) -> Observation:
-    """Return the observation with `<DIR>` for each of these folders, as a run's own are masked."""
+def without_folders(seen: Observation, root: Path) -> Observation:
+    """Return the observation with `<DIR>` for a path's folders, as a run's own are masked."""
+    folders = folders_pattern(root, Path.home())
 
     def masked(value: Any) -> Any:
         if isinstance(value, str):
             return folders.sub("<DIR>", value)
         return tuple(map(masked, value)) if isinstance(value, tuple) else value
 
-    return Observation.model_validate({name: masked(value) for name, value in seen})
+    return Observation.model_validate({name: masked(getattr(seen, name)) for name in Observation.model_fields})

@@ -46,6 +46,9 @@ def test_a_fresh_clone_checks_the_twins_and_nothing_private_is_committed(twinned
         word for word in ("holiday", "Lisbon", twinned.root.parent.name) if word in committed
     ] == []
 
+    twinned.doit("snapshot", "regress", "--corpus", "twins")
+    assert "1 file compared: no difference." in twinned.doit("compare")
+
     clone = clone_of(twinned)
     assert clone.check() == []
     assert clone.ran == {NAME: 1}
