@@ -64,4 +64,6 @@ def without_folders(seen: Observation, root: Path) -> Observation:
             return folders.sub("<DIR>", value)
         return tuple(map(masked, value)) if isinstance(value, tuple) else value
 
-    return Observation.model_validate({name: masked(getattr(seen, name)) for name in Observation.model_fields})
+    return Observation.model_validate(
+        {name: masked(getattr(seen, name)) for name in Observation.model_fields}
+    )

@@ -6,6 +6,7 @@ kept whole stays so while its findings do; the clip that is there is proved agai
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 
 from pydantic import RootModel
@@ -17,7 +18,6 @@ from corpus_tasks.engine.store import Result
 from corpus_tasks.errors import CannotCut, CorpusError
 from corpus_tasks.media.cutting import cut
 from corpus_tasks.media.inventory import take_inventory
-from corpus_tasks.messages import Message
 from corpus_tasks.model.catalog import PASSING, ClipEntry, Entry, parse, render, render_entry
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.observation import Observation
@@ -108,6 +108,7 @@ class ClipJob:
         if self.substitute and self.substitute.digest not in (each.file.digest for each in offers):
             fixture = replace(self.substitute, name=self.sample.name)
             offers.insert(0, ExistingClip(fixture, Cut(Method.SUBSTITUTE)))
+        tell = partial(workspace.journal.tried, name)
         request = Request(
             self.sample,
             entry,
@@ -120,7 +121,7 @@ class ClipJob:
             fresh=self.stale.fresh,
             suspects=self.suspects.for_sample(previous),
             second=self.second,
-            tell=self._tell if isinstance(workspace.executor, InThisProcess) else None,
+            tell=tell if isinstance(workspace.executor, InThisProcess) else None,
         )
         reduction = workspace.executor.call(reduce_sample, self.runner, request)
         self.suspects.add(reduction.entry, reduction.suspects)
@@ -138,10 +139,6 @@ class ClipJob:
             trials = Result(self.stale.key, render(Trials(reduction.trials)))
             workspace.store.commit(TRIALS, name, trials)
         return made, reduction.clip
-
-    def _tell(self, candidate: str) -> None:
-        words = Message("{name}: tried {candidate}", name=self.stale.name, candidate=candidate)
-        self.workspace.journal.note(words)
 
     def _offer_present(self, previous: ClipEntry | None) -> ExistingClip | None:
         """Return the file in reduced/, unless it comes from a search that no longer applies."""

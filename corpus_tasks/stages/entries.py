@@ -23,7 +23,8 @@ from corpus_tasks.workspace.zfs_copies import with_zfs_copies
 
 _IMPORTED = "imported"
 _TIMES = "seconds"
-# What `source_key` gave in release 0.2.0 for probe, command, plexcleaner and a user's own subject.
+_READING, _READING_PART = "reading", 2  # the part of an entry's key that says how output is read
+# Release 0.2.0 kept no note of that part. These were its source keys for each kind of subject.
 _RELEASED_READING_CODE = (
     "50e0cb35b5339b42ad3f1b14758938cf56a2f86bffa8c5898436d442f2da299f",
     "902275b9776b345066ba46dbb71198cfd74d1f1dcce4a9eb7842ab570908aefa",
@@ -115,7 +116,9 @@ class Entries(Stage):
         workspace = self.workspace
         for name, why in sorted(workspace.samples.digests.unreadable.items()):
             workspace.journal.problem(f"full/{name}", why)
-        if stale := [each for each in self.stale(only) if not self._recall(each)]:
+        if outdated := self.stale(only):
+            self._note_reading()
+        if stale := [each for each in outdated if not self._recall(each)]:
             self._require_writable()
             samples = {each.name: workspace.samples.file(each.name) for each in stale}
             with with_zfs_copies(workspace, samples) as self._files:
@@ -190,10 +193,18 @@ class Entries(Stage):
         spec = builds.reference
         if builds.cache.place(raw_key(sample, spec.build)).exists():
             return None
-        today = key_from(spec.key_parts[1])
+        old, new = last.key.split(), stale.key.split()
+        then, _ = old.pop(_READING_PART), new.pop(_READING_PART)
+        noted = self.workspace.file_cache.recall(_READING, then)
         released = (key_from(spec.reading_key(code)) for code in _RELEASED_READING_CODE)
-        is_same = any(last.key.replace(then, today) == stale.key for then in released)
-        return last._replace(key=stale.key) if is_same else None
+        has_same_settings = noted == spec.reading_key("").encode() or then in released
+        return last._replace(key=stale.key) if old == new and has_same_settings else None
+
+    def _note_reading(self) -> None:
+        """Record the settings behind today's key of reading, for `_carried_over` to find."""
+        spec = self.workspace.builds.reference
+        settings = spec.reading_key("").encode()
+        self.workspace.file_cache.keep(settings, _READING, key_from(spec.key_parts[1]))
 
     def _observe(self, stale: Stale, sample: HashedFile, runner: SubjectRunner) -> Result:
         entry = self.workspace.executor.call(observe_entry, runner, stale.name, sample, stale.fresh)

@@ -8,7 +8,7 @@ from corpus_tasks.engine.files import scratch_folder
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.store import Result
 from corpus_tasks.media.tools import require_tools
-from corpus_tasks.messages import Message, counted
+from corpus_tasks.messages import counted
 from corpus_tasks.model.catalog import render
 from corpus_tasks.model.methods import Method
 from corpus_tasks.model.twin_names import RECIPE_SUFFIX
@@ -144,8 +144,9 @@ class Twins(Stage):
     def _find(self, stale: Stale, job: TwinJob, request: partial[TwinRequest]) -> Result:
         workspace, name = self.workspace, stale.name
         is_here = isinstance(job.executor, InThisProcess)
+        tell = partial(workspace.journal.tried, name) if is_here else None
         with scratch_folder(workspace.scratch.outbox) as folder:
-            asked = request(folder / "twin", tell=partial(self._tell, name) if is_here else None)
+            asked = request(folder / "twin", tell=tell)
             found = job.run(asked)
             record = partial(TwinRecord, source_blake3=asked.sample.digest, runs=found.runs)
             if isinstance(found, NoTwin):
@@ -155,7 +156,3 @@ class Twins(Stage):
             twin=found.file.name, recipe=found.recipe.decode(), grade=found.grade.name.lower()
         )
         return Result(stale.key, render(made), found.file.digest)
-
-    def _tell(self, name: str, candidate: str) -> None:
-        words = Message("{name}: tried {candidate}", name=name, candidate=candidate)
-        self.workspace.journal.note(words)

@@ -50,6 +50,10 @@ class Journal:
     def note(self, text: str) -> None:
         """Tell of something that happened."""
 
+    def tried(self, name: str, candidate: str) -> None:
+        """Tell of one candidate of a long search."""
+        self.note(Message("{name}: tried {candidate}", name=name, candidate=candidate))
+
     def remind(self, text: str) -> None:
         """Tell of something that stays true, and is said again when there is nothing to do."""
         if text not in self.reminders:

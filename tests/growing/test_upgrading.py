@@ -1,5 +1,6 @@
 import shutil
 
+from corpus_tasks import open_corpus
 from corpus_tasks.engine.store import Store
 from corpus_tasks.model.catalog import Entry, parse, render_entry
 from synthetic import FIXTURES
@@ -33,3 +34,13 @@ def test_an_entry_whose_output_is_gone_gains_traits_without_a_run_unless_pattern
     as_released_without_raw_output(workspace)
     workspace.use_tool(settings="warnings = ['^warning: (.+)']\n")
     assert workspace.runs("catalog:full") == {"a.mkv": 1}
+
+
+def test_an_entry_whose_output_is_gone_outlasts_a_later_upgrade_too(workspace, media, monkeypatch):
+    workspace.use_tool().add("a.mkv", media(FIXTURES["clean"].recipe))
+    with monkeypatch.context() as earlier:
+        earlier.setattr("corpus_tasks.subjects.build_spec.source_key", lambda *_: "other source")
+        with open_corpus(workspace.root) as corpus:
+            corpus.catalog()
+    shutil.rmtree(workspace / ".corpus/raw")
+    assert not workspace.runs("catalog:full")
