@@ -14,8 +14,9 @@ PEAK_SECONDS = 2  # So long a peak holds a whole second, however a tool counts t
 _KILOBITS_OF_A_CHANNEL = 100  # This is about what lossless audio has once a tool has encoded it.
 # In so short a file an encoder misses its aim by much.
 _MARGIN, _MORE_KILOBITS = 1.25, 60
-# With fewer bits than these, the pictures have blocks that idet takes for combing.
 _LIGHT_VIDEO, _HEAVY_AUDIO = 48, 128
+# These are light by default. Aiming lower gives blocks that idet takes for combing.
+_LIGHT_CODECS = ("h264", "hevc")
 
 
 def with_bitrates(
@@ -31,7 +32,7 @@ def with_bitrates(
         if pictures.first_bytes > sound.first_bytes:
             video = _at_least(video, round(max(audio) * _MARGIN) + _MORE_KILOBITS)
         else:
-            video = replace(video, kilobits=_LIGHT_VIDEO)
+            video = replace(video, kilobits=None if video.codec in _LIGHT_CODECS else _LIGHT_VIDEO)
             tracks = [_heavy(each) if isinstance(each, AudioTrack) else each for each in tracks]
     if scale.kilobits and video.codec in CODECS_WITH["peak"]:
         video = replace(video, peak=Peak(0, PEAK_SECONDS, scale.kilobits))

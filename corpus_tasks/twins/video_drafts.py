@@ -22,7 +22,7 @@ _HIGHEST_RATE = 300  # A higher one is a time base that ffprobe took for a rate.
 _SMALLEST_SIDE = 64
 _SIDE_STEP = 8
 # These codecs take only a few sizes, of which the sample's is one.
-_FIXED_SIZE = ("dvvideo", "h263")
+_FIXED_SIZE = ("dvvideo", "h263", "h261", "dnxhd")
 _SHORT_GOP = 12
 GRAIN = 12
 _PROFILES = {"constrained baseline": "baseline", "xq": "4444xq"}

@@ -141,9 +141,9 @@ def test_a_subject_that_fails_on_everything_gives_no_twin(tmp_path):
 
 def test_a_codec_that_cannot_be_generated_is_the_reason(tmp_path):
     runner = runner_of(lambda _: True, tmp_path)
-    sample = encode(tmp_path / "a.mka", "-map 1 -c:a tta")
+    sample = encode(tmp_path / "a.mka", "-map 1 -c:a real_144 -ar 8000")
     refused = make_twin(runner, request_for(runner, sample, tmp_path))
-    assert refused == NoTwin("tta audio cannot be generated", runs=0)
+    assert refused == NoTwin("ra_144 audio cannot be generated", runs=0)
 
 
 def test_a_fact_that_the_subject_needs_is_restored_and_no_other(tmp_path):
