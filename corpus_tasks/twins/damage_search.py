@@ -92,7 +92,8 @@ class DamageSearch:
             damage = self._next(base, given)
             if damage != base or is_first:
                 yield damage
-            if damage == base:
+            # No other damage will do either, if some error that the subject wants was never seen.
+            if damage == base or (self.goal.quoted - given).difference(*self._screened.values()):
                 return
             if is_first and not self.goal.quoted:
                 yield base  # The subject may overlook the sample's damage, and notice this.

@@ -9,6 +9,7 @@ from corpus_tasks.media.scan.scan import Scan
 from corpus_tasks.model.codes import coded
 from corpus_tasks.model.observation import Observation
 from corpus_tasks.model.shapes import shape_of
+from corpus_tasks.subjects.probe.content import timestamp_errors
 
 # The shapes of some errors, and the codes of those that have any: all that the gate tells apart.
 Errors = frozenset[str]
@@ -23,7 +24,8 @@ def errors_in(messages: Iterable[str]) -> Errors:
 def errors_of(scan: Scan) -> Errors:
     # With nothing to decode, ffmpeg complains of its command line.
     is_decoded = any(stream.kind in tuple(Kind) for stream in scan.table.streams.values())
-    return errors_in(chain(scan.packet_errors(), scan.decode_errors() if is_decoded else ()))
+    decoded = scan.decode_errors() if is_decoded else ()
+    return errors_in(chain(scan.packet_errors(), decoded, timestamp_errors(scan)))
 
 
 def quoted(errors: Errors, seen: Observation) -> Errors:

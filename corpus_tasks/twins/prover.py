@@ -100,6 +100,8 @@ class TwinProver:
         faults = RandomFaults(recipe, decoder.packet_counts, self.goal.is_cut_off)
         for damage in DamageSearch(decoder, faults, self.goal):
             yield replace(recipe, faults=(*recipe.faults, *damage))
+        if recipe.faults:  # The subject may mend the sample's timestamps, and stumble over these.
+            yield replace(recipe, faults=())
 
     @cached_property
     def _header(self) -> SampleHeader:

@@ -3,11 +3,12 @@
 Lengths and bitrates only take round values, so none of them can identify a sample.
 """
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from corpus_tasks.twins.facts import SampleFacts
+from corpus_tasks.twins.facts import SampleFacts, Section
 
 _SIDES = (160, 320, 640, 1280, 1920)
 _SECONDS = (1, 2, 5, 10, 30, 60, 200, 600)
@@ -27,7 +28,7 @@ class Scale:
     """How near a draft comes to its sample. The defaults are the smallest."""
 
     seconds: int = _SECONDS[0]  # A draft is longer if its faults need the time.
-    side: int = _SIDES[0]  # the most that a picture's longer side may have
+    side: int = _SIDES[0]  # a picture must fit a 16:9 frame of this width
     kilobits: int = 0  # what the video must reach in a second
     has_details: bool = False  # the audio's bitrate, late starts, and all chapters and attachments
     follows_idet: bool = False  # the pictures are combed if idet wrongly says so of the sample
@@ -39,7 +40,7 @@ Steps = Mapping[str, Sequence[int]]
 
 def steps_of(facts: SampleFacts) -> Steps:
     tracks, content = facts.header.tracks, facts.content
-    side = max((track.get(name, 0) for track in tracks for name in ("width", "height")), default=0)
+    side = max(map(side_of, tracks), default=0)
     peaks = [each.peak_kilobits for (kind, _), each in content.packets.items() if kind == "video"]
     return {
         "seconds": _up_to(facts.header.inventory.seconds, _SECONDS),
@@ -48,6 +49,12 @@ def steps_of(facts: SampleFacts) -> Steps:
         "has_details": (False, True),
         "follows_idet": (False, True) if content.misleads_idet else (False,),
     }
+
+
+def side_of(track: Section) -> int:
+    """Return the width of the least 16:9 frame that holds a track's pictures."""
+    width: int = track.get("width", 0)
+    return max(width, math.ceil(track.get("height", 0) * 16 / 9))
 
 
 def suggested_by(words: Iterable[str]) -> set[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from corpus_tasks.media.scan.steps import Mark
 from corpus_tasks.twins.facts import PacketFacts, SampleContent, Section
 from corpus_tasks.twins.labels import listed
-from corpus_tasks.twins.scale import Scale
+from corpus_tasks.twins.scale import Scale, side_of
 from synthetic import DolbyVision, Period
 from synthetic.described import words
 from synthetic.described.tracks import CODECS_WITH
@@ -75,7 +75,7 @@ def with_a_place(fields: Section, able: Mapping[str, tuple[str, ...]], word: str
 
 def _shape(codec: str, track: Section, scale: Scale) -> Section:
     sides = [track.get(name) or _SMALLEST_SIDE for name in ("width", "height")]
-    if (times := max(sides) / scale.side) > 1 and codec not in _FIXED_SIZE:
+    if (times := side_of(track) / scale.side) > 1 and codec not in _FIXED_SIZE:
         sides = [max(round(s / times / _SIDE_STEP) * _SIDE_STEP, _SMALLEST_SIDE) for s in sides]
     pixel = _ratio(track.get("sample_aspect_ratio", ""), ":").limit_denominator(99) or Fraction(1)
     turned = _side_data(track, "Display Matrix").get("rotation", 0)
