@@ -172,7 +172,7 @@ class Trial:
         is_right = done.returncode == bool(edit.said) and said and "Traceback" not in text
         self.tried[kind] += 1
         self.right[kind] += bool(is_right)
-        shown = f"WRONG, exit {done.returncode}\n{text}"
+        shown = f"WRONG, exit {done.returncode}" + (f"\n{text}" if done.returncode else "")
         if said and is_right:
             shown = said[0].strip() if edit.said else "passes"
         print(f"{kind}: {edit.name}: {shown}", flush=True)

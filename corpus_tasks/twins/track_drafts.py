@@ -16,6 +16,9 @@ from synthetic.described.tracks import AnyTrack
 # Some versions of ffprobe know these tracks only by their tags.
 _CODECS_OF_TAGS = {"dav1": "av1", "dvh1": "hevc", "dvhe": "hevc", "dva1": "h264", "dvav": "h264"}
 _LOSSLESS = ("flac", "alac", "truehd", "wavpack", "pcm_")
+# These are channels and samples in a second. Discs have more than ffmpeg's encoders take.
+_MOST_ENCODED = {"eac3": (6, 48_000), "dts": (6, 48_000), "truehd": (6, 192_000)}
+_MOST_DESCRIBED = (8, 192_000)
 _LOWEST_TONE, _TONE_STEP, _TONES = 220, 90, 12
 _KILOBIT_STEP = 16
 _LONGEST_DELAY = 10
@@ -77,9 +80,10 @@ def _audio_fields(
 ) -> dict[str, Any]:
     kilobits = round(int(track.get("bit_rate", 0)) / 1000 / _KILOBIT_STEP) * _KILOBIT_STEP
     has_bitrate = scale.has_details and kilobits and not codec.startswith(_LOSSLESS)
+    channels, rate = _MOST_ENCODED.get(codec, _MOST_DESCRIBED)
     return {
-        "channels": track.get("channels") or 2,
-        "sample_rate": int(track.get("sample_rate", 0)) or 48_000,
+        "channels": min(track.get("channels") or 2, channels),
+        "sample_rate": min(int(track.get("sample_rate", 0)) or 48_000, rate),
         "bits": 24 if int(track.get("bits_per_raw_sample", 0)) > 16 else 16,
         "kilobits": kilobits if has_bitrate else None,
         "seconds": 1 if content.has_short_audio else None,

@@ -11,7 +11,7 @@ import pytest
 from corpus_tasks.engine.hashed_file import HashedFile
 from corpus_tasks.engine.launcher import HostLauncher
 from corpus_tasks.engine.raw import RawCache
-from corpus_tasks.media.inventory import take_inventory
+from corpus_tasks.media.inventory import Inventory, take_inventory
 from corpus_tasks.model.build import Build
 from corpus_tasks.model.settings import ReduceSettings
 from corpus_tasks.model.twin_names import is_named_for
@@ -19,8 +19,11 @@ from corpus_tasks.reduce.gate import Grade
 from corpus_tasks.shrinking import runner_of
 from corpus_tasks.subjects.probe.subject import Probe, ProbeSettings
 from corpus_tasks.subjects.runner import SubjectRunner
+from corpus_tasks.twins.drafting import draft
+from corpus_tasks.twins.facts import PacketFacts, SampleContent, SampleFacts, SampleHeader
 from corpus_tasks.twins.making import make_twin, prove_twin
 from corpus_tasks.twins.request import NoTwin, TwinRequest
+from corpus_tasks.twins.scale import Scale
 from synthetic import Builder, from_json
 from tests.needs import need_tools
 
@@ -169,3 +172,12 @@ def test_a_subject_that_never_does_the_same_twice_gives_no_twin(tmp_path):
     runner = runner_of(lambda _: next(answers), tmp_path)
     sample = encode(tmp_path / "a.flac", "-map 1")
     assert isinstance(make_twin(runner, request_for(runner, sample, tmp_path)), NoTwin)
+
+
+@pytest.mark.parametrize("codec", ["eac3", "dts", "truehd"])
+def test_the_sound_of_a_disc_is_drafted_with_what_the_encoder_takes(codec, tmp_path):
+    track = {"codec_type": "audio", "codec_name": codec, "channels": 8, "sample_rate": "96000"}
+    header = SampleHeader(Inventory("matroska,webm"), streams=[track])
+    facts = SampleFacts("a.mkv", header, SampleContent({("audio", 0): PacketFacts()}))
+    (built,) = take_inventory(Builder(tmp_path).build(draft(facts, Scale()))).tracks
+    assert built.format == codec
