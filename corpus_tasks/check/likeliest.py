@@ -49,8 +49,8 @@ def likeliest_first(corpus_files: CorpusFiles, parts: Sequence[PartFiles]) -> Or
     anchored = [anchor.file for anchor in corpus_files.anchors if anchor.file in entries]
     kept = dict.fromkeys([*lately, *anchored])
     cover = cheapest_cover({name: all_shown_by(entries[name]) for name in entries}, cost, kept)
-    # A file with many messages is no likelier to change than one with a single message.
-    deeds = {name: all_shown_by(entries[name], messages=False) for name in cover}
+    # Most of a subject's code is in what it does to a file, and not in what it says of one.
+    deeds = {name: _done_to_file(entries[name]) for name in cover}
     first = dict.fromkeys([*kept, *cheapest_cover(deeds, cost, kept), *cover])
     # The dearest of the others go first, so that none starts when the other threads are done.
     others = [*(name for group in alike for name in group), *sorted(cost, key=lambda n: -cost[n])]
@@ -63,11 +63,10 @@ def note_changed(workspace: Workspace, groups: Iterable[Collection[str]]) -> Non
         workspace.store.commit(_STAGE, _NAME, Result("", json.dumps(changed).encode()))
 
 
-def all_shown_by(seen: Observation, *, messages: bool = True) -> set[str]:
+def all_shown_by(seen: Observation) -> set[str]:
     """Return a run's findings, and each kind of thing that the subject did to the file."""
-    findings = (each for each in findings_in(seen) if messages or not each.kind.is_message)
     # With the first word, a baseline that has no finding at all still gets one file run.
-    return {"run", *map(str, findings), *traits_of_outputs(seen.outputs or ())}
+    return {"run", *map(str, findings_in(seen)), *_done_to_file(seen)}
 
 
 def cost_of(seen: Observation, size: int) -> float:
@@ -80,6 +79,10 @@ def cost_of(seen: Observation, size: int) -> float:
             if track.copied == 0 and width.isdigit() and height.isdigit():
                 cost += int(width) * int(height) * (track.packets or 0) / _ENCODED_PIXELS
     return cost * seen.runs
+
+
+def _done_to_file(seen: Observation) -> set[str]:
+    return {*seen.state, *traits_of_outputs(seen.outputs or ())}
 
 
 def _changed_lately(corpus_files: CorpusFiles) -> Iterator[Collection[str]]:

@@ -73,7 +73,7 @@ def test_a_pass_does_not_outlast_a_failure_of_a_part(four):
 def test_a_failure_is_told_at_once_and_fail_fast_stops_there(four):
     four.use_tool(on("plain.mkv", GHOST))
     lines = four.doit("-n", "1", "check", expect=1).splitlines()
-    assert {*lines[1].split()} | {*lines[2].split()} >= {"holiday.mkv", "2019.mkv"}
+    assert {*lines[1].split(), *lines[2].split()} >= {"holiday.mkv", "2019.mkv"}
     told = lines.index("FAIL behaviour: plain.mkv: gains detection: ghost")
     assert told < next(place for place, line in enumerate(lines) if line.startswith("observe 4/4"))
 
