@@ -40,7 +40,6 @@ def test_an_entry_whose_output_is_gone_outlasts_a_later_upgrade_too(workspace, m
     workspace.use_tool().add("a.mkv", media(FIXTURES["clean"].recipe))
     with monkeypatch.context() as earlier:
         earlier.setattr("corpus_tasks.subjects.build_spec.source_key", lambda *_: "other source")
-        with open_corpus(workspace.root) as corpus:
-            corpus.catalog()
+        open_corpus(workspace.root).catalog()
     shutil.rmtree(workspace / ".corpus/raw")
     assert not workspace.runs("catalog:full")
