@@ -39,7 +39,7 @@ def missed_by_clips(workspace: Workspace, spec: BuildSpec, run: Run) -> Iterator
         if (change := changes_between(before[key], now, classes).decisions)
     }
     present = files.clips_with({name: clip.clip_blake3 for name, (_, clip, _) in changed.items()})
-    observed = Observer(workspace, spec).observe(present, lambda *_: True)
+    observed = Observer(workspace, spec).observe(present)
     for name, seen in sorted(observed.seen.items()):
         now, clip, change = changed[name]
         if not changes_between(clip, seen, classes).decisions.shows(change):

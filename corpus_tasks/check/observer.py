@@ -70,7 +70,7 @@ class Observer(Stage):
         super().__init__(workspace)
         self.spec = spec
         self._asked: dict[str, dict[str, HashedFile]] = {}  # each item's files, by their names
-        self._is_expected: IsExpected = lambda *_: True
+        self._is_expected: IsExpected | None = None
         self._repeats: dict[str, Repeats] = {}  # of the items on which the subject is flaky
         self._outcomes: dict[str, Observation | _Failure] = {}
         self._ran: set[str] = set()  # the items that the subject was run on in this call
@@ -82,14 +82,15 @@ class Observer(Stage):
     def observe(
         self,
         files: Mapping[str, HashedFile],
-        is_expected: IsExpected,
+        is_expected: IsExpected | None = None,
         repeats: Callable[[str], Repeats] = lambda _: ONCE,
         *,
         watch: Watch | None = None,
     ) -> Observed:
         """Return what the build does to these files, or raise `Unavailable` if it cannot run.
 
-        With `watch`, they start in the given order.
+        With `watch`, they start in the given order. Without `is_expected`, any cached result may
+        stand, and no file runs in a batch, since no surprise could be told.
         """
         self._observed, self._watch, self._has_enough = Observed(), watch, False
         self._asked, self._is_expected, self._repeats = defaultdict(dict), is_expected, {}
@@ -164,12 +165,13 @@ class Observer(Stage):
             seen = None if stale.fresh else runner.cached(file)
             if not (seen and self._may_stand(stale.name, seen)):
                 repeats = self._repeats.get(stale.name, ONCE)
+                may_batch = self._is_expected and repeats == ONCE
                 seen = observe_expecting(
                     self.workspace.executor,
                     partial(observe_repeatedly, file=file, repeats=repeats),
                     runner,
                     file,
-                    partial(self._may_stand, stale.name) if repeats == ONCE else None,
+                    partial(self._may_stand, stale.name) if may_batch else None,
                 )
                 self._ran.add(stale.name)
         except (Stopped, Unavailable):
@@ -182,7 +184,8 @@ class Observer(Stage):
         return Result(stale.key, render(seen)) if self.spec.image else None
 
     def _may_stand(self, item: str, seen: Observation) -> bool:
-        return all(self._is_expected(name, seen) for name in self._asked[item])
+        is_expected = self._is_expected
+        return not is_expected or all(is_expected(name, seen) for name in self._asked[item])
 
     def _file(self, item: str) -> HashedFile:
         return next(iter(self._asked[item].values()))

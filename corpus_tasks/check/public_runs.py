@@ -23,7 +23,7 @@ _STEP = r"""/[^\s/"']+"""
 def observe_publicly(
     observer: Observer,
     files: Mapping[str, HashedFile],
-    is_expected: IsExpected,
+    is_expected: IsExpected | None,
     repeats: Callable[[str], Repeats],
     watch: Watch | None = None,
 ) -> Observed:
@@ -39,7 +39,7 @@ def observe_publicly(
 
     observed = observer.observe(
         files,
-        lambda name, seen: is_expected(name, public(name, seen)),
+        is_expected and (lambda name, seen: is_expected(name, public(name, seen))),
         repeats,
         watch=watch and watch_one,
     )

@@ -191,3 +191,15 @@ def test_a_candidate_that_differs_in_a_batch_is_judged_alone(workspace):
 
     trial.workspace.jobs.run("try", [Job(name, 1, partial(search, name)) for name in trial.files])
     assert results == {"odd.mkv": (True, 2), "even.mkv": (True, 1)}
+
+
+def test_bisect_blames_no_build_for_what_it_does_only_in_a_batch(workspace):
+    for name, in_a_batch in (("old", ""), ("new", '[ $# = 1 ] || echo "$1: found: noise"\n')):
+        script = TOOL.replace("worst=0\n", f"worst=0\n{in_a_batch}")
+        workspace.add(name, script, collection="").chmod(0o755)
+        workspace.add(f"{name}.toml", COMMAND.replace("./tool", f"./{name}"), collection="")
+    workspace.configure(COMMAND.replace("./tool", "./old"))
+    for name in "abc":
+        workspace.add(f"{name}.mkv", f'echo "$file: found: {name}"')
+    workspace.doit("reduce")
+    assert "first changed" not in workspace.doit("-n", "1", "bisect", "old.toml", "new.toml")

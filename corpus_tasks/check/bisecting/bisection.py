@@ -121,7 +121,7 @@ class Bisection:
         journal.note(f"Trying {word}")
         try:
             observer = self._observer(place)
-            observed = observe_publicly(observer, files, lambda *_: True, repeats)
+            observed = observe_publicly(observer, files, None, repeats)
             if refusal := observer.refusal(files, observed):
                 raise Unavailable(refusal)
         except (Unavailable, BadFile) as error:

@@ -19,7 +19,7 @@ def confirm(context: CheckContext, comparison: Comparison) -> list[Message]:
         for name in changes.keys() & entries.keys()
         if (sample := context.sample(name)) and sample.digest == entries[name].blake3
     }
-    observed = context.observer.observe(samples, lambda *_: True)
+    observed = context.observer.observe(samples)
     notes, classes = [], context.workspace.settings.check.classes
     for name, change in changes.items():
         if not (seen := observed.seen.get(f"full/{name}")):
