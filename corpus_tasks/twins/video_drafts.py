@@ -60,7 +60,8 @@ def video_fields(
         "b_frames": 2 if track.get("has_b_frames") and "baseline" not in profile else 0,
         "dropped": () if packets.starts_with_key else (0,),
         "captions": Period() if Mark.CAPTIONS in content.marks else None,
-        "grain": GRAIN if content.errors else 0,
+        # Damage needs bits to work on, and idet takes the plain pattern in keyframes for combed.
+        "grain": GRAIN if content.errors or packets.gop == 1 else 0,
         **_shape(codec, track, scale),
         **_interlacing(track, content, scale, seconds),
         **_colours(track, content),
