@@ -76,6 +76,9 @@ class OtherLauncher:
     def __init__(self, inner):
         self.view, self.run = inner.view, inner.run
 
+    def with_environment(self, _):
+        return self
+
 
 @pytest.mark.parametrize(("damage", "decodes"), [((BrokenSlice(5.3),), 1), ((), 2)])
 def test_an_image_decodes_again_only_for_errors_that_the_host_does_not_see(

@@ -178,7 +178,7 @@ def test_status_says_what_and_why_and_runs_nothing(built):
         "catalog a.mkv the sample changed",
         "catalog new.mkv new",
         "drop deep/b.mkv the sample is gone",
-        "reduce film.mkv its rules or the reduce settings changed",
+        "reduce film.mkv its rules, its sidecars or the reduce settings changed",
         "set aside reduced/deep/b.mkv its sample is gone",
     } <= set(rows)
     assert built.contents("full", "reduced") == before

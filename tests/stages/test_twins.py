@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from corpus_tasks import open_corpus
 from corpus_tasks.engine.hashing import hash_file
 from synthetic import Audio, Matroska
 from tests.git import staged_by_git
@@ -152,3 +153,9 @@ def test_one_sample_is_reduced_and_twinned_alone(workspace):
     workspace.doit("twin", "--sample", "a.mkv")
     assert "`doit twin`" not in reason_of(workspace, "a.mkv")
     assert "b.mkv" not in workspace.entries("reduced")
+
+
+def test_the_api_gives_each_samples_twin_or_the_reason(made, workspace):
+    entries = open_corpus(workspace.root).twin().entries
+    assert entries[FILM].twin == twin_of(made)
+    assert entries[TEXT].twin_reason == reason_of(made, TEXT) is not None

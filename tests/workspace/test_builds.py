@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -124,7 +125,8 @@ def test_defects_are_located_with_the_images_ffmpeg(workspace, images, media):
         command = ["ffmpeg", "-v", "error", "-threads", "1", "-i", "{{file}}", "-f", "null", "-"]
         errors = ['^.h264.*']
     """)
-    broken = workspace.add("ffmpeg", "#!/bin/sh\nexit 1\n", collection="bin")
+    script = f'case "$*" in *null*) exit 1;; esac; exec {shutil.which("ffmpeg")} "$@"'
+    broken = workspace.add("ffmpeg", f"#!/bin/sh\n{script}\n", collection="bin")
     broken.chmod(0o755)
     workspace.env["PATH"] = f"{broken.parent}:{os.environ['PATH']}"
     workspace.add("a.mkv", media(FIXTURES["broken-slice"].recipe, seconds=30))

@@ -193,7 +193,7 @@ def test_an_accident_is_never_cached_and_keeps_the_proven_clip(workspace, accide
     workspace.doit()
     workspace.rules(timeout={"bad.mkv": {"seconds": 1}})
     workspace.use_tool(f'if grep -q FAULT-bad "$1"; then {accident}; fi')
-    assert workspace.runs(expect=2) == {"bad.mkv": 1, "good.mkv": 2}
+    assert workspace.runs(expect=2) == {"bad.mkv": 1, "good.mkv": 1}
     assert message in workspace.output
     assert list(workspace.entries()) == ["good.mkv"]
     assert [each["file"] for each in workspace.catalog()["unfinished"]] == ["bad.mkv"]

@@ -193,13 +193,16 @@ def _lead_in(
     ]
     grids = [(key.time, frame_ticks(index, nearby.get(n, [key]))) for n, key in keyframes.items()]
 
+    # A file with finer ticks may have been remuxed from one that counts milliseconds.
+    rounding = _ROUNDING_TICKS * max(index.ticks_per_second / 1000, 1)
+
     def rounds_safely(choice: dict[int, Block]) -> bool:
         # ffmpeg counts frames from the earliest packet. Were that half a frame off the pictures,
         # two of them would round to one number, which it reports as a timestamp fault.
         times = [time, *(block.time for block in choice.values())]
         delayed = [time, *(b.time - index.track(n).delay_ticks for n, b in choice.items())]
         return all(
-            abs((anchor - zero) % frame - frame / 2) > _ROUNDING_TICKS
+            abs((anchor - zero) % frame - frame / 2) > rounding
             for zero in (min(times), min(delayed))
             for anchor, frame in grids
             if frame

@@ -237,3 +237,7 @@ def test_header_edits_refuse_what_is_not_matroska(tmp_path):
     (clip := tmp_path / "page.mkv").write_text("<html>")
     with pytest.raises(CannotCut, match=r"page\.mkv cannot be edited: it is not Matroska"):
         strip_tags(clip)
+
+
+def test_ticks_finer_than_the_frames_times_give_no_timestamp_fault(media):
+    assert not complaints(clip_of(media("groups"), [Window(4.1, 4.4)]))
