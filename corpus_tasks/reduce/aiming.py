@@ -103,7 +103,8 @@ class Aim:
             kinds[site.topic, site.label].append(site)
         chosen: list[Site] = []
         for (topic, _), alike in sorted(kinds.items(), key=lambda kind: len(kind[1])):
-            near = [site for site in alike if any(_touch(site, other) for other in chosen)]
+            places = [other for other in chosen if not _is_long_span(other)]
+            near = [site for site in alike if any(_touch(site, other) for other in places)]
             chosen.append(_best(topic, near or alike))
         return sorted(chosen, key=lambda site: site.window)
 

@@ -98,3 +98,9 @@ def test_an_interlaced_clip_stays_mostly_so_when_a_fault_is_added():
     combed, aim = Site(Topic.INTERLACED, Window(100, 500)), aim_of(detection="Interlaced")
     windows = aim.extended([Window(300, 301)], [combed], [Window(23, 24)], range(0, 600, 10))
     assert windows == (Window(23, 24), Window(300, 305))
+
+
+def test_a_span_over_the_whole_file_does_not_make_every_error_near():
+    flagged, rare = Site(Topic.INTERLACED, Window(0, 600), "flagged"), error(500, "rare")
+    aim = Aim(frozenset({Topic.INTERLACED, Topic.DECODE_ERROR}))
+    assert aim.choose([flagged, error(20), error(500), rare]) == [flagged, rare, error(500)]
