@@ -1,6 +1,7 @@
 """This module reads enough of H.264 (7.3.2, 7.3.3) to find and order the pictures."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from media_common.nal import Bits, BitstreamError, record_units
@@ -31,6 +32,14 @@ def parameter_sets(record: bytes) -> Iterator[bytes]:
     sequence_sets, rest = record_units(record[6:], record[5] & 0x1F)
     yield from sequence_sets
     yield from record_units(rest[1:], int.from_bytes(rest[:1]))[0]
+
+
+def allows_fields(record: bytes) -> bool:
+    """Return whether a decoder configuration record lets pictures be coded as fields."""
+    with suppress(BitstreamError, IndexError):
+        bits = Bits(next(parameter_sets(record), b"")[:_HEADER_BYTES])
+        return read_unit_header(bits)[0] == SPS and read_sequence_set(bits).may_have_fields
+    return False
 
 
 def read_unit_header(bits: Bits) -> tuple[int, bool]:

@@ -11,6 +11,7 @@ from corpus_tasks.media.traits.describing import describe
 from corpus_tasks.media.traits.naming import declared_traits
 from corpus_tasks.media.traits.summaries import parse_summaries, summaries_of
 from synthetic import FIXTURES
+from tests.media.cutting_helpers import ffmpeg
 from tests.needs import other_ffmpeg
 
 EXPECTED = {
@@ -83,3 +84,9 @@ def test_any_log_can_be_read(log):
     for summary in opened:
         assert all(declared_traits(summary))
         assert all(clues_in(summary, ".mkv"))
+
+
+def test_h264_in_fields_is_flagged_though_its_container_says_progressive(tmp_path):
+    path = tmp_path / "a.mkv"
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=64x64:d=0.2", "-flags", "+ildct", path)
+    assert describe(path, *summaries_of([path])).traits.count("interlaced flag") == 1

@@ -47,8 +47,8 @@ class TrackEntry:
     stripped: bytes | None = b""  # from the front of each frame; None if compressed or encrypted
 
 
-def _read_tracks(
-    source: EbmlFile, section: Element, tick_nanoseconds: int
+def read_tracks(
+    source: EbmlFile, section: Element, tick_nanoseconds: int = _DEFAULT_TICK_NANOSECONDS
 ) -> dict[int, TrackEntry]:
     return {
         source.field(entry, Id.TRACK_NUMBER) or 0: _track(source, entry, tick_nanoseconds)
@@ -96,7 +96,7 @@ class BlockIndex:
         tick = self.source.field(info, Id.TIMESTAMP_SCALE) or _DEFAULT_TICK_NANOSECONDS
         self.ticks_per_second = 1e9 / tick
         self.slack = math.ceil(_SLACK_SECONDS * self.ticks_per_second)
-        self.tracks = _read_tracks(self.source, tracks, tick)
+        self.tracks = read_tracks(self.source, tracks, tick)
         self.origin = self._first_timestamp()
 
     def track(self, number: int) -> TrackEntry:

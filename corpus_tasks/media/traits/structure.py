@@ -1,16 +1,18 @@
 """Reads the traits that ffmpeg's summary lacks from a few of the file's own bytes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
 from corpus_tasks.errors import CannotCut
 from corpus_tasks.media.file_reader import FileReader
+from corpus_tasks.media.matroska.block_index import read_tracks
 from corpus_tasks.media.matroska.ebml import EbmlFile, Element, Id
 from corpus_tasks.media.matroska.segment import Segment, seek_target
 from corpus_tasks.media.mp4.boxes import top_level
+from media_common.h264 import allows_fields
 
 TRUNCATED = "truncated"
 
@@ -41,7 +43,10 @@ def container_traits(path: Path, container: str) -> Iterator[str]:
         if container == "matroska":
             segment = Segment.find(source)
             yield from [TRUNCATED] if segment.missing else ()
-            yield from () if _has_cues(segment) else ["no index"]
+            ahead = takewhile(lambda part: isinstance(part, Element), segment.walk())
+            sections = [part for part in ahead if isinstance(part, Element)]
+            yield from () if _has_cues(segment, sections) else ["no index"]
+            yield from ["interlaced flag"] if _has_fields(source, sections) else ()
         elif container == "mp4":
             boxes = top_level(path)
             yield from {"fragmented" for box in boxes if box.kind == b"moof"}
@@ -56,10 +61,16 @@ def container_traits(path: Path, container: str) -> Iterator[str]:
                 yield TRUNCATED
 
 
-def _has_cues(segment: Segment) -> bool:
+def _has_fields(source: EbmlFile, sections: Sequence[Element]) -> bool:
+    """Return whether H.264 is coded as interlaced. ffmpeg believes a header that denies it."""
+    lists = (read_tracks(source, each) for each in sections if each.id == Id.TRACKS)
+    tracks = (track for each in lists for track in each.values())
+    return any(t.codec == b"V_MPEG4/ISO/AVC" and allows_fields(t.codec_private) for t in tracks)
+
+
+def _has_cues(segment: Segment, ahead: Sequence[Element]) -> bool:
     """Return whether a player finds the cues: before the clusters, or through a seek head."""
-    ahead = takewhile(lambda part: isinstance(part, Element), segment.walk())
-    sections = [part for part in ahead if isinstance(part, Element)]
+    sections = [*ahead]
     for _ in range(2):  # One seek head may lead to a second.
         heads = [section for section in sections if section.id == Id.SEEK_HEAD]
         entries = (entry for head in heads for entry in segment.source.children(head))
