@@ -169,8 +169,9 @@ def test_unfit_workers_are_refused_also_when_they_join_late(workspace, cluster, 
         wait_for((tmp_path / "at-one").exists)
         for index, how in enumerate(unfit.values()):
             cluster.start(f"unfit-{index}", **how)
-        # Most faults show only when a worker is handed a job.
-        wait_for(lambda: (tmp_path / "output").read_text().count("is refused") == len(unfit))
+            # Most faults show only when a worker is handed a job. If all joined at once, a job
+            # that one gave back could queue on the busy worker, and the last would get none.
+            wait_for(lambda n=index: (tmp_path / "output").read_text().count("is refused") > n)
         gate.touch()
         run.wait(timeout=60)
     said = (tmp_path / "output").read_text()
